@@ -1,0 +1,40 @@
+"""The five families that the Sheep score fits, and their distribution functions. Needs no Numba."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+FAMILIES = ("normal", "gamma", "lognormal", "beta", "burr")
+NORMAL, GAMMA, LOGNORMAL, BETA, BURR = range(len(FAMILIES))
+
+
+def cdf(families: NDArray[np.integer], parameters: Floats, which: NDArray[np.integer], x: Floats) -> Floats:
+    """The probability of at most `x[i]` under distribution `which[i]`; NaN where that has no family.
+
+    `families` index `FAMILIES`. A row of `parameters` holds two shapes (0 where unused), the location and
+    the scale, as `scipy.stats` defines them.
+    """
+    from scipy import special
+
+    result = np.full(len(x), np.nan)
+    family_of = families[which]
+    for family in range(len(FAMILIES)):
+        rows = np.flatnonzero(family_of == family)
+        if not len(rows):
+            continue
+        a, b, location, scale = parameters.take(which[rows], axis=0).T
+        with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
+            y = (x[rows] - location) / scale
+            positive = np.maximum(y, 0)
+            if family == NORMAL:
+                result[rows] = special.ndtr(y)
+            elif family == GAMMA:
+                result[rows] = special.gammainc(a, positive)
+            elif family == LOGNORMAL:
+                result[rows] = special.ndtr(np.log(positive) / a)
+            elif family == BETA:
+                result[rows] = special.betainc(a, b, np.minimum(positive, 1))
+            else:
+                result[rows] = np.exp(-b * np.logaddexp(0, -a * np.log(positive)))
+    return result

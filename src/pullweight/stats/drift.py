@@ -1,0 +1,88 @@
+"""A stat's level in each period: a random walk that may jump, around a trend that related samples share."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pullweight.stats.distributions import Floats
+
+# The walk's clock counts games, not periods. A rarely seen cohort then follows the trend, and one game
+# hardly moves the level that it is graded against. Variances are shares of the sample's own.
+VARIANCE_PER_GAME = 0.0004
+MAX_GAMES_PER_STEP = 50
+UNKNOWN_START = 100.0
+SMOOTHING_ROUNDS = 6
+TREND_ROUNDS = 3
+
+
+def estimate_drift(
+    samples: Sequence[Floats],
+    periods: Sequence[NDArray[np.integer]],
+    period_count: int,
+    groups: NDArray[np.integer],
+    sets_trend: NDArray[np.bool_],
+) -> tuple[Floats, Floats]:
+    """How far each sample's level stands from its mean in each period.
+
+    `periods[i]` numbers the period of each value of `samples[i]`, in order of time. Samples with the same
+    number in `groups` share a trend, which is learned from those marked in `sets_trend`. No value may
+    fill most of its sample.
+
+    Returns the levels in standard deviations, shaped (sample, period), and those standard deviations.
+    """
+    counts, sums = np.zeros((2, period_count, len(samples)))
+    spreads = np.empty(len(samples))
+    for i, (sample, period) in enumerate(zip(samples, periods, strict=True)):
+        centred = _tame(sample)
+        centred -= centred.mean()
+        spreads[i] = np.sqrt(np.square(centred).mean())
+        counts[:, i] = np.bincount(period, minlength=period_count)
+        sums[:, i] = np.bincount(period, centred, period_count) / spreads[i]
+    trends = _trends(counts * sets_trend, sums * sets_trend, groups)
+    return (trends + _smooth(counts, sums - counts * trends)).T, spreads
+
+
+def _tame(sample: Floats) -> Floats:
+    """Pull in wild values, so that one slip of the keyboard cannot move a whole period."""
+    tenth = len(sample) // 10
+    low, high = np.sort(sample)[[tenth, -1 - tenth]]
+    reach = 2 * (high - low)
+    return sample.clip(low - reach, high + reach)
+
+
+def _trends(counts: Floats, sums: Floats, groups: NDArray[np.integer]) -> Floats:
+    """Each sample's group trend, from movement within samples, so a change in who plays is not a trend."""
+
+    def by_group(cells: Floats) -> Floats:
+        return np.array([np.bincount(groups, period) for period in cells])
+
+    trends, group_counts = np.zeros_like(sums), by_group(counts)
+    for _ in range(TREND_ROUNDS):
+        offsets = (sums - counts * trends).sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
+        trends = _smooth(group_counts, by_group(sums - counts * offsets))[:, groups]
+    return trends
+
+
+def _smooth(counts: Floats, sums: Floats) -> Floats:
+    """Kalman-smooth each column as a walk with Cauchy steps.
+
+    Each round re-estimates every step's variance from the last (expectation-maximisation), so a step
+    that the data insists on stops being shrunk.
+    """
+    usual = VARIANCE_PER_GAME * np.minimum(counts, MAX_GAMES_PER_STEP)
+    steps = usual.copy()
+    means, variances = np.empty_like(sums), np.empty_like(sums)
+    for _ in range(SMOOTHING_ROUNDS):
+        mean, variance = np.zeros(sums.shape[1]), np.full(sums.shape[1], UNKNOWN_START)
+        for t in range(len(counts)):
+            variances[t] = variance = 1 / (1 / (variance + steps[t]) + counts[t])
+            means[t] = mean = mean + variance * (sums[t] - counts[t] * mean)
+        for t in range(len(counts) - 1, 0, -1):
+            share = steps[t] / (variances[t - 1] + steps[t])
+            step = share * (means[t] - means[t - 1])
+            doubt = share * variances[t - 1]
+            steps[t] = (usual[t] + step**2 + share**2 * variances[t] + doubt) / 2
+            means[t - 1] = means[t] - step
+            variances[t - 1] = (1 - share) ** 2 * variances[t] + doubt
+    return means
