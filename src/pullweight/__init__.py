@@ -1,0 +1,61 @@
+"""Is this player pulling their weight? Player scores for any team game, from box scores.
+
+>>> import pullweight as pw
+>>> table = pw.read(pw.simulate.league().rows)
+>>> leaderboard = pw.fit(table).score(table)
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pullweight import simulate
+    from pullweight.errors import InputError, ModelError, ProfileError, PullweightError, UsageError
+    from pullweight.model import Model, fit, load, merge
+    from pullweight.profile import Profile
+    from pullweight.ranking.explanation import Explanation
+    from pullweight.sources.reading import read
+    from pullweight.table import Table
+
+__all__ = [
+    "Explanation",
+    "InputError",
+    "Model",
+    "ModelError",
+    "Profile",
+    "ProfileError",
+    "PullweightError",
+    "Table",
+    "UsageError",
+    "fit",
+    "load",
+    "merge",
+    "read",
+    "simulate",
+]
+
+# Exports load on first use, so that `pullweight --help` does not wait for Polars.
+_HOMES = {
+    "errors": ("InputError", "ModelError", "ProfileError", "PullweightError", "UsageError"),
+    "model": ("Model", "fit", "load", "merge"),
+    "profile": ("Profile",),
+    "ranking.explanation": ("Explanation",),
+    "sources.reading": ("read",),
+    "table": ("Table",),
+    "rating": ("Ratings", "rate"),
+    "evaluation": ("Evaluation", "evaluate"),
+    "diagnose": ("check", "guess_profile"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "simulate":
+        return import_module("pullweight.simulate")
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"pullweight.{home}"), name)
+    raise AttributeError(f"module 'pullweight' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from pullweight.cli import main
+
+main()

@@ -1,0 +1,45 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from pullweight.cli import options as o
+
+_PLAYERS_SHOWN = 10
+
+
+def demo(
+    method: o.MethodOption = None,
+    seed: Annotated[int, Option(min=0, help="Another seed gives another league.")] = 0,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="Save the simulated box scores, to try other commands on."),
+    ] = None,
+) -> None:
+    """Simulate a league, score it, and explain its best player."""
+    from shutil import get_terminal_size
+
+    import polars as pl
+
+    from pullweight import simulate
+    from pullweight.cli.loading import fit_model
+    from pullweight.cli.output import check_output, show
+    from pullweight.sources.reading import read
+    from pullweight.views.export import export
+    from pullweight.views.terminal import explanation_view, scores_view
+
+    check_output(output, [])
+    league = simulate.league(seed=seed)
+    table = read(league.rows)
+    model = fit_model(table, method, literal=False, degree=None)
+    board = model.score(table).drop("league")
+    agreement = board.join(league.skills, on="player").select(pl.corr("adjusted", "skill")).item()
+
+    show(f"A simulated league: {board.height} players, {league.rows['game_id'].n_unique()} games.\n")
+    show(scores_view(board.head(_PLAYERS_SHOWN), model.method, get_terminal_size().columns))
+    show("")
+    show(explanation_view(model.explain(table, board["player"][0]), model.method))
+    show(f"\nThe correlation of these scores with the players' true skills is {agreement:.2f}.")
+    if output:
+        export([league.rows], output)
+    show("Next, try `pullweight score FILE`, or `pullweight init FILE` for a new game.")

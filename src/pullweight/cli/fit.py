@@ -1,0 +1,25 @@
+from pullweight.cli import options as o
+
+
+def fit(
+    files: o.Files,
+    output: o.ModelOutput,
+    method: o.MethodOption = None,
+    literal: o.Literal = False,
+    degree: o.Degree = None,
+    profile: o.ProfileOption = None,
+    where: o.Where = None,
+    since: o.Since = None,
+    until: o.Until = None,
+) -> None:
+    """Fit a model and save it. The filters choose the sample."""
+    from pullweight.cli.loading import fit_model, load_data
+    from pullweight.cli.output import check_output
+    from pullweight.progress import log
+
+    check_output(output, files, table=False)
+    data = load_data(files, profile, where, since, until)
+    model = fit_model(data.chosen, method, literal, degree)
+    data.report()
+    model.save(output)
+    log.info("Wrote a %s to %s.", repr(model).strip("<>"), output)

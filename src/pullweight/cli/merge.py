@@ -1,0 +1,19 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from pullweight.cli import options as o
+
+
+def merge(
+    models: Annotated[list[Path], Argument(metavar="MODEL...", help="Models fitted on separate data.")],
+    output: o.ModelOutput,
+) -> None:
+    """Merge WSS, KitScore or WN8 models into one."""
+    from pullweight import model
+    from pullweight.progress import log
+
+    merged = model.merge(models)
+    merged.save(output)
+    log.info("Wrote a %s to %s.", repr(merged).strip("<>"), output)

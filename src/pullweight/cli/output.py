@@ -1,0 +1,91 @@
+"""Where a command's table goes: a file, a terminal or a pipe."""
+
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from pullweight.errors import UsageError
+from pullweight.model import Model
+from pullweight.names import counted
+from pullweight.progress import log
+from pullweight.views.export import Batches, export, write_csv, writer_for
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+_TERMINAL_ROWS = 60
+_FEWEST_PER_LEAGUE = 3
+
+
+def check_output(output: Path | None, files: Sequence[str], *, table: bool = True) -> None:
+    """Refuse, before any work, an output that cannot be written or that would replace an input."""
+    if output is None:
+        return
+    if table:
+        writer_for(output)
+    if not output.expanduser().parent.is_dir():
+        raise UsageError(f"Cannot write {output}: there is no folder {output.parent}.")
+    if output.exists() and any(Path(file).exists() and output.samefile(file) for file in files):
+        raise UsageError(f"Writing {output} would replace an input. Choose another name.")
+
+
+def first_rows(frame: pl.DataFrame, count: int) -> pl.DataFrame:
+    """The first rows; of each league, if the frame ranks within leagues."""
+    if "rank" in frame and "league" in frame and frame["league"].is_sorted(nulls_last=True):
+        return frame.filter(pl.int_range(pl.len()).over("league") < count)
+    return frame.head(count)
+
+
+def show(view: "RenderableType") -> None:
+    from rich.console import Console
+
+    Console(highlight=False).print(view)
+
+
+def emit(
+    batches: Batches,
+    output: Path | None,
+    view: Callable[[pl.DataFrame, int], "RenderableType"],
+    top: int | None = None,
+) -> None:
+    """Write a table to `output`; without one, as CSV to a pipe, or to a terminal as `view(frame, width)`."""
+    if top:
+        batches = [first_rows(pl.concat(batches), top)]
+    if output:
+        export(batches, output)
+        log.info("Wrote %s.", output)
+    elif not sys.stdout.isatty():
+        sys.stdout.flush()
+        write_csv(batches, sys.stdout.buffer)
+    else:
+        _preview(batches, view, top)
+
+
+def _preview(batches: Batches, view: Callable[[pl.DataFrame, int], "RenderableType"], top: int | None) -> None:
+    from shutil import get_terminal_size
+
+    rest = iter(batches)
+    frame = next(rest)
+    total = frame.height + sum(batch.height for batch in rest)
+    if not top and total > _TERMINAL_ROWS:
+        leagues = frame["league"].n_unique() if "rank" in frame and "league" in frame else 1
+        frame = first_rows(frame, max(_TERMINAL_ROWS // leagues, _FEWEST_PER_LEAGUE))
+    show(view(frame, get_terminal_size().columns))
+    if frame.height < total:
+        log.info(
+            "\nShowing %s of %s. Use --top N for more, or -o FILE for all.",
+            frame.height,
+            counted(total, "row"),
+        )
+
+
+def scores_on_screen(model: Model) -> Callable[[pl.DataFrame, int], "RenderableType"]:
+    def view(scores: pl.DataFrame, width: int) -> "RenderableType":
+        from pullweight.views.terminal import scores_view
+
+        return scores_view(scores, model.method, width)
+
+    return view

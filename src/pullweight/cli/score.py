@@ -1,0 +1,49 @@
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Option
+
+from pullweight.cli import options as o
+
+
+class Per(StrEnum):
+    row = "row"
+    series = "series"
+    player = "player"
+
+
+def score(
+    files: o.Files,
+    model: o.ModelOption = None,
+    method: o.MethodOption = None,
+    literal: o.Literal = False,
+    degree: o.Degree = None,
+    per: Annotated[Per, Option(case_sensitive=False, help="What gets a score.")] = Per.player,
+    parts: Annotated[bool, Option("--parts", help="Add each stat's standing and the points it adds.")] = False,
+    profile: o.ProfileOption = None,
+    where: o.Where = None,
+    since: o.Since = None,
+    until: o.Until = None,
+    session: o.Session = None,
+    top: o.Top = None,
+    output: o.Output = None,
+) -> None:
+    """Score players, series or rows. The filters choose the rows to total and show; the sample stays whole."""
+    from pullweight.cli.loading import fit_model, load_data, load_model
+    from pullweight.cli.output import check_output, emit, scores_on_screen
+    from pullweight.progress import log
+
+    check_output(output, [*files, str(model)])
+    saved = load_model(model, method, literal, degree)
+    data = load_data(files, profile or (saved.profile if saved else None), where, since, until, session)
+    used = saved or fit_model(data.whole, method, literal, degree)
+    if per is Per.row:
+        emit(used.score_batches(data.chosen, parts=parts), output, scores_on_screen(used), top)
+    else:
+        scores = used.score(data.chosen, "player" if per is Per.player else "series", parts=parts)
+        emit([scores], output, scores_on_screen(used), top)
+        if "rank" in scores and "league" in scores and scores["league"].n_unique() > 1:
+            log.info(
+                "Ranks are within each league, as scores ignore the opposition. `pullweight rate` compares leagues."
+            )
+    data.report()

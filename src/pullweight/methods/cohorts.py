@@ -1,0 +1,133 @@
+"""Cohorts, their parents, and the rule by which a row falls back from one to the other."""
+
+import threading
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from pullweight.errors import InputError
+from pullweight.limits import MAX_COHORTS
+from pullweight.stats.arrays import Ints
+from pullweight.stats.grouping import Grouper
+from pullweight.table.keys import key_hashes
+
+Key = tuple[str, ...]
+"""A cohort's values, widest first. A row's key stops before its first missing value."""
+
+_FEW_ROWS = 2_000
+
+
+def _folded(key: Key) -> Key:
+    return tuple(map(str.casefold, key))
+
+
+def _keys(columns: Sequence[pl.Series]) -> list[Key]:
+    rows = zip(*(column.cast(pl.String).to_list() for column in columns), strict=True)
+    return [row[: row.index(None)] if None in row else row for row in rows]
+
+
+class KeyCoder:
+    """Numbers the distinct keys in a stream of batches."""
+
+    def __init__(self) -> None:
+        self.keys: list[Key] = []
+        self._grouper = Grouper()
+
+    def encode(self, frame: pl.DataFrame, names: Sequence[str]) -> Ints:
+        """Each row's index in `keys`, for the cohort columns `names`."""
+        if not names:
+            self.keys = [()]
+            return np.zeros(frame.height, np.int32)
+        columns = [frame.get_column(name) for name in names]
+        codes, new_rows = self._grouper.codes(key_hashes(columns))
+        if self._grouper.size > MAX_COHORTS:
+            raise InputError(f"There are more cohorts than the limit of {MAX_COHORTS:,}. Is a cohort column an id?")
+        if len(new_rows):
+            self.keys += _keys([column.gather(new_rows) for column in columns])
+        return codes
+
+
+@dataclass
+class Family:
+    """Some keys, and every cohort that they belong to: their own and its parents. Letter case does not matter."""
+
+    cohorts: list[Key]
+    """Sorted, so a parent comes before its children."""
+    members: Ints
+    owners: Ints
+    """`keys[members[j]]` belongs to `cohorts[owners[j]]`."""
+
+    @classmethod
+    def of(cls, keys: Sequence[Key], depth: int) -> "Family":
+        """`depth` is the number of cohort columns. The first is never dropped."""
+        spellings: dict[Key, Key] = {}
+        members, owners = [], []
+        for member, key in enumerate(keys):
+            folded = _folded(key)
+            for length in range(min(depth, 1), len(key) + 1):
+                owner = folded[:length]
+                spellings[owner] = min(spellings.get(owner, key[:length]), key[:length])
+                members.append(member)
+                owners.append(owner)
+        index = {owner: position for position, owner in enumerate(sorted(spellings))}
+        positions = [index[owner] for owner in owners]
+        return cls([spellings[owner] for owner in index], np.array(members, np.int64), np.array(positions, np.int64))
+
+
+@dataclass
+class Cohorts:
+    """The cohorts that are fit to score against."""
+
+    keys: list[Key]
+    rows: list[int]
+    """The size of each one's sample."""
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {"keys": self.keys, "rows": self.rows}
+
+    @cached_property
+    def _index(self) -> dict[Key, int]:
+        return {_folded(key): position for position, key in enumerate(self.keys)}
+
+    @cached_property
+    def _per_thread(self) -> threading.local:
+        return threading.local()
+
+    @cached_property
+    def labels(self) -> pl.Series:
+        """Each cohort's name, and last a null, which is where the index -1 points."""
+        return pl.Series("cohort", [*(" / ".join(filter(None, key)) or "all" for key in self.keys), None], pl.String)
+
+    def find(self, key: Key) -> int:
+        """The cohort with this key, else its nearest parent, else -1."""
+        folded = _folded(key)
+        for length in range(len(key), -1, -1):
+            if (position := self._index.get(folded[:length])) is not None:
+                return position
+        return -1
+
+    def locate(self, frame: pl.DataFrame, names: Sequence[str]) -> Ints:
+        """`find` for each row, by the cohort columns `names`."""
+        if names and frame.height <= _FEW_ROWS:
+            return self._find_all(_keys([frame.get_column(name) for name in names]))
+        # Each thread remembers the keys that it has met, so that a stream looks up each one only once.
+        memory = self._per_thread.__dict__
+        if len(memory.get("found", ())) > 2 * len(self) + _FEW_ROWS or not memory:
+            memory.update(coder=KeyCoder(), found=np.empty(0, np.int32))
+        try:
+            codes = memory["coder"].encode(frame, names)
+            memory["found"] = np.append(memory["found"], self._find_all(memory["coder"].keys[len(memory["found"]) :]))
+        except BaseException:
+            memory.clear()
+            raise
+        found: Ints = memory["found"].take(codes)
+        return found
+
+    def _find_all(self, keys: Iterable[Key]) -> Ints:
+        return np.fromiter(map(self.find, keys), np.int32)

@@ -1,0 +1,92 @@
+"""The summary that WSS, KitScore and WN8 share: the moments of every cohort, small ones too."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+import polars as pl
+
+from pullweight.errors import InputError
+from pullweight.limits import MAX_SUMS_BYTES
+from pullweight.methods.base import Method
+from pullweight.methods.cohorts import Cohorts, Family, Key, KeyCoder
+from pullweight.profile import Profile
+from pullweight.stats.arrays import Flags
+from pullweight.stats.moments import Accumulator, Moments, pool
+from pullweight.table import cohort_columns, stat_columns
+
+
+@dataclass
+class Sums:
+    """The moments of the stats and, last, the outcome, for the rows of each key."""
+
+    keys: list[Key]
+    moments: Moments
+
+
+class SumsGatherer:
+    """Gathers `Sums` from canonical rows."""
+
+    def __init__(self, profile: Profile, degree: int, weighted: bool) -> None:
+        self._cohort, self._variables = cohort_columns(profile), [*stat_columns(profile), "outcome"]
+        self._weighted = weighted
+        self._coder = KeyCoder()
+        self._accumulator = Accumulator(len(self._variables), degree)
+
+    def add(self, frame: pl.DataFrame) -> None:
+        codes = self._coder.encode(frame, self._cohort)
+        columns = [frame.get_column(name) for name in self._variables]
+        missing = any(column.has_nulls() for column in columns)
+        self._check_size(missing)
+        weights = frame.get_column("games").to_numpy() if self._weighted else np.ones(frame.height)
+        self._accumulator.add(codes, len(self._coder.keys), weights, [each.to_numpy() for each in columns], missing)
+
+    def result(self) -> Sums:
+        return Sums(self._coder.keys, self._accumulator.moments[: len(self._coder.keys)])
+
+    def _check_size(self, missing: bool) -> None:
+        moments, cohorts = self._accumulator.moments, len(self._coder.keys)
+        shapes = Moments.shapes(cohorts, moments.variables, moments.degree, missing or moments.pairwise)
+        if 8 * sum(map(prod, shapes.values())) > MAX_SUMS_BYTES:
+            raise InputError(
+                f"{cohorts:,} cohorts with {moments.variables - 1} stats pass the limit of "
+                f"{MAX_SUMS_BYTES >> 30} GB for a model's sums. Use fewer cohorts or stats, or a lower degree."
+            )
+
+
+class MomentMethod(Method):
+    """A method that needs only `Sums`. Its models can be merged."""
+
+    degree = 1
+    weighted = True
+
+    def gatherer(self) -> SumsGatherer:
+        return SumsGatherer(self.profile, self.degree, self.weighted)
+
+    def merge(self, summaries: Sequence[Sums]) -> Sums:
+        keys = sorted({key for sums in summaries for key in sums.keys})
+        index = {key: position for position, key in enumerate(keys)}
+        moves = [
+            (sums.moments, np.arange(len(sums.keys)), np.array([index[key] for key in sums.keys], np.int64))
+            for sums in summaries
+        ]
+        return Sums(keys, pool(moves, len(keys)))
+
+    def family(self, sums: Sums) -> tuple[list[Key], Moments]:
+        """The moments of every cohort, parents included."""
+        family = Family.of(sums.keys, len(self.profile.cohort))
+        moments = pool([(sums.moments, family.members, family.owners)], len(family.cohorts))
+        overflows = ~np.isfinite(moments.own_powers()).all(axis=(0, 2))
+        if overflows.any():
+            raise InputError(f"The values of {self.stats[int(overflows.argmax())]!r} are too large to work with.")
+        return family.cohorts, moments
+
+    def sound(self, moments: Moments) -> Flags:
+        """Which cohorts have enough rows, and both wins and losses among them."""
+        return (moments.rows >= self.profile.min_rows) & moments.varies()[:, -1]
+
+    @staticmethod
+    def chosen(keys: Sequence[Key], moments: Moments, flags: Flags) -> tuple[Cohorts, Moments]:
+        kept = moments if flags.all() else moments[flags]
+        return Cohorts([keys[each] for each in np.flatnonzero(flags).tolist()], kept.rows.astype(int).tolist()), kept

@@ -1,0 +1,95 @@
+"""The model file."""
+
+import math
+import os
+
+import numpy as np
+from msgspec import Struct
+
+from pullweight.documents import Array, Envelope, read_document, write_document
+from pullweight.errors import ModelError, PullweightError
+from pullweight.methods import Baseline, Method, Options, method_for
+from pullweight.methods.cohorts import Cohorts, Key
+from pullweight.methods.sums import MomentMethod, Sums
+from pullweight.profile import Profile
+from pullweight.stats.moments import Moments
+from pullweight.stats.shrinkage import Population
+
+FORMAT = "pullweight model"
+VERSION = 1
+
+
+class _StoredSums(Struct):
+    keys: list[Key]
+    arrays: dict[str, Array]
+
+
+class _ModelFile(Envelope):
+    method: str
+    options: Options
+    profile: Profile
+    notes: list[str]
+    population: Population
+    cohorts: list[Key]
+    cohort_rows: list[int]
+    labels: dict[str, list[str]]
+    arrays: dict[str, Array]
+    sums: _StoredSums | None
+
+
+def write_model(
+    path: str | os.PathLike[str],
+    method: Method,
+    baseline: Baseline,
+    population: Population,
+    sums: Sums | None,
+) -> None:
+    document = _ModelFile(
+        format=FORMAT,
+        version=VERSION,
+        method=method.name,
+        options=method.options,
+        profile=method.profile,
+        notes=baseline.notes,
+        population=population,
+        cohorts=baseline.cohorts.keys,
+        cohort_rows=baseline.cohorts.rows,
+        labels=baseline.labels,
+        arrays={name: Array.of(array) for name, array in baseline.arrays.items()},
+        sums=_StoredSums(sums.keys, {k: Array.of(v) for k, v in sums.moments.arrays().items()}) if sums else None,
+    )
+    write_document(path, document)
+
+
+def read_model(path: str | os.PathLike[str]) -> tuple[Method, Baseline, Population, Sums | None]:
+    stored = read_document(path, _ModelFile, FORMAT, VERSION)
+    try:
+        method = method_for(stored.method, stored.profile, stored.options)
+        if not 0 < len(stored.cohorts) == len(stored.cohort_rows) or not all(
+            0 <= n < 1 << 62 for n in stored.cohort_rows
+        ):
+            raise ModelError("its list of cohorts is incomplete")
+        arrays = {name: array.values() for name, array in stored.arrays.items()}
+        baseline = Baseline(Cohorts(stored.cohorts, stored.cohort_rows), arrays, stored.labels, stored.notes)
+        method.check(baseline)
+        _check_population(stored.population)
+        sums = _checked_sums(stored.sums, method) if stored.sums and isinstance(method, MomentMethod) else None
+    except PullweightError as error:
+        raise ModelError(f"{path} is damaged: {str(error).rstrip('.')}.") from None
+    return method, baseline, stored.population, sums
+
+
+def _check_population(population: Population) -> None:
+    variances = population.skill_variance, population.game_variance
+    sound = 0 < population.players < 1 << 62 and all(0 < each < 1e300 for each in variances)
+    if not (sound and math.isfinite(population.mean) and population.quantiles):
+        raise ModelError("its population of players is impossible")
+
+
+def _checked_sums(stored: _StoredSums, method: MomentMethod) -> Sums:
+    arrays = {name: array.values() for name, array in stored.arrays.items()}
+    shapes = {name: array.shape for name, array in arrays.items() if array.dtype == np.float64}
+    size = len(stored.keys), len(method.profile.stats) + 1, method.degree
+    if len(shapes) != len(arrays) or shapes not in (Moments.shapes(*size, pairwise) for pairwise in (False, True)):
+        raise ModelError("its sums have the wrong shape")
+    return Sums(stored.keys, Moments(**arrays))

@@ -1,0 +1,119 @@
+"""`fit`: one pass over the rows, shared among threads or a cluster's workers."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from pullweight import progress
+from pullweight.errors import InputError
+from pullweight.methods import Baseline, Method, Options, Reason, method_for
+from pullweight.methods.sums import Sums
+from pullweight.model.model import Model
+from pullweight.model.sample import HASH, PlayerSample
+from pullweight.profile import ProfileLike
+from pullweight.ranking.scorer import unscored
+from pullweight.sources.reading import as_table
+from pullweight.stats.grouping import Grouper
+from pullweight.stats.shrinkage import Population, fit_population
+from pullweight.table import Piece, Table
+from pullweight.table.pieces import in_threads, slices
+from pullweight.table.table import Tally
+
+
+def fit(
+    table: Any,
+    method: str = "wss",
+    *,
+    literal: bool = False,
+    degree: int | None = None,
+    profile: ProfileLike | None = None,
+) -> Model:
+    """Fit a model to a table, or to anything that `read` takes (then with its `profile`).
+
+    `method` is `wss`, `kitscore`, `sheep` or `wn8`. `literal` follows the printed formula of WSS or KitScore, and
+    `degree` is that of KitScore's polynomials. Each figure is fitted on all the rows that have the values it needs.
+    """
+    table = as_table(table, profile)
+    chosen = method_for(method, table.profile, Options(bool(literal), degree))
+    gathered = _gather_in_threads(chosen, table)
+    table.record(gathered.tally)
+    baseline = solved(chosen, gathered.summary)
+    population = _population(chosen, baseline, gathered.sample.rows())
+    return Model(chosen, baseline, population, gathered.summary if isinstance(gathered.summary, Sums) else None)
+
+
+def solved(method: Method, summary: Any) -> Baseline:
+    baseline = method.solve(summary)
+    if not len(baseline.cohorts):
+        raise InputError(
+            f"No cohort can be fitted by {method.title}: each has fewer than {method.profile.min_rows} rows "
+            "(`min_rows` in the profile), or only one outcome. Use more rows, or a wider first cohort column."
+        )
+    for note in baseline.notes:
+        progress.log.info("%s", note)
+    return baseline
+
+
+@dataclass
+class Gathered:
+    """What a pass over some pieces leaves."""
+
+    summary: Any
+    sample: PlayerSample
+    tally: Tally
+
+
+def gather(method: Method, pieces: Sequence[Piece], carry_on: Callable[[], bool] = lambda: True) -> Gathered:
+    """Sum up some pieces in one thread. `carry_on` is asked after each."""
+    gatherer, sample, tally = method.gatherer(), PlayerSample(), Tally()
+    for piece in pieces:
+        rows = piece()
+        tally += Tally.of(rows)
+        for batch in slices(rows.frame) if rows.frame.height else ():
+            gatherer.add(batch)
+            sample.add(batch)
+        if not carry_on():
+            break
+    return Gathered(gatherer.result(), sample, tally)
+
+
+def combine(method: Method, parts: Sequence[Gathered]) -> Gathered:
+    sample = PlayerSample()
+    for part in parts:
+        sample.absorb(part.sample)
+    return Gathered(method.merge([part.summary for part in parts]), sample, sum((p.tally for p in parts), Tally()))
+
+
+def _gather_in_threads(method: Method, table: Table) -> Gathered:
+    threads = min(pl.thread_pool_size(), len(table.pieces))
+    stop = threading.Event()
+    with progress.track("Fitting", len(table.pieces)) as advance:
+
+        def carry_on() -> bool:
+            advance(1)
+            return not stop.is_set()
+
+        def work(thread: int) -> Gathered:
+            # A fixed share for each thread keeps even the rounding the same from run to run.
+            return gather(method, table.pieces[thread::threads], carry_on)
+
+        return combine(method, list(in_threads(work, range(threads), stop)))
+
+
+def _population(method: Method, baseline: Baseline, sample: pl.DataFrame) -> Population:
+    batches = list(in_threads(lambda batch: method.score(baseline, batch), slices(sample)))
+    score, reason = (
+        np.concatenate([each.score for each in batches]),
+        np.concatenate([each.reason for each in batches]),
+    )
+    scored = reason == Reason.NONE
+    if not scored.any():
+        # Rows may still be worth a look for their reasons; no player will be ranked.
+        progress.log.info("No row gets a score: %s.", unscored(reason).most_common(1)[0][0])
+        return Population(1, 0.0, 1.0, 1.0, [0.0])
+    players, _ = Grouper().codes(sample[HASH].to_numpy()[scored])
+    return fit_population(players.astype(np.intp), sample["games"].to_numpy()[scored], score[scored])

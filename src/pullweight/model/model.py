@@ -1,0 +1,96 @@
+"""A fitted model."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
+
+import polars as pl
+
+from pullweight.errors import ModelError, UsageError
+from pullweight.methods import Baseline, Method
+from pullweight.methods.sums import Sums
+from pullweight.model.file import read_model, write_model
+from pullweight.names import counted, listed
+from pullweight.profile import Profile
+from pullweight.ranking.explanation import Explanation, explain_rows
+from pullweight.ranking.lookup import rows_of
+from pullweight.ranking.players import leaderboard
+from pullweight.ranking.scorer import Scorer
+from pullweight.ranking.series import series_scores
+from pullweight.sources.reading import as_table
+from pullweight.stats.shrinkage import Population
+from pullweight.table import Table
+
+Per = Literal["row", "series", "player"]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Model:
+    """All that scoring needs. Get one from `fit`, `load` or `merge`."""
+
+    method: Method
+    baseline: Baseline
+    population: Population
+    sums: Sums | None = None
+    """The mergeable sums, for the methods that have them."""
+
+    @property
+    def profile(self) -> Profile:
+        return self.method.profile
+
+    @property
+    def scorer(self) -> Scorer:
+        return Scorer(self.method, self.baseline)
+
+    def __repr__(self) -> str:
+        sizes = counted(len(self.baseline.cohorts), "cohort"), counted(len(self.method.stats), "stat")
+        return f"<{self.method.title} model of {sizes[0]} and {sizes[1]}>"
+
+    def score(self, table: Any, per: Per = "player", *, parts: bool = False) -> pl.DataFrame:
+        """Score a table, or anything that `read` takes, for each `player`, `series` or `row`.
+
+        A row is scored on the stats that it has; one with too few gets a `reason` instead. `parts` adds each stat's
+        standing and the points that it adds.
+        """
+        if per == "row":
+            return pl.concat(self.score_batches(table, parts=parts), how="vertical_relaxed")
+        if per == "series":
+            return series_scores(self.scorer, self._suited(table), parts)
+        if per == "player":
+            return leaderboard(self.scorer, self.population, self._suited(table), parts)
+        raise UsageError(f"Scores are per 'row', 'series' or 'player', not {per!r}.")
+
+    def score_batches(self, table: Any, *, parts: bool = False) -> Iterator[pl.DataFrame]:
+        """The scores `per="row"` in batches, for more rows than memory holds."""
+        return self._suited(table).map(partial(self.scorer.rows, parts=parts), "Scoring")
+
+    def explain(self, table: Any, player: str | int, game: str | int | None = None) -> Explanation:
+        """Break down the score of the player with this id or name, over all their rows or in one game."""
+        game = None if game is None else str(game)
+        return explain_rows(self.scorer, self.population, rows_of(self._suited(table), str(player), game), game)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as JSON, replacing the file whole or not at all."""
+        write_model(path, self.method, self.baseline, self.population, self.sums)
+
+    def _suited(self, data: Any) -> Table:
+        table = as_table(data, self.profile)
+        ours, theirs = self.profile, table.profile
+        if theirs is ours:
+            return table
+        if lacking := [stat for stat in ours.stats if stat not in theirs.stats]:
+            raise ModelError(f"The table does not fit the model: it lacks the stats {listed(lacking)}.")
+        if len(ours.cohort) != len(theirs.cohort):
+            raise ModelError(
+                f"The table does not fit the model: its cohort is [{listed(theirs.cohort)}], not [{listed(ours.cohort)}]."
+            )
+        if self.method.name == "sheep" and ours.sheep != theirs.sheep:
+            raise ModelError("The table does not fit the model: their profiles differ in [sheep].")
+        return table
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Open a model that `Model.save` or `pullweight fit` wrote."""
+    return Model(*read_model(path))

@@ -1,0 +1,62 @@
+"""The keys of a profile. Every value that names a column can also be an expression."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct, field
+
+from pullweight.limits import MAX_COHORT_COLUMNS, MAX_STATS
+from pullweight.profile.rating import RatingSection
+from pullweight.profile.sheep import SheepSection
+
+
+class Columns(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """Which input columns say who played, when, with whom and with what result."""
+
+    player: str
+    outcome: str
+    name: str | None = None
+    game: str | None = None
+    team: str | None = None
+    team_name: str | None = None
+    side: str | None = None
+    date: str | None = None
+    cohort: str | Annotated[tuple[str, ...], Meta(max_length=MAX_COHORT_COLUMNS)] = ()
+    games: str | None = None
+    role: str | None = None
+    league: str | None = None
+    series: str | None = None
+    duration: str | None = None
+    period: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.game and self.games:
+            raise ValueError("set `game` (a row is one game) or `games` (a row is a total), not both")
+
+
+class Profile(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """How to read one game's box scores."""
+
+    columns: Columns
+    stats: Annotated[dict[str, str], Meta(min_length=1, max_length=MAX_STATS)]
+    title: str | None = None
+    keep: str | None = None
+    min_rows: Annotated[int, Meta(ge=2, le=10**9)] = 30
+    min_stats: Annotated[int, Meta(ge=1)] | None = None
+    partners: tuple[tuple[str, str], ...] = ()
+    sheep: SheepSection = field(default_factory=SheepSection)
+    rating: RatingSection = field(default_factory=RatingSection)
+
+    def __post_init__(self) -> None:
+        if self.stats_needed > len(self.stats):
+            raise ValueError(f"min_stats is {self.min_stats}, but there are only {len(self.stats)} stats")
+
+    @property
+    def cohort(self) -> tuple[str, ...]:
+        """The cohort columns, widest first."""
+        cohort = self.columns.cohort
+        return (cohort,) if isinstance(cohort, str) else cohort
+
+    @property
+    def stats_needed(self) -> int:
+        """How many stats a row must have to get a score."""
+        return self.min_stats or (len(self.stats) + 1) // 2

@@ -1,0 +1,1 @@
+"""Scored rows into the tables that users see: rows, series, players and explanations."""

@@ -1,0 +1,87 @@
+"""Where one player's score comes from."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from pullweight.errors import ModelError
+from pullweight.methods import Reason
+from pullweight.names import counted
+from pullweight.ranking.players import leaderboard
+from pullweight.ranking.scorer import Scorer, column
+from pullweight.stats.arrays import Floats, ratio
+from pullweight.stats.shrinkage import Population
+from pullweight.table import Table, stat_column
+from pullweight.table.keys import matrix
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """One player's score, in one game or over many. Figures over many are means, weighted by games."""
+
+    method: str
+    game: str | None
+    summary: dict[str, Any]
+    """The player's row of the leaderboard for these games, without the rank."""
+    stats: pl.DataFrame
+    """A row for each stat: `value`, the cohort's `typical` value, `standing`, `weight`, and the `points` it adds."""
+    cohorts: pl.DataFrame
+    """A row for each cohort that the player was compared within: its `sample` in rows, `games` and `score`."""
+    terms: dict[str, float]
+    """Figures that apply to all the stats, such as the terms of the Sheep score's divisor."""
+
+    @property
+    def score(self) -> float:
+        """Unrounded; the `points` add up to it."""
+        return float(self.summary["score"])
+
+    def __repr__(self) -> str:
+        when = f"game {self.game}" if self.game else counted(self.summary["games"], "game")
+        with pl.Config(tbl_rows=-1, tbl_cols=-1, float_precision=2, tbl_hide_dataframe_shape=True):
+            return f"{self.summary['name']}: {self.method} {self.score:.1f} in {when}\n{self.stats}"
+
+
+def explain_rows(scorer: Scorer, population: Population, rows: pl.DataFrame, game: str | None) -> Explanation:
+    """Explain some canonical rows of one player."""
+    method, scores = scorer.method, scorer.scores(rows, explain=True)
+    scored = scores.reason == Reason.NONE
+    if not scored.any():
+        raise ModelError(f"This player gets no score: {Reason(scores.reason[0])}.")
+    games = np.where(scored, rows["games"].to_numpy(), 0.0)
+
+    values = matrix(rows, [stat_column(stat) if stat in method.profile.stats else "outcome" for stat in method.stats])
+    figures = {"value": values, **scores.by_stat}
+    # A stat that a game lacks adds no points in it.
+    figures["part"] = np.nan_to_num(figures["part"])
+    stats = pl.DataFrame(
+        [
+            pl.Series("stat", method.stats),
+            *(column("points" if name == "part" else name, _usual(table, games)) for name, table in figures.items()),
+        ]
+    )
+
+    used, within = np.unique(scores.cohort[scored], return_inverse=True)
+    played = np.bincount(within, games[scored])
+    cohorts = pl.DataFrame(
+        {
+            "cohort": scorer.baseline.cohorts.labels.gather(used),
+            "sample": [scorer.baseline.cohorts.rows[each] for each in used],
+            "games": played,
+            "score": np.bincount(within, (games * scores.score)[scored]) / played,
+        }
+    ).sort("games", "cohort", descending=[True, False])
+
+    summary = leaderboard(scorer, population, Table.of(method.profile, rows)).drop("rank").row(0, named=True)
+    terms = {name: float(_usual(values[None], games)[0]) for name, values in scores.terms.items()}
+    return Explanation(method.name, game, summary, stats, cohorts, terms)
+
+
+def _usual(table: NDArray[Any], games: Floats) -> NDArray[Any]:
+    """For each line of a table, the weighted mean of its numbers, or its commonest text."""
+    if table.dtype.kind != "f":
+        return np.array([column("", line).drop_nulls().mode().min() for line in table], object)
+    known = np.isfinite(table)
+    return ratio((np.where(known, table, 0) * games).sum(axis=1), (known * games).sum(axis=1), np.nan)

@@ -1,0 +1,81 @@
+"""Scores beside the rows that they belong to."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from pullweight.methods import Baseline, Method, Reason, Scores
+
+_REASONS = pl.Series("reason", [str(reason) or None for reason in Reason])
+
+
+def column(name: str, values: NDArray[Any]) -> pl.Series:
+    """An array as a column, with null for NaN."""
+    if values.dtype.kind in "OU":
+        return pl.Series(name, values.tolist(), pl.String)
+    return pl.Series(name, values, nan_to_null=True)
+
+
+def identity(frame: pl.DataFrame, *others: str) -> list[pl.Series]:
+    """`player` and `name` as text, and those of `others` that the table has. `team` is the team's name if known."""
+    player = frame.get_column("player").cast(pl.String)
+    name = frame.get_column("name").cast(pl.String).fill_null(player) if "name" in frame else player.alias("name")
+    sources = {key: "team_name" if key == "team" and "team_name" in frame else key for key in others}
+    found = [frame.get_column(source).alias(key) for key, source in sources.items() if source in frame]
+    return [player, name, *(each if each.name == "date" else each.cast(pl.String) for each in found)]
+
+
+def whole_games(games: pl.Series) -> pl.Series:
+    """Games as integers, unless the input counts fractions of them."""
+    whole = games.cast(pl.Int64, strict=False)
+    return whole if whole.eq_missing(games).all() else games
+
+
+def unscored(reason: NDArray[np.uint8]) -> Counter[str]:
+    """How many rows have no score, by reason."""
+    counts = np.bincount(reason[reason > 0])
+    return Counter({str(Reason(code)): int(count) for code, count in enumerate(counts) if count})
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """A method with its baseline."""
+
+    method: Method
+    baseline: Baseline
+
+    def scores(self, frame: pl.DataFrame, *, explain: bool = False) -> Scores:
+        scores = self.method.score(self.baseline, frame, explain=explain)
+        if explain:
+            lacking = scores.reason != Reason.NONE
+            for table in scores.by_stat.values():
+                table[:, lacking] = np.nan if table.dtype.kind == "f" else None
+        return scores
+
+    def rows(self, frame: pl.DataFrame, parts: bool = False) -> pl.DataFrame:
+        """The `per="row"` table for one batch."""
+        scores = self.scores(frame, explain=parts)
+        score = column("score", scores.score)
+        columns = identity(frame, "game", "date", "team", "role", "league")
+        if self.method.profile.columns.games:
+            columns.append(whole_games(frame.get_column("games")))
+        columns += [
+            self.baseline.cohorts.labels.gather(scores.cohort),
+            score.round().cast(pl.Int64, strict=False) if self.method.rounds_rows else score,
+            *(column(name, values) for name, values in scores.extras.items()),
+            _REASONS.gather(scores.reason),
+            *self.parts(scores),
+        ]
+        return pl.DataFrame(columns)
+
+    def parts(self, scores: Scores) -> list[pl.Series]:
+        """Each stat's standing and the points that it adds, if the scores were explained."""
+        return [
+            column(f"{stat}_{figure}", scores.by_stat[figure][index])
+            for index, stat in enumerate(self.method.stats if scores.by_stat else ())
+            for figure in ("standing", "part")
+        ]

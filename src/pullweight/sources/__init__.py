@@ -1,0 +1,1 @@
+"""Files and provider formats, read into the canonical table."""

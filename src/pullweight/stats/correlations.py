@@ -1,0 +1,37 @@
+"""Correlation matrices from moments."""
+
+import numpy as np
+
+from pullweight.stats.arrays import Floats, ratio
+from pullweight.stats.moments import Moments
+
+_SMALLEST_EIGENVALUE = 1e-6
+# Exactly collinear stats give eigenvalues a little either side of 0, and need no repair.
+_ROUNDING = 1e-10
+
+
+def correlations(moments: Moments, *, pooled: bool = False) -> Floats:
+    """[group, i, k]: Pearson's r over the rows that have both; 0 where either is constant.
+
+    `pooled` gives one matrix, of deviations from each row's own group means.
+    """
+    spread = moments.spread()
+    together = np.where(spread * spread.swapaxes(1, 2) > 0, moments.comoments(), 0.0)
+    if pooled:
+        together, spread = together.sum(axis=0, keepdims=True), spread.sum(axis=0, keepdims=True)
+    root = np.sqrt(spread)
+    result = ratio(together, root * root.swapaxes(1, 2)).clip(-1, 1)
+    each = np.arange(moments.variables)
+    result[:, each, each] = 1
+    return result
+
+
+def repaired(matrices: Floats) -> Floats:
+    """Correlations from different rows can contradict each other. Raise negative eigenvalues, and rescale."""
+    broken = np.linalg.eigvalsh(matrices)[:, 0] < -_ROUNDING
+    values, vectors = np.linalg.eigh(matrices[broken])
+    fixed = (vectors * np.maximum(values, _SMALLEST_EIGENVALUE)[:, None, :]) @ vectors.swapaxes(1, 2)
+    scale = np.sqrt(np.diagonal(fixed, axis1=1, axis2=2))
+    result = matrices.copy()
+    result[broken] = fixed / scale[:, :, None] / scale[:, None, :]
+    return result

@@ -1,0 +1,122 @@
+"""Empirical Bayes for players' mean scores: a normal population of skills, seen through normal noise."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from pullweight.stats.arrays import Floats, Ints, sums_by
+
+_Z_95 = 1.959963984540054
+_LEVELS = np.linspace(0, 1, 401)
+_ROUNDS = 10
+_BINS = 16
+
+
+class Population(Struct, frozen=True):
+    """A mean over n games is the player's skill plus noise of variance `game_variance / n`."""
+
+    players: int
+    mean: float
+    skill_variance: float
+    game_variance: float
+    quantiles: list[float]
+    """Of the shrunk estimate, evenly spaced from the least to the greatest."""
+
+    def shrink(self, score: Floats, games: Floats) -> tuple[Floats, Floats]:
+        """Each player's likeliest skill, and the half-width of its 95% interval."""
+        trust = self.skill_variance / (self.skill_variance + self.game_variance / games)
+        # The population's mean is an estimate too, which matters in a small league.
+        doubt = (1 - trust) * self.skill_variance * (1 + 1 / self.players)
+        return self.mean + trust * (score - self.mean), _Z_95 * np.sqrt(doubt)
+
+    def percentile(self, adjusted: Floats) -> Floats:
+        """The share of players below, from 0 to 100; ties count half."""
+        values, tie, ties = np.unique(self.quantiles, return_inverse=True, return_counts=True)
+        levels = np.bincount(tie, np.linspace(0, 100, len(self.quantiles))) / ties
+        return np.interp(adjusted, values, levels)
+
+
+def fit_population(players: Ints, games: Floats, scores: Floats) -> Population:
+    """Estimate the population from scored rows. `players` numbers them from 0 without gaps.
+
+    Squared deviations, of rows from their player and of players from everyone, are regressed on what each variance
+    should add to them. A third variance takes up lasting differences between one player's rows (a favourite tank),
+    which would otherwise pass for noise.
+    """
+    rows, played = np.bincount(players), sums_by(players, games)
+    means = sums_by(players, games * scores) / played
+    spread = max(float(means.var()), float(np.var(scores)) / float(rows.mean()) / 100, 1e-12)
+
+    within = _within_players(players, games, scores - means[players], rows, played)
+    between = np.column_stack([np.ones_like(played), 1 / played, np.zeros_like(played)])
+    # One imaginary observation of each variance keeps it positive where the data cannot tell them apart.
+    guess = np.array([spread / 2, spread / 2 / float(np.mean(1 / played)), 1e-9 * spread])
+    design = np.vstack([within[0], between, np.eye(3)[:2]])
+    freedom = np.concatenate([within[2], np.ones(len(played) + 2)])
+    used = slice(3 if np.any(games != games[0]) and len(within[0]) else 2)
+
+    variances, mean = guess.copy(), float(means.mean())
+    for _ in range(_ROUNDS):
+        mean = float(np.average(means, weights=1 / (between @ variances)))
+        squares = np.concatenate([within[1], (means - mean) ** 2, guess[:2]])
+        weights = freedom / (design @ variances) ** 2
+        variances[used] = _positive_fit(design[:, used], weights, squares, floor=variances[used] / 8)
+    skill_variance, game_variance = float(variances[0]), float(variances[1])
+
+    unranked = Population(len(played), mean, skill_variance, game_variance, [])
+    quantiles = np.quantile(unranked.shrink(means, played)[0], _LEVELS)
+    return Population(len(played), mean, skill_variance, game_variance, quantiles.tolist())
+
+
+def _within_players(
+    players: Ints, games: Floats, deviations: Floats, rows: Ints, played: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """The design, mean squares and degrees of freedom of rows about their player's mean, binned by noise."""
+    share = games / played[players]
+    noise = (1 - share) / games
+    lasting = 1 - 2 * share + np.bincount(players, share * share)[players]
+    freedom = (1 - 1 / rows)[players]
+    bins = np.frexp(noise / np.maximum(lasting, 1e-12))[1].clip(-_BINS, 0) + _BINS
+    totals = np.array([np.bincount(bins, freedom * each) for each in (1, noise, lasting, deviations**2)])
+    count, noise, lasting, squares = totals[:, totals[1] > 0]
+    return np.column_stack([np.zeros_like(count), noise / count, lasting / count]), squares / count, count
+
+
+def _positive_fit(design: Floats, weights: Floats, targets: Floats, floor: Floats) -> Floats:
+    """Weighted least squares, with any coefficient that falls under its floor held there."""
+    weighted = design.T * weights
+    gram, moment = weighted @ design, weighted @ targets
+    result, free = floor.copy(), np.ones(len(floor), bool)
+    while free.any():
+        scale = np.sqrt(np.diag(gram)[free])
+        rest = moment[free] - gram[np.ix_(free, ~free)] @ floor[~free]
+        solved = np.linalg.lstsq(gram[np.ix_(free, free)] / np.outer(scale, scale), rest / scale)[0] / scale
+        if np.all(solved >= floor[free]):
+            result[free] = solved
+            break
+        free[np.flatnonzero(free)[np.argmin(solved / floor[free])]] = False
+    return result
+
+
+def merge_populations(populations: Sequence[Population]) -> Population:
+    """The mixture of several populations, each weighted by its players."""
+    players = [each.players for each in populations]
+
+    def average(values: Sequence[float]) -> float:
+        return float(np.average(values, weights=players))
+
+    mean = average([each.mean for each in populations])
+    quantiles = np.quantile(
+        np.concatenate([each.quantiles for each in populations]),
+        _LEVELS,
+        weights=np.repeat(players, [len(each.quantiles) for each in populations]),
+        method="inverted_cdf",
+    )
+    return Population(
+        sum(players),
+        mean,
+        average([each.skill_variance + (each.mean - mean) ** 2 for each in populations]),
+        average([each.game_variance for each in populations]),
+        quantiles.tolist(),
+    )

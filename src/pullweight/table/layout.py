@@ -1,0 +1,27 @@
+"""The columns of the canonical table.
+
+Always there: `player`, `outcome` (a win rate, or null), `games` (the row's weight) and each `stat:NAME`, per game.
+There if the profile names them: the other keys of `[columns]`, and `cohort:0`, `cohort:1` and so on.
+Numbers are finite 64-bit floats or null. Ids are text, or integers that become text on the way out.
+"""
+
+from pullweight.profile import Profile
+
+TEXT_COLUMNS = ("player", "name", "game", "team", "team_name", "side", "role", "league", "series", "period")
+
+
+def stat_column(stat: str) -> str:
+    return f"stat:{stat}"
+
+
+def stat_columns(profile: Profile) -> list[str]:
+    return [stat_column(stat) for stat in profile.stats]
+
+
+def cohort_columns(profile: Profile) -> list[str]:
+    return [f"cohort:{level}" for level in range(len(profile.cohort))]
+
+
+def input_column(name: str) -> str:
+    """Where an input column rides along, for filters."""
+    return f"input:{name}"

@@ -1,0 +1,98 @@
+"""Rows in pieces that load on their own, and the threads that work through them."""
+
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from threading import Event
+from typing import NamedTuple, TypeVar
+
+import polars as pl
+
+from pullweight.profile.expression import Kind
+
+# Large enough to spread the cost of each step, small enough to stay near the processor's cache.
+BATCH_ROWS = 1 << 18
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Need(NamedTuple):
+    """An input column, and the kind of value to read from it.
+
+    `number` and `outcome` give floats or integers, null where missing and never NaN or infinite; `date` gives
+    microsecond datetimes in UTC, without a zone; `text` gives trimmed text or integers; `raw` is `text` before a
+    provider has corrected it.
+    """
+
+    column: str
+    kind: Kind
+
+
+Needs = Mapping[str, Need]
+"""What to read, by the name that each column gets in the result."""
+
+
+@dataclass
+class Rows:
+    """A frame, with a count by reason of the rows that were left out on the way to it."""
+
+    frame: pl.DataFrame
+    left_out: Counter[str] = field(default_factory=Counter)
+
+    def without(self, faults: Mapping[str, pl.Expr]) -> "Rows":
+        """Leave out the rows that have a fault, each counted under its first one."""
+        flags = self.frame.select_seq(**faults)
+        left_out, dropped = self.left_out.copy(), None
+        for flag in flags:
+            if flag.any():
+                flag = flag.fill_null(False)
+                left_out[flag.name] += int((flag if dropped is None else flag & ~dropped).sum())
+                dropped = flag if dropped is None else flag | dropped
+        return self if dropped is None else Rows(self.frame.filter(~dropped), +left_out)
+
+    @staticmethod
+    def joined(parts: Sequence["Rows"]) -> "Rows":
+        if len(parts) == 1:
+            return parts[0]
+        frame = pl.concat([part.frame for part in parts], how="vertical_relaxed", rechunk=True)
+        return Rows(frame, sum((part.left_out for part in parts), Counter()))
+
+
+Piece = Callable[[], Rows]
+"""Loads some rows. It can be called again, from any thread, and pickled for a worker."""
+
+
+def slices(frame: pl.DataFrame) -> list[pl.DataFrame]:
+    """A frame in batches, without copying. An empty frame is one batch."""
+    return list(frame.iter_slices(BATCH_ROWS)) if frame.height > BATCH_ROWS else [frame]
+
+
+def in_threads(work: Callable[[Item], Result], items: Sequence[Item], stop: Event | None = None) -> Iterator[Result]:
+    """`work` of each item, in order, on all cores, with few results waiting at any time.
+
+    `stop` is set on an error or Ctrl-C, for work that takes long enough to look at it.
+    """
+    threads = min(pl.thread_pool_size(), len(items))
+    if threads <= 1:
+        yield from map(work, items)
+        return
+    pool = ThreadPoolExecutor(threads)
+    waiting: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            waiting.append(pool.submit(work, item))
+            if len(waiting) > threads:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        if stop:
+            stop.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def load_all(pieces: Iterable[Piece]) -> Rows:
+    """Every piece, as one frame."""
+    return Rows.joined(list(in_threads(lambda piece: piece(), list(pieces))))

@@ -1,0 +1,114 @@
+"""A profile bound to an input's columns: what to read, and how to turn it into canonical rows."""
+
+from collections.abc import Collection, Sequence
+from functools import lru_cache
+
+import msgspec
+import polars as pl
+
+from pullweight.errors import InputError, ProfileError
+from pullweight.names import find_column, suggestion
+from pullweight.profile import Profile
+from pullweight.profile.expression import Formula
+from pullweight.table.context import context_steps
+from pullweight.table.formulas import Compiler
+from pullweight.table.layout import TEXT_COLUMNS, cohort_columns, input_column, stat_column
+from pullweight.table.pieces import Rows
+
+
+class Plan:
+    """`needs` says what to read, and `build` makes canonical rows of it."""
+
+    def __init__(self, profile: Profile, columns: Collection[str], carry: Sequence[str] = ()) -> None:
+        self.profile = profile
+        self._compiler = compiler = Compiler(columns)
+        self.invalid: list[str] = []
+        """Formulas that are neither one of these columns nor an expression, each with its fault."""
+
+        named = profile.columns
+        about = {key: Formula(text, "text") for key in TEXT_COLUMNS if (text := getattr(named, key))}
+        about["outcome"] = Formula(named.outcome, "number" if named.games else "outcome")
+        about["games"] = Formula(named.games or "1", "number")
+        self._about = [self._compile(key, formula) for key, formula in about.items()]
+        self._faults = self._row_faults()
+        if compiler.context:
+            raise ProfileError("`keep` and the ids in [columns] cannot look at other players in the game.")
+
+        per_game = {"outcome": pl.col("outcome")} | {
+            stat_column(stat): self._compile(f"stats.{stat}", Formula(text, "number"))
+            for stat, text in profile.stats.items()
+        }
+        others = {
+            **({"date": Formula(named.date, "date")} if named.date else {}),
+            **({"duration": Formula(named.duration, "number")} if named.duration else {}),
+            **{key: Formula(text, "text") for key, text in zip(cohort_columns(profile), profile.cohort, strict=True)},
+            **profile.sheep.formulas(),
+            **profile.rating.formulas(),
+        }
+        self._output = [
+            *(pl.col(key) for key in about if key != "outcome"),
+            *((value / pl.col("games") if named.games else value).alias(key) for key, value in per_game.items()),
+            *(self._compile(key, formula) for key, formula in others.items()),
+            *(
+                compiler.column(name, "raw").alias(input_column(name))
+                for name in dict.fromkeys(carry)
+                if find_column(name, columns)
+            ),
+        ]
+        self._context = context_steps(profile, compiler.context)
+        self.needs = compiler.needs
+        self.missing = list(dict.fromkeys(need.column for need in self.needs.values() if need.column not in columns))
+        self.fits = not self.missing and not self.invalid
+
+    def _compile(self, key: str, formula: Formula) -> pl.Expr:
+        try:
+            return self._compiler.compile(formula).alias(key)
+        except ProfileError as error:
+            self.invalid.append(
+                f"{key.split(':')[0]} = {formula.text[:200]!r} is neither a column nor a valid expression: {error}."
+                + suggestion(formula.text[:200], self._compiler.columns)
+            )
+            return pl.lit(None)
+
+    def _row_faults(self) -> dict[str, pl.Expr]:
+        profile, faults = self.profile, {}
+        if profile.keep:
+            kept = self._compile("keep", Formula(profile.keep, "condition"))
+            faults[f"not {profile.keep}"] = ~kept.fill_null(False)
+        faults["no player"] = pl.col("player").is_null()
+        if profile.columns.game:
+            faults["no game id"] = pl.col("game").is_null()
+        if profile.columns.games:
+            faults["no games played"] = (pl.col("games") <= 0).fill_null(True)
+            faults["wins not between 0 and the games played"] = ~pl.col("outcome").is_between(0, pl.col("games"))
+        return faults
+
+    def build(self, rows: Rows) -> Rows:
+        """Canonical rows from the columns of `needs`. Each game must be wholly in one call."""
+        rows = Rows(rows.frame.with_columns_seq(self._about), rows.left_out).without(self._faults)
+        if self.profile.columns.game:
+            rows = rows.without({"repeated player and game": ~pl.struct("player", "game").is_first_distinct()})
+        if not self.profile.columns.games:
+            self._check_outcomes(rows.frame["outcome"])
+        frame = rows.frame
+        for step in self._context:
+            frame = frame.with_columns_seq(step)
+        return Rows(frame.select_seq(self._output), rows.left_out)
+
+    def _check_outcomes(self, outcomes: pl.Series) -> None:
+        for extreme in (outcomes.max(), outcomes.min()):
+            if isinstance(extreme, float) and not 0 <= extreme <= 1:
+                raise InputError(
+                    f"The outcome {self.profile.columns.outcome!r} holds {extreme:g}, but a game's outcome is a win "
+                    "(1), a draw or a loss (0). If each row sums up several games, set `games` in [columns]."
+                )
+
+
+def plan_for(profile: Profile, columns: Sequence[str], carry: Sequence[str] = ()) -> Plan:
+    """The plan for these columns. Recent plans are kept, since a server reads the same shape again and again."""
+    return _cached_plan(msgspec.json.encode(profile), tuple(columns), tuple(carry))
+
+
+@lru_cache(maxsize=32)
+def _cached_plan(profile: bytes, columns: tuple[str, ...], carry: tuple[str, ...]) -> Plan:
+    return Plan(msgspec.json.decode(profile, type=Profile), dict.fromkeys(columns), carry)

@@ -1,0 +1,88 @@
+"""Choosing rows by value and by date."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time
+
+import polars as pl
+
+from pullweight.errors import UsageError
+from pullweight.names import fold, suggestion
+from pullweight.profile import Profile
+from pullweight.table.layout import TEXT_COLUMNS, input_column
+
+Where = Mapping[str, object]
+Moment = str | date | datetime
+
+
+def moment(value: Moment, *, end_of_day: bool = False) -> datetime:
+    """A date or time as a datetime in UTC, without a zone. A plain date stands for its whole day."""
+    if isinstance(value, str):
+        text = value.strip().replace("/", "-")
+        try:
+            value = date.fromisoformat(text) if len(text) <= len("2023-01-31") else datetime.fromisoformat(text)
+        except ValueError:
+            raise UsageError(f"{value!r} is not a date. Write year, month and day, as in 2023-01-31.") from None
+    if not isinstance(value, datetime):
+        return datetime.combine(value, time.max if end_of_day else time.min)
+    return value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
+
+
+def _comparable(text: pl.Expr) -> pl.Expr:
+    return text.cast(pl.String).str.strip_chars().str.to_lowercase().str.replace(r"^(-?\d+)\.0$", "$1")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Any of a column's values, in all of the columns, between two dates."""
+
+    where: Mapping[str, tuple[str, ...]]
+    since: datetime | None
+    until: datetime | None
+
+    @classmethod
+    def of(cls, where: Where | None, since: Moment | None, until: Moment | None) -> "Selection":
+        values = {
+            column: tuple(map(str, value if isinstance(value, list | tuple | set) else [value]))
+            for column, value in (where or {}).items()
+        }
+        return cls(values, moment(since) if since else None, moment(until, end_of_day=True) if until else None)
+
+    def predicate(self, profile: Profile, columns: Iterable[str]) -> pl.Expr:
+        """True for the chosen rows of a canonical table that carries the input columns of `where`."""
+        tests = [pl.lit(True)]
+        for name, values in self.where.items():
+            wanted = pl.select(_comparable(pl.lit(pl.Series(values, dtype=pl.String)))).to_series().to_list()
+            holders = _holders(name, profile, columns)
+            tests.append(pl.any_horizontal(_comparable(pl.col(holder)).is_in(wanted) for holder in holders))
+        if (self.since or self.until) and not profile.columns.date:
+            raise UsageError("Choosing rows by date needs `date` in the profile's [columns].")
+        if self.since:
+            tests.append(pl.col("date") >= self.since)
+        if self.until:
+            tests.append(pl.col("date") <= self.until)
+        return pl.all_horizontal(tests)
+
+    def why_empty(self, profile: Profile, columns: Iterable[str], frame: pl.DataFrame) -> str:
+        """Say which filter matches none of the rows in `frame`."""
+        for name, values in self.where.items():
+            if frame.filter(Selection({name: values}, None, None).predicate(profile, columns)).is_empty():
+                held = pl.concat(frame[holder].cast(pl.String) for holder in _holders(name, profile, columns))
+                hint = suggestion(values[0], held.drop_nulls().unique().sort().head(20_000)) if values else ""
+                return f"No row has {name} = {' or '.join(map(repr, values))}.{hint}"
+        dated = "date" in frame and frame["date"].count()
+        span = f" The data runs from {frame['date'].min()!s:.10} to {frame['date'].max()!s:.10}." if dated else ""
+        return f"No row passes all the filters.{span}"
+
+
+def _holders(name: str, profile: Profile, input_columns: Iterable[str]) -> list[str]:
+    """The input column called `name`, and the canonical ones that are called so or come from it."""
+    input_columns = list(input_columns)
+    holders = [input_column(name)] if fold(name) in map(fold, input_columns) else []
+    for key in TEXT_COLUMNS:
+        source = getattr(profile.columns, key)
+        if source and fold(name) in (fold(key), fold(source)):
+            holders.append(key)
+    if not holders:
+        raise UsageError(f"There is no column {name!r} to filter on.{suggestion(name, input_columns)}")
+    return holders

@@ -1,0 +1,138 @@
+"""The table that `read` returns: held in memory if small, streamed in pieces if large."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import TypeVar
+
+import polars as pl
+
+from pullweight import progress
+from pullweight.errors import InputError
+from pullweight.names import counted
+from pullweight.profile import Profile
+from pullweight.table.pieces import Piece, Rows, in_threads, slices
+from pullweight.table.selection import Moment, Selection, Where
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How many rows a pass over a table kept, and how many it left out, by reason."""
+
+    kept: int = 0
+    left_out: Counter[str] = field(default_factory=Counter)
+
+    @classmethod
+    def of(cls, rows: Rows) -> "Tally":
+        return cls(rows.frame.height, rows.left_out)
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(self.kept + other.kept, self.left_out + other.left_out)
+
+    def __str__(self) -> str:
+        reasons = "; ".join(f"{count:,} {reason}" for reason, count in self.left_out.most_common())
+        return counted(self.kept, "row") + (
+            f", after leaving out {self.left_out.total():,}: {reasons}" if reasons else ""
+        )
+
+
+@dataclass(eq=False, repr=False)
+class Table:
+    """Box scores, read through a profile. Get one from `pullweight.read`."""
+
+    profile: Profile
+    pieces: Sequence[Piece]
+    input_columns: Sequence[str] = ()
+    carried: Sequence[str] = ()
+    reread: Callable[[Sequence[str]], "Table"] | None = None
+    """Reads the input again, carrying the given input columns."""
+    selections: Sequence[Selection] = ()
+    tally: Tally | None = None
+    """Known once all the pieces have been loaded."""
+    unfiltered: "Table | None" = None
+
+    @classmethod
+    def of(cls, profile: Profile, rows: Rows | pl.DataFrame) -> "Table":
+        """A table of rows that are canonical already, such as some rows of another table's `frame`."""
+        rows = rows if isinstance(rows, Rows) else Rows(rows)
+        first, *others = slices(rows.frame)
+        pieces = [partial(Rows, first, rows.left_out), *(partial(Rows, other) for other in others)]
+        table = cls(profile, pieces, tally=Tally.of(rows))
+        table.frame = rows.frame
+        return table
+
+    @cached_property
+    def frame(self) -> pl.DataFrame:
+        """All the rows in memory, with the columns of `pullweight.table.layout`."""
+        return pl.concat(list(self.map(lambda frame: frame, "Reading")), how="vertical_relaxed")
+
+    @property
+    def left_out(self) -> dict[str, int]:
+        """How many input rows were left out, by reason."""
+        return dict(self._counted().left_out.most_common())
+
+    def __len__(self) -> int:
+        return self._counted().kept
+
+    def __repr__(self) -> str:
+        return f"<Table of {self.tally or counted(len(self.pieces), 'piece')}>"
+
+    def filter(
+        self, where: Where | None = None, *, since: Moment | None = None, until: Moment | None = None
+    ) -> "Table":
+        """The rows that have one of the given values in each `where` column, between two dates (inclusive, UTC).
+
+        >>> table.filter({"league": ["LEC", "LCS"]}, since="2023-01-01")  # doctest: +SKIP
+        """
+        if not (where or since or until):
+            return self
+        selections = [*self.selections, Selection.of(where, since, until)]
+        wanted = [name for selection in selections for name in selection.where]
+        whole = self if self.unfiltered is None else self.unfiltered
+        columns = whole.input_columns
+        predicate = pl.all_horizontal(selection.predicate(self.profile, columns) for selection in selections)
+        if whole.reread and not set(wanted) <= set(whole.carried):
+            whole = whole.reread(wanted)
+        pieces = [partial(_filtered, piece, predicate) for piece in whole.pieces]
+        return replace(whole, pieces=pieces, selections=selections, tally=None, unfiltered=whole)
+
+    def map(self, work: Callable[[pl.DataFrame], Result], description: str) -> Iterator[Result]:
+        """`work` of each batch of rows, in input order, on all cores."""
+
+        def load_and_work(piece: Piece) -> tuple[Tally, list[Result]]:
+            rows = piece()
+            return Tally.of(rows), [work(batch) for batch in slices(rows.frame) if batch.height]
+
+        tally = Tally()
+        with progress.track(description, len(self.pieces)) as advance:
+            for piece_tally, results in in_threads(load_and_work, self.pieces):
+                tally += piece_tally
+                yield from results
+                advance(1)
+        self.record(tally)
+
+    def record(self, tally: Tally) -> None:
+        """Take note of a finished pass, and refuse a table that turned out empty."""
+        self.tally = tally
+        if tally.kept:
+            return
+        if self.unfiltered is not None and len(self.unfiltered):
+            whole = self.unfiltered
+            some_rows = whole.__dict__["frame"] if "frame" in whole.__dict__ else whole.pieces[0]().frame
+            raise InputError(self.selections[-1].why_empty(self.profile, self.input_columns, some_rows))
+        raise InputError(f"There is nothing to score: the input has {tally}.")
+
+    def _counted(self) -> Tally:
+        if self.tally is None:
+            for _ in self.map(len, "Counting"):
+                pass
+        assert self.tally is not None
+        return self.tally
+
+
+def _filtered(piece: Piece, predicate: pl.Expr) -> Rows:
+    rows = piece()
+    return Rows(rows.frame.filter(predicate), rows.left_out)

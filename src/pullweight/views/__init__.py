@@ -1,0 +1,1 @@
+"""Tables and charts for terminals, files, pages and pictures."""

@@ -1,0 +1,118 @@
+"""Tables for a terminal."""
+
+from collections.abc import Mapping
+
+import polars as pl
+from rich import box
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from pullweight.methods import Method
+from pullweight.names import counted
+from pullweight.ranking.explanation import Explanation
+from pullweight.views.text import shown
+
+_BAR_CELLS = 10
+_MOST_COHORTS = 8
+# In the order in which they give way on a narrow terminal.
+_DISPENSABLE = ("date", "percentile", "role", "game", "league", "team", "cohort")
+
+
+def grid(
+    frame: pl.DataFrame,
+    decimals: Mapping[str, int] | None = None,
+    title: str | None = None,
+    bars: pl.Series | None = None,
+) -> Table:
+    """Any frame as a table, with a bar for each value of `bars`. Text is shown as it is, never read as markup."""
+    decimals = decimals or {}
+    table = Table(
+        box=box.SIMPLE_HEAD,
+        title=Text(shown(title), "bold") if title else None,
+        title_justify="left",
+        pad_edge=False,
+        show_edge=False,
+        collapse_padding=True,
+    )
+    for name, dtype in frame.schema.items():
+        numeric = dtype.is_numeric()
+        table.add_column(Text(shown(name)), justify="right" if numeric else "left", no_wrap=numeric)
+    largest = 0.0 if bars is None else max(bars.drop_nulls().abs(), default=0.0)
+    for index, row in enumerate(frame.iter_rows(named=True)):
+        cells = [Text(shown(value, decimals.get(name))) for name, value in row.items()]
+        table.add_row(*cells, *([] if bars is None else [_bar(bars[index], largest)]))
+    return table
+
+
+def _width(frame: pl.DataFrame, decimals: Mapping[str, int]) -> int:
+    return sum(
+        2 + max(len(column.name), *(len(shown(value, decimals.get(column.name))) for value in column))
+        for column in frame
+    )
+
+
+def fitted_grid(frame: pl.DataFrame, decimals: Mapping[str, int], width: int, title: str | None = None) -> Table:
+    """A `grid` without ids where there are names, empty columns, and whatever else keeps it from fitting."""
+    if "name" in frame:
+        frame = frame.drop("player", strict=False)
+    frame = frame.drop(column.name for column in frame if not column.count())
+    for name in _DISPENSABLE:
+        if _width(frame, decimals) > width + 2:
+            frame = frame.drop(name, strict=False)
+    return grid(frame, decimals, title)
+
+
+def scores_view(scores: pl.DataFrame, method: Method, width: int) -> RenderableType:
+    """Scores per row, series or player, under a line on what they measure. Each league or series stands apart."""
+    decimals = dict.fromkeys(("score", "adjusted", "low", "high"), method.decimals) | {"percentile": 0}
+    section = "series" if "series" in scores else "league" if "rank" in scores and "league" in scores else None
+    parts: list[RenderableType] = [Text.assemble((method.title, "bold"), (f"  {method.measures}", "dim"))]
+    for part in scores.partition_by(section, maintain_order=True) if section else [scores]:
+        title = shown(part[section][0]) if section else None
+        parts += ["", fitted_grid(part.drop(section) if section else part, decimals, width, title)]
+    return Group(*parts)
+
+
+def _bar(value: float | None, largest: float) -> Text:
+    """A bar to the left of the axis for less than usual, and to the right for more."""
+    cells = round(_BAR_CELLS * abs(value) / largest) if value and largest else 0
+    left, right = (cells, 0) if value and value < 0 else (0, cells)
+    return Text.assemble(
+        ("█" * left).rjust(_BAR_CELLS),
+        ("│", "dim"),
+        ("█" * right).ljust(_BAR_CELLS),
+        style="dark_orange" if left else "deep_sky_blue1",
+    )
+
+
+def explanation_view(explanation: Explanation, method: Method) -> RenderableType:
+    summary, places = explanation.summary, method.decimals
+    usual = ", ".join(shown(summary[key]) for key in ("team", "role", "league") if summary.get(key))
+    when = f"game {shown(explanation.game)}" if explanation.game else counted(summary["games"], "game")
+    lines: list[RenderableType] = [
+        Text.assemble((shown(summary["name"]), "bold"), f"  {usual}"),
+        Text.assemble((f"{method.title} {shown(explanation.score, places)}", "bold"), f" in {when}"),
+    ]
+    if not explanation.game:
+        adjusted, low, high = (shown(summary[key], places) for key in ("adjusted", "low", "high"))
+        lines.append(
+            Text(f"Allowing for luck {adjusted} (95%: {low} to {high}), percentile {summary['percentile']:.0f}")
+        )
+    if "expected" in summary:
+        lines.append(Text(f"The stats predict a win rate of {summary['expected']:.1%}"))
+    lines += [Text(method.measures, "dim"), ""]
+
+    stats = explanation.stats
+    main = stats.select("stat", "value", "typical", pl.col("standing").alias(method.standing), "weight", "points")
+    # What the stat adds beyond what a typical value would.
+    effects = stats["points"] if not method.neutral else (stats["standing"] - method.neutral) * stats["weight"]
+    lines.append(grid(main, {method.standing: 2, "weight": 2, "points": places + 1}, bars=effects))
+
+    details = stats.drop("value", "typical", "standing", "weight", "points")
+    if details.width > 1:
+        lines += ["", grid(details)]
+    if explanation.terms:
+        terms = pl.DataFrame({"term": list(explanation.terms), "value": list(explanation.terms.values())})
+        lines += ["", grid(terms, {"value": 2})]
+    return Group(*lines, "", grid(explanation.cohorts.head(_MOST_COHORTS), {"games": 0, "score": places}))

@@ -1,0 +1,69 @@
+"""Helpers that many test modules share."""
+
+import io
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from pullweight.cli import main
+
+REAL_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+WNBA_PROFILE = {
+    "keep": "minutes > 0",
+    "columns": {
+        "player": "athlete_id",
+        "outcome": "team_winner",
+        "name": "athlete_display_name",
+        "game": "game_id",
+        "team": "team_id",
+        "date": "game_date",
+        "cohort": ["athlete_position_abbreviation"],
+    },
+    "stats": {
+        "misses": "field_goals_attempted - field_goals_made",
+        **{stat: stat for stat in ("points", "rebounds", "assists", "steals", "blocks", "turnovers")},
+    },
+}
+
+
+def real(relative):
+    """The path of some real data. The test is skipped where there is none."""
+    if not (REAL_DATA / relative).exists():
+        pytest.skip(f"the real data is not at ../shared/data/{relative}")
+    return REAL_DATA / relative
+
+
+@dataclass
+class Finished:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def table(self):
+        assert self.code == 0, self.err
+        texts = dict.fromkeys(("player", "name", "game", "series", "team", "cohort", "reason"), pl.String)
+        header = self.out.partition("\n")[0].split(",")
+        overrides = {name: dtype for name, dtype in texts.items() if name in header}
+        return pl.read_csv(self.out.encode(), schema_overrides=overrides, infer_schema_length=None)
+
+
+class _Stream(io.TextIOWrapper):
+    def __init__(self, terminal):
+        super().__init__(io.BytesIO(), encoding="utf-8", write_through=True)
+        self.terminal = terminal
+
+    def isatty(self):
+        return self.terminal
+
+
+def run(*arguments, terminal=False):
+    """Run the command line in this process, into a pipe or a terminal."""
+    out, err = _Stream(terminal), _Stream(False)
+    with redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as exit:
+        main([str(argument) for argument in arguments])
+    return Finished(exit.value.code or 0, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
