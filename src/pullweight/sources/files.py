@@ -14,16 +14,19 @@ import polars as pl
 from pullweight.errors import InputError
 from pullweight.names import find_column
 from pullweight.sources.inputs import FrameInput, Input
+from pullweight.sources.json_input import JsonInput
 from pullweight.sources.values import typed
 from pullweight.table import Needs, Piece, Rows
 
-_SUFFIXES = (".csv", ".csv.gz", ".parquet")
+_SUFFIXES = (".csv", ".csv.gz", ".parquet", ".json", ".json.gz", ".jsonl")
 
 
 def open_inputs(source: Any) -> list[Input]:
     """The inputs in a file, folder or glob, or in a Polars, pandas or Arrow table."""
     if isinstance(source, str | os.PathLike):
-        return [FileInput(path) for path in _expand(Path(source))]
+        return [JsonInput(path) if ".json" in path.name else FileInput(path) for path in _expand(Path(source))]
+    if isinstance(source, dict | list):
+        return [JsonInput(None, source)]
     return [FrameInput(source.collect() if isinstance(source, pl.LazyFrame) else pl.DataFrame(source))]
 
 

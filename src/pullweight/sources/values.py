@@ -5,7 +5,7 @@ import polars as pl
 from pullweight.errors import InputError
 from pullweight.names import find_column
 from pullweight.profile.expression import Kind
-from pullweight.table import Needs
+from pullweight.table import Need, Needs
 
 _MISSING = ["", "-", "--", "na", "n/a", "nan", "null", "none"]
 _FLAGS = {"true": 1.0, "false": 0.0}
@@ -56,7 +56,21 @@ def _converted(cells: pl.Series, kind: Kind) -> pl.Series:
         return cells.cast(pl.String).str.strip_chars().replace(["", "NULL"], None)
     numbers = cells.cast(pl.Float64, strict=False)
     if dtype == pl.String and numbers.null_count() > cells.null_count():
+        plain = cells.str.strip_chars().str.replace_all(",", "").str.strip_chars_end("%h")
+        numbers = plain.cast(pl.Float64, strict=False)
         words = _OUTCOMES if kind == "outcome" else _FLAGS
         numbers = numbers.fill_null(cells.str.to_lowercase().replace_strict(words, default=None))
     usable = numbers.is_finite()
     return numbers if usable.all() else numbers.set(~usable, None)
+
+
+def kind_of(cells: pl.Series) -> Kind:
+    """The first of `number`, `outcome` and `date` that every cell can be read as, or else `text`."""
+    kinds: tuple[Kind, ...] = ("number", "outcome", "date")
+    for kind in kinds:
+        try:
+            typed(cells.to_frame(), {kind: Need(cells.name, kind)}, "", 1)
+        except InputError:
+            continue
+        return kind
+    return "text"
