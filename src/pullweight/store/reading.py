@@ -1,0 +1,112 @@
+"""Reading a store, without locks, while fetches add to it."""
+
+import os
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+import polars as pl
+
+from pullweight.errors import InputError
+from pullweight.store.manifest import EVERYTHING, MANIFEST, Keys, Span, read_manifest, scan, spans
+from pullweight.store.tables import CLANS, MATCHES, NICKNAMES, SNAPSHOTS, TANKS, VEHICLES, StoredTable
+
+
+def is_store(path: str | os.PathLike[str]) -> bool:
+    """Whether `path` is the folder of a store."""
+    return (Path(path).expanduser() / MANIFEST).is_file()
+
+
+class Store:
+    """A store as it was when opened: what is added later never shows. It can be pickled and shared by threads.
+
+    `accounts` is a collection of account ids, or one of `account_spans()`; without it, everyone is read.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.folder = Path(folder).expanduser().resolve()
+        self._manifest = read_manifest(self.folder)
+        self._commit = self._manifest.commit
+        self.notes = self._manifest.notes
+
+    @property
+    def has_snapshots(self) -> bool:
+        return bool(self._manifest.parts(SNAPSHOTS))
+
+    @property
+    def has_matches(self) -> bool:
+        return bool(self._manifest.parts(MATCHES))
+
+    def account_spans(self, rows: int = TANKS.part_rows) -> list[Span]:
+        """Ranges of accounts, in order, that cover everyone and each hold about `rows` stored rows."""
+        return spans(self._manifest.parts(TANKS) + self._manifest.parts(SNAPSHOTS), rows)
+
+    def snapshots(self, accounts: Keys = EVERYTHING) -> pl.DataFrame:
+        """A row for each time that an account was fetched, by `account_id` and then `seen_at`."""
+        return self._read(SNAPSHOTS, accounts, lambda rows: rows.sort("account_id", "seen_at", "commit"))
+
+    def tanks(self, accounts: Keys = EVERYTHING) -> pl.DataFrame:
+        """Every stored tank row, in no order, with the `seen_at` of its snapshot.
+
+        A row stands until a later one for that account and tank replaces it: a snapshot need not repeat it.
+        """
+        return self._read(TANKS, accounts, lambda rows: rows)
+
+    def players(self, accounts: Keys = EVERYTHING) -> pl.DataFrame:
+        """Each account's newest snapshot, with its `clan` tag. `sampled` says if it was ever drawn at random."""
+        members = (
+            self.clans()
+            .select("seen_at", account_id="members", clan="tag")
+            .explode("account_id", empty_as_null=False)
+            .sort("seen_at")
+            .unique("account_id", keep="last")
+            .drop("seen_at")
+        )
+        return (
+            self.snapshots(accounts)
+            .with_columns(pl.col("sampled").any().over("account_id"))
+            .filter(pl.col("account_id").is_last_distinct())
+            .join(members, on="account_id", how="left", maintain_order="left")
+        )
+
+    def named(self, nicknames: Collection[str]) -> pl.DataFrame:
+        """The `players` who now have one of these nicknames, in any letter case."""
+        wanted = [nickname.lower() for nickname in nicknames]
+        once = self._read(NICKNAMES, wanted, lambda rows: rows)["account_id"].to_list()
+        return self.players(once).filter(pl.col("nickname").str.to_lowercase().is_in(wanted))
+
+    def clans(self) -> pl.DataFrame:
+        """Each fetched clan as last seen, with the account ids of its `members`."""
+        return self._newest(CLANS, EVERYTHING).sort("seen_at").unique(["region", "tag"], keep="last")
+
+    def vehicles(self) -> pl.DataFrame:
+        """The tank list of each fetched region. Tanks that have left the game's list stay in it."""
+        return self._newest(VEHICLES, EVERYTHING)
+
+    def match_spans(self) -> list[Span]:
+        """Ranges of matches, in order, that cover them all and are each small enough to read at once."""
+        return spans(self._manifest.parts(MATCHES), MATCHES.part_rows)
+
+    def match_ids(self, among: Keys = EVERYTHING) -> set[str]:
+        return set(self._read(MATCHES, among, lambda rows: rows.select("match_id", "commit"))["match_id"])
+
+    def matches(self, ids: Keys = EVERYTHING) -> pl.DataFrame:
+        """A row for each match, by `match_id`: `match` and `timeline` (which may be null) hold Riot's JSON."""
+        return self._newest(MATCHES, ids)
+
+    def _newest(self, table: StoredTable, keys: Keys) -> pl.DataFrame:
+        rows = self._read(table, keys, lambda rows: rows.sort(*table.subject, "seen_at", "commit"))
+        return rows.unique(table.subject, keep="last", maintain_order=True)
+
+    def _read(self, table: StoredTable, keys: Keys, shape: Callable[[pl.LazyFrame], pl.LazyFrame]) -> pl.DataFrame:
+        while True:
+            parts = self._manifest.parts(table)
+            try:
+                rows = scan(self.folder, table, parts, keys).filter(pl.col("commit") <= self._commit)
+                return shape(rows).drop("commit").collect()
+            except (OSError, pl.exceptions.PolarsError) as error:
+                # A merge may have moved the rows into other files, where their commit numbers still tell them apart.
+                self._manifest = read_manifest(self.folder)
+                if set(parts) <= set(self._manifest.parts(table)):
+                    raise InputError(
+                        f"The store {self.folder} is damaged: a file in {table.name}/ cannot be read ({error})."
+                    ) from error
