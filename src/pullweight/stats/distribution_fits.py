@@ -1,15 +1,12 @@
 """Choose a distribution for each of many samples at once."""
 
-import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pullweight.stats.distributions import FAMILIES, Floats, cdf
-from pullweight.stats.likelihood import fit_families
+from pullweight.stats.arrays import Floats, Ints
+from pullweight.stats.distributions import FAMILIES, cdf
 
 # Standardised values snap to this grid, so rounding error from units or row order cannot tip a choice.
 GRID = 2.0**-26
@@ -18,27 +15,19 @@ GRID = 2.0**-26
 class Fits(NamedTuple):
     """The kept fit of each sample, in the form that `cdf` takes, and its Kolmogorov-Smirnov distance."""
 
-    families: NDArray[np.int64]
+    families: Ints
     parameters: Floats
     distances: Floats
 
 
-def fit_samples(samples: Sequence[Floats], threads: int | None = None) -> Fits:
+def fit_samples(samples: Sequence[Floats]) -> Fits:
     """Fit all five families to each sample, and keep the one nearest to its 100-bin density histogram.
 
-    Each sample must be finite and hold at least two distinct values. Its fit depends on its own values
-    alone: not on their order or units, the other samples or the number of threads.
+    Each sample must be finite and hold at least two distinct values. Its fit depends on those values alone, not on
+    their order or units or on the other samples, so batches can go to any thread or worker.
     """
-    if not len(samples):
-        return Fits(np.empty(0, np.int64), np.empty((0, 4)), np.empty(0))
-    threads = threads or os.cpu_count() or 1
-    batch = -(-len(samples) // (4 * threads))
-    with ThreadPoolExecutor(threads) as pool:
-        fits = pool.map(_fit_batch, (samples[i : i + batch] for i in range(0, len(samples), batch)))
-        return Fits(*map(np.concatenate, zip(*fits, strict=True)))
+    from pullweight.stats.distribution_kernel import fit_families
 
-
-def _fit_batch(samples: Sequence[Floats]) -> Fits:
     sizes = np.array([len(sample) for sample in samples])
     bounds = np.concatenate([[0], sizes.cumsum()])
     values = np.concatenate([np.sort(sample) for sample in samples], dtype=np.float64)
@@ -62,9 +51,7 @@ def _fit_batch(samples: Sequence[Floats]) -> Fits:
     return Fits(families, parameters, distances)
 
 
-def _ks_distances(
-    families: NDArray[np.int64], parameters: Floats, values: Floats, bounds: NDArray[np.int64]
-) -> Floats:
+def _ks_distances(families: Ints, parameters: Floats, values: Floats, bounds: Ints) -> Floats:
     """Exact distances from few CDF values: bisect only the runs of values that could hold a wider gap."""
     starts, sizes = bounds[:-1], np.diff(bounds)
     distances = np.zeros(len(sizes))

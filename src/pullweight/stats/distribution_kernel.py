@@ -11,12 +11,11 @@ The loops are written out because array expressions take Numba several times lon
 import math
 
 import numpy as np
-from numba import njit
-from numpy.typing import NDArray
 
+from pullweight.stats.arrays import Floats, Ints
+from pullweight.stats.compiled import jit
 from pullweight.stats.distributions import BETA, BURR, GAMMA, LOGNORMAL, NORMAL
 
-Floats = NDArray[np.float64]
 Parameters = tuple[float, float, float, float]  # two shapes, location and scale, as SciPy has them
 
 BINS = 100
@@ -30,7 +29,7 @@ TOLERANCE = 1e-7  # gain in mean log-likelihood that ends a search
 MAX_STEPS = 60
 
 
-@njit(error_model="numpy")
+@jit(cache=False)
 def _condense(sample: Floats, points: Floats, weights: Floats) -> int:
     """Stand a few weighted points in for a sample, and return how many.
 
@@ -61,7 +60,7 @@ def _condense(sample: Floats, points: Floats, weights: Floats) -> int:
     return count
 
 
-@njit(error_model="numpy")
+@jit(cache=False)
 def _polygamma(x: float) -> tuple[float, float]:
     """Digamma and trigamma, by recurrence and the asymptotic series."""
     digamma = trigamma = 0.0
@@ -75,7 +74,7 @@ def _polygamma(x: float) -> tuple[float, float]:
     return digamma, trigamma
 
 
-@njit(error_model="numpy")
+@jit(cache=False)
 def _beta_shapes(mean: float, variance: float, log_low: float, log_high: float) -> tuple[float, float]:
     """Solve for beta's shapes, given the means of log(y) and log(1 - y)."""
     total = mean * (1 - mean) / variance - 1
@@ -92,7 +91,7 @@ def _beta_shapes(mean: float, variance: float, log_low: float, log_high: float) 
     return a, b
 
 
-@njit(error_model="numpy")
+@jit(cache=False)
 def _profile(family: int, at: Floats, points: Floats, weights: Floats) -> tuple[float, Parameters]:
     """The best mean log-likelihood at a search position, and the parameters that reach it.
 
@@ -135,12 +134,12 @@ def _profile(family: int, at: Floats, points: Floats, weights: Floats) -> tuple[
     return value, (power, 1 / other, -below, below * math.exp(at[1] / below))
 
 
-@njit(error_model="numpy")
+@jit(cache=False)
 def _log_beta(a: float, b: float) -> float:
     return math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
 
 
-@njit(error_model="numpy")
+@jit(cache=False)
 def _newton_step(curvature: Floats, slope: Floats, damping: float, step: Floats) -> bool:
     """Solve (curvature + damping) step = slope in three dimensions; False unless positive definite."""
     a, b, c = curvature[0, 0] + damping, curvature[1, 1] + damping, curvature[2, 2] + damping
@@ -155,7 +154,7 @@ def _newton_step(curvature: Floats, slope: Floats, damping: float, step: Floats)
     return bool(a > 0 and b > 0 and c > 0)
 
 
-@njit(error_model="numpy")
+@jit(cache=False)
 def _maximise(
     family: int,
     start: tuple[float, float, float],
@@ -212,7 +211,7 @@ def _maximise(
     return best, parameters
 
 
-@njit(error_model="numpy")
+@jit(cache=False)
 def _histogram_error(family: int, parameters: Parameters, centres: Floats, heights: Floats) -> float:
     """Sum of squares between a fit's density and the histogram."""
     a, b, location, scale = parameters
@@ -237,8 +236,8 @@ def _histogram_error(family: int, parameters: Parameters, centres: Floats, heigh
     return error
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def fit_families(values: Floats, bounds: NDArray[np.int64], parameters: Floats, errors: Floats) -> None:
+@jit
+def fit_families(values: Floats, bounds: Ints, parameters: Floats, errors: Floats) -> None:
     """Fit every family to each sample `values[bounds[i]:bounds[i + 1]]`, sorted and standardised.
 
     Fills `parameters[sample, family]` and `errors[sample, family]`, the misfit to the histogram.
