@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from pullweight.stats.distribution_fits import fit_samples
+from pullweight.stats.distribution_kernel import fit_families
 from pullweight.stats.distributions import FAMILIES, cdf
-from pullweight.stats.fitting import fit_samples
-from pullweight.stats.likelihood import fit_families
 
 SCIPY = dict(zip(FAMILIES, (stats.norm, stats.gamma, stats.lognorm, stats.beta, stats.burr), strict=True))
 SHAPES = {"normal": (), "gamma": (4.0,), "lognormal": (0.4,), "beta": (2.5, 4.0), "burr": (6.0, 0.7)}
@@ -81,11 +81,11 @@ def test_fits_do_not_depend_on_units(samples, factor, offset):
     assert converted.parameters[:, 3] == pytest.approx(fits.parameters[:, 3] * factor, rel=1e-4)
 
 
-def test_a_fit_is_the_same_in_any_order_batch_and_number_of_threads(samples):
-    together = fit_samples(samples, threads=3)
+def test_a_fit_is_the_same_in_any_order_batch_and_process(samples):
+    together = fit_samples(samples)
     remote = pickle.loads(pickle.dumps(fit_samples))
     for i, sample in enumerate(samples):
-        alone = remote([sample[::-1]], threads=1)
+        alone = remote([sample[::-1]])
         assert [part[0].tolist() for part in alone] == [part[i].tolist() for part in together]
 
 

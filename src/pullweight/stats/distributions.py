@@ -1,28 +1,27 @@
 """The five families that the Sheep score fits, and their distribution functions. Needs no Numba."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from pullweight.stats.arrays import Floats, Ints
 
 FAMILIES = ("normal", "gamma", "lognormal", "beta", "burr")
 NORMAL, GAMMA, LOGNORMAL, BETA, BURR = range(len(FAMILIES))
 
 
-def cdf(families: NDArray[np.integer], parameters: Floats, which: NDArray[np.integer], x: Floats) -> Floats:
+def cdf(families: Ints, parameters: Floats, which: Ints, x: Floats) -> Floats:
     """The probability of at most `x[i]` under distribution `which[i]`; NaN where that has no family.
 
     `families` index `FAMILIES`. A row of `parameters` holds two shapes (0 where unused), the location and
     the scale, as `scipy.stats` defines them.
     """
-    from scipy import special
-
     result = np.full(len(x), np.nan)
     family_of = families[which]
     for family in range(len(FAMILIES)):
         rows = np.flatnonzero(family_of == family)
         if not len(rows):
             continue
+        from scipy import special  # slow to import, and not needed for ranks
+
         a, b, location, scale = parameters.take(which[rows], axis=0).T
         with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
             y = (x[rows] - location) / scale

@@ -1,11 +1,11 @@
 """A stat's level in each period: a random walk that may jump, around a trend that related samples share."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pullweight.stats.distributions import Floats
+from pullweight.stats.arrays import Flags, Floats, Ints
 
 # The walk's clock counts games, not periods. A rarely seen cohort then follows the trend, and one game
 # hardly moves the level that it is graded against. Variances are shares of the sample's own.
@@ -18,10 +18,10 @@ TREND_ROUNDS = 3
 
 def estimate_drift(
     samples: Sequence[Floats],
-    periods: Sequence[NDArray[np.integer]],
+    periods: Sequence[Ints],
     period_count: int,
-    groups: NDArray[np.integer],
-    sets_trend: NDArray[np.bool_],
+    groups: Ints,
+    sets_trend: Flags,
 ) -> tuple[Floats, Floats]:
     """How far each sample's level stands from its mean in each period.
 
@@ -34,24 +34,25 @@ def estimate_drift(
     counts, sums = np.zeros((2, period_count, len(samples)))
     spreads = np.empty(len(samples))
     for i, (sample, period) in enumerate(zip(samples, periods, strict=True)):
-        centred = _tame(sample)
-        centred -= centred.mean()
-        spreads[i] = np.sqrt(np.square(centred).mean())
+        standard, spreads[i] = _standardised(sample)
         counts[:, i] = np.bincount(period, minlength=period_count)
-        sums[:, i] = np.bincount(period, centred, period_count) / spreads[i]
+        sums[:, i] = np.bincount(period, standard, period_count)
     trends = _trends(counts * sets_trend, sums * sets_trend, groups)
     return (trends + _smooth(counts, sums - counts * trends)).T, spreads
 
 
-def _tame(sample: Floats) -> Floats:
-    """Pull in wild values, so that one slip of the keyboard cannot move a whole period."""
+def _standardised(sample: Floats) -> tuple[Floats, float]:
+    """Z-scores and the deviation. Wild values are pulled in first, so one slip cannot move a whole period."""
     tenth = len(sample) // 10
     low, high = np.sort(sample)[[tenth, -1 - tenth]]
-    reach = 2 * (high - low)
-    return sample.clip(low - reach, high + reach)
+    span = high - low
+    tame = (sample.clip(low - 2 * span, high + 2 * span) - low) / span
+    tame -= tame.sum() / len(tame)
+    spread = math.sqrt(np.square(tame).sum() / len(tame))
+    return tame / spread, spread * span
 
 
-def _trends(counts: Floats, sums: Floats, groups: NDArray[np.integer]) -> Floats:
+def _trends(counts: Floats, sums: Floats, groups: Ints) -> Floats:
     """Each sample's group trend, from movement within samples, so a change in who plays is not a trend."""
 
     def by_group(cells: Floats) -> Floats:

@@ -1,0 +1,171 @@
+"""Grades, the divisor that attenuates them, and their weighted mean."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from pullweight.errors import ProfileError, UsageError
+from pullweight.methods.base import Baseline, Method, Options, Reason, Scores
+from pullweight.methods.cohorts import Cohorts
+from pullweight.methods.sheep.periods import Periods
+from pullweight.methods.sheep.samples import cohort_frame
+from pullweight.methods.sheep.scales import GRADINGS, Grading, Scales, check_scales
+from pullweight.names import listed, suggestion
+from pullweight.profile import Profile
+from pullweight.profile.sheep import SPLIT_COLUMN, term_column
+from pullweight.stats.arrays import Flags, Floats, Ints
+from pullweight.table import cohort_columns, stat_columns
+from pullweight.table.keys import matrix
+
+
+class _Keeper:
+    """Keeps the columns that a fit needs: distributions cannot be fitted from running sums."""
+
+    def __init__(self, columns: Sequence[str]) -> None:
+        self._columns = columns
+        self._frames: list[pl.DataFrame] = []
+
+    def add(self, frame: pl.DataFrame) -> None:
+        self._frames.append(frame.select(name for name in frame.columns if name in self._columns))
+
+    def result(self) -> list[pl.DataFrame]:
+        return self._frames
+
+
+class Sheep(Method):
+    name = "sheep"
+    title = "Sheep score"
+    measures = "A grade from 0 to 10: each stat's place in the cohort, with weak ones partly forgiven in a good game."
+    standing = "grade"
+    decimals = 2
+    neutral = 5.0
+
+    def __init__(self, profile: Profile, options: Options) -> None:
+        super().__init__(profile, options)
+        if profile.columns.games:
+            raise UsageError("The Sheep score grades single games, but this profile's rows are totals. Use WSS.")
+        section = profile.sheep
+        for key in ("weights", "directions", "skip_if_mostly_zero"):
+            for stat in getattr(section, key):
+                if stat not in profile.stats:
+                    raise ProfileError(
+                        f"sheep.{key} names {stat!r}, which is not in [stats].{suggestion(stat, profile.stats)}"
+                    )
+        self._roles, self._weights = _role_weights(profile)
+        self._role_columns = ["role"] if profile.columns.role else cohort_columns(profile)[:1]
+        if len(self._roles) and not self._role_columns:
+            raise ProfileError("Weights by role in [sheep.weights] need `role` or `cohort` in [columns].")
+
+    def gatherer(self) -> _Keeper:
+        about = "outcome", "date", "period", "role", SPLIT_COLUMN
+        return _Keeper([*about, *cohort_columns(self.profile), *stat_columns(self.profile)])
+
+    def merge(self, summaries: Sequence[list[pl.DataFrame]]) -> list[pl.DataFrame]:
+        return [frame for frames in summaries for frame in frames]
+
+    def solve(self, summary: list[pl.DataFrame]) -> Baseline:
+        from pullweight.methods.sheep.fitting import fit_baseline
+
+        rows = pl.concat(summary, how="vertical_relaxed", rechunk=True)
+        baseline = fit_baseline(self.profile, rows)
+        if len(self._roles):
+            unlisted = rows.get_column(self._role_columns[0]).filter(self._role_of(rows) < 0).drop_nulls()
+            if len(unlisted):
+                roles = listed(unlisted.cast(pl.String).unique().sort())
+                baseline.notes.append(f"[sheep.weights] does not list {roles}, so weights by role are 1 there.")
+        return baseline
+
+    def check(self, baseline: Baseline) -> None:
+        check_scales(baseline, len(self.stats))
+
+    def score(self, baseline: Baseline, frame: pl.DataFrame, *, explain: bool = False) -> Scores:
+        section, scales = self.profile.sheep, Scales(**baseline.arrays)
+        keys = cohort_frame(self.profile, frame)
+        own_cohort = baseline.cohorts.locate(keys, keys.columns)
+        cohort = np.where(own_cohort < 0, -1, scales.used_cohort[own_cohort])
+        period = Periods(baseline.labels["periods"], scales.period_starts).locate(frame)
+
+        # Tables are [stat, row]. Flat arrays hold their `known` cells: those with both a value and a scale.
+        values, scale = matrix(frame, stat_columns(self.profile)), scales.scale_of[:, cohort]
+        known = (scale >= 0) & (cohort >= 0) & ~np.isnan(values)
+        scale = scale[known]
+        drift = scales.drift(scale, np.broadcast_to(period, known.shape)[known])
+        grade = _table(known, 10 * scales.shares(scale, values[known] - drift))
+        grade[scales.lower_is_better] = 10 - grade[scales.lower_is_better]
+        grading = _table(known, scales.grading[scale], np.int8(-1))
+
+        terms = self._terms(frame, _exotic(baseline.cohorts, own_cohort, keys, self.profile.min_rows))
+        divisor = np.clip(1 + sum(terms.values()), 1, section.max_divisor)
+        poor_fit = section.poor_fit * (grading == Grading.POOR_FIT)
+        attenuated = 10 - (10 - grade) / np.minimum(divisor + poor_fit, section.max_divisor)
+
+        counts = known & (grading != Grading.CONSTANT) & (grading != Grading.MOSTLY_ZERO)
+        weight = self._weights[:, self._role_of(frame)] * counts
+        total = weight.sum(axis=0)
+        reason = np.select(
+            [cohort < 0, known.sum(axis=0) < self.profile.stats_needed, total == 0],
+            [Reason.NO_COHORT, Reason.FEW_STATS, Reason.NO_WEIGHT],
+        ).astype(np.uint8)
+        weight /= np.where(reason == Reason.NONE, total, np.nan)
+        part = weight * attenuated
+        score = np.where(reason == Reason.NONE, part.sum(axis=0, where=counts).clip(0, 10), np.nan)
+
+        scores = Scores(cohort, score, reason)
+        if explain:
+            scores.terms = terms | {"divisor": divisor}
+            scores.by_stat = {
+                "typical": _table(known, scales.median[scale] + drift),
+                "standing": grade,
+                "weight": np.where(known, weight, np.nan),
+                "part": part,
+                "cohort": baseline.cohorts.labels.to_numpy()[_table(known, scales.cohort[scale], np.int32(-1))],
+                "sample": _table(known, scales.size[scale]),
+                "distribution": np.array([*GRADINGS, None], object)[grading],
+                "drift": _table(known, drift),
+                "poor_fit": np.where(known, poor_fit, np.nan),
+                "attenuated": attenuated,
+            }
+        return scores
+
+    def _role_of(self, frame: pl.DataFrame) -> Ints:
+        if not len(self._roles) or self._role_columns[0] not in frame:
+            return np.full(frame.height, -1)
+        return self._roles.locate(frame, self._role_columns)
+
+    def _terms(self, frame: pl.DataFrame, exotic: Flags) -> dict[str, Floats]:
+        """What each row adds to its divisor. A term that it lacks adds nothing."""
+        section = self.profile.sheep
+        outcome, *others = np.nan_to_num(matrix(frame, ["outcome", *map(term_column, section.terms)]))
+        own = {"win": section.win * outcome, "exotic_pick": section.exotic_pick * exotic}
+        return own | dict(zip(section.terms, others, strict=True))
+
+
+def _role_weights(profile: Profile) -> tuple[Cohorts, Floats]:
+    """The roles that have weights, and the table [stat, role], with a last column for all other roles."""
+    given = [profile.sheep.weights.get(stat, 1.0) for stat in profile.stats]
+    by_role = [{role.casefold(): w for role, w in each.items()} if isinstance(each, dict) else {} for each in given]
+    roles = sorted({role for weights in by_role for role in weights})
+    table = [
+        [weights.get(role, 1.0 if isinstance(each, dict) else each) for role in [*roles, ""]]
+        for each, weights in zip(given, by_role, strict=True)
+    ]
+    return Cohorts([(role,) for role in roles], []), np.array(table, np.float64)
+
+
+def _exotic(cohorts: Cohorts, found: Ints, keys: pl.DataFrame, min_rows: int) -> Flags:
+    """Whether each row's own cohort is small. It is if `found` is only a parent: the key goes on past it."""
+    distinct, which = np.unique(found, return_inverse=True)
+    small = np.array([cohorts.rows[each] < min_rows for each in distinct], bool)
+    length = np.array([len(cohorts.keys[each]) for each in distinct], np.intp)
+    given = np.array([*(column.is_not_null().to_numpy() for column in keys), np.zeros(len(found), bool)])
+    exotic: Flags = small[which] | given[np.minimum(length[which], keys.width), np.arange(len(found))]
+    return exotic
+
+
+def _table(known: Flags, cells: Floats | Ints, otherwise: float | np.signedinteger = np.nan) -> NDArray[Any]:
+    table = np.full(known.shape, otherwise)
+    table[known] = cells
+    return table
