@@ -1,0 +1,91 @@
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from pullweight.cli import options as o
+from pullweight.errors import UsageError
+
+
+class Per(StrEnum):
+    player = "player"
+    game = "game"
+    history = "history"
+    league = "league"
+
+
+_LINEUP = "NAME,...|TEAM"
+
+
+def rate(
+    files: o.Files,
+    per: Annotated[
+        Per | None,
+        Option(case_sensitive=False, help="Ratings, forecasts, or ratings after each game. [default: player]"),
+    ] = None,
+    tune_until: Annotated[
+        str | None, Option(metavar="DATE", help="Learn the settings from games up to this date. [default: all]")
+    ] = None,
+    player: Annotated[str | None, Option(metavar="WHO", help="Show the history of one player.")] = None,
+    lineup: Annotated[str | None, Option(metavar=_LINEUP, help="Forecast a game for this line-up.")] = None,
+    against: Annotated[str | None, Option(metavar=_LINEUP, help="The other line-up.")] = None,
+    side: Annotated[str | None, Option(metavar="NAME", help="The side of --lineup, such as home.")] = None,
+    state: Annotated[Path | None, Option(metavar="FILE", help="Continue a saved state with the new games.")] = None,
+    save: Annotated[Path | None, Option(metavar="FILE", help="Save the state (JSON), to continue later.")] = None,
+    profile: o.ProfileOption = None,
+    where: o.Where = None,
+    since: o.Since = None,
+    until: Annotated[str | None, Option(metavar="DATE", help="Give the ratings as of this date (UTC).")] = None,
+    top: o.Top = None,
+    output: o.Output = None,
+) -> None:
+    """Rate players' skill, allowing for team-mates and opponents, and forecast games."""
+    if (lineup is None) != (against is None) or (side and lineup is None):
+        raise UsageError("A forecast needs both --lineup and --against.")
+    if lineup is not None and (per or player):
+        raise UsageError("A forecast for two line-ups cannot be combined with --per or --player.")
+    if player and per not in (None, Per.history):
+        raise UsageError(f"--player shows a history. For one player's rows, use --where name={player}.")
+    if state and tune_until:
+        raise UsageError("A saved state keeps its settings. Leave out --tune-until, or --state to start afresh.")
+    if save and output and save.resolve() == output.resolve():
+        raise UsageError("--save and --output need different files.")
+
+    import polars as pl
+
+    from pullweight import rating
+    from pullweight.cli.loading import load_data
+    from pullweight.cli.output import check_output, emit
+    from pullweight.progress import log
+    from pullweight.views.ratings import ratings_view
+
+    check_output(output, [*files, str(state)])
+    check_output(save, files, table=False)
+    saved = rating.Ratings.load(state) if state else None
+    data = load_data(files, profile or (saved.profile if saved else None), where, since, until)
+    if saved:
+        ratings = saved.update(data.whole, until=until)
+    else:
+        ratings = rating.rate(data.whole, tune_until=tune_until, until=until)
+    among = data.chosen if where or since else None
+
+    if lineup is not None and against is not None:
+        chance = ratings.forecast(_names(lineup), _names(against), side=side)
+        frame = pl.DataFrame({"lineup": [lineup, against], "win_probability": [chance, 1 - chance]})
+    elif player or per is Per.history:
+        frame = ratings.history(player, among)
+    else:
+        frame = {Per.player: ratings.players, Per.game: ratings.games, Per.league: ratings.leagues}[per or Per.player](
+            among
+        )
+    emit([frame.head(top) if top else frame], output, ratings_view, top)
+    if save:
+        ratings.save(save)
+        log.info("Saved the state in %s.", save)
+    data.report()
+    log.info("Ratings as of %s, with settings learned from games up to %s.", ratings.as_of, ratings.tuned_until)
+
+
+def _names(lineup: str) -> str | list[str]:
+    return [name for name in lineup.split(",") if name.strip()] if "," in lineup else lineup

@@ -1,0 +1,194 @@
+"""Learning the filter's settings and stat weights, by making its forecasts of past games as good as they can be."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from msgspec import Struct
+
+from pullweight.profile import Profile
+from pullweight.rating.evidence import GAME_FEATURES, Evidence, Standards
+from pullweight.rating.filter import TRACE, Dynamics, Records, run
+from pullweight.rating.pool import Pool
+from pullweight.rating.schedule import game_heads
+from pullweight.stats.arrays import Floats
+from pullweight.table.pieces import in_threads
+
+# More games than this barely change the settings, so only the latest are used.
+MAX_GAMES = 50_000
+# These settings can be negative. Each has this prior standard deviation; the others have theirs on a log scale.
+_SIGNED = {"debut": 0.4, "growth": 0.15, "side_advantage": 0.2, "size_advantage": 1.0, "star_involvement": 0.1}
+_LOG_SPREADS = {"debut_involvement": 0.5, "caution": 0.5}
+_LOG_SPREAD = 1.0
+_SCALE_SPREAD = 0.4
+_WEIGHT_SPREAD = 0.6
+# The standard deviation of the hidden margin whose sign is the result, in log-odds.
+_MARGIN_SIZE = 2.1
+_PRIOR_GAMES = 20
+_FIRST_STAGE_GAMES = 10
+_MAX_STEPS = 12
+_PROBE = 1e-4
+# A step that gains less log-likelihood than this ends the search.
+_TOLERANCE = 0.2
+_NO_TRACE = np.zeros(0, TRACE)
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    """All that is learned from the tuning games."""
+
+    games: int
+    until: datetime | None
+    """The date of the last tuning game."""
+    standards: Standards
+    sides: list[str]
+    """Commonest first. The side advantage is that of the first."""
+    dynamics: dict[str, float]
+    margin_weights: list[float]
+    performance_weights: list[float]
+    margin_noise: float
+    """The variance, in log-odds, of one unit of the filter's shared and league variances."""
+    own_noise: float
+    """The same for a player's own variance."""
+    doubt: float
+    """The variance that uncertain settings add to a typical skill."""
+    relative_doubt: float
+    """The same, as a share of the squared distance from the average skill."""
+
+    def run(self, rows: pl.DataFrame, profile: Profile, pool: Pool) -> tuple[Pool, Floats, Records]:
+        """Rate ordered rows. Returns the pool after them, each game's pre-game log-odds, and each row's trace."""
+        pool, fixtures = pool.entering(rows, self.sides)
+        weights = np.array(self.margin_weights), np.array(self.performance_weights)
+        evidence, trace = self.standards.evidence(rows, profile), np.zeros(rows.height, TRACE)
+        log_odds, _ = run(fixtures, evidence, Dynamics(**self.dynamics), *weights, pool.players, pool.leagues, trace)
+        return pool, log_odds, trace
+
+
+class _Trial(NamedTuple):
+    log_odds: Floats
+    skills: Floats
+    noise: Floats
+
+
+def tune(rows: pl.DataFrame, profile: Profile) -> Settings:
+    """The most probable settings given these ordered rows, and a prior that keeps a small league's sensible."""
+    rows = rows.filter(pl.col("result").is_not_null())
+    rows = rows.filter(pl.col("lineup").rle_id() >= pl.col("lineup").n_unique().cast(pl.Int64) - 2 * MAX_GAMES)
+    standards = Standards.learn(rows, profile)
+    evidence = standards.evidence(rows, profile)
+    sides = rows.unique("lineup")["side"].drop_nulls().value_counts().sort("count", "side", descending=[True, False])
+    pool, fixtures = Pool().entering(rows, sides["side"].to_list())
+    results = rows["result"].to_numpy()[fixtures.starts[:-1:2]]
+    prior = _Prior(standards, evidence)
+
+    def trial(point: Floats) -> _Trial:
+        players, leagues = pool.players.copy(), pool.leagues.copy()
+        log_odds, noise = run(fixtures, evidence, *prior.at(point), players, leagues, _NO_TRACE)
+        skills = players["offset"] + leagues["level"][players["home"]]
+        return _Trial(log_odds, skills - skills.sum() / max(1, len(skills)), noise)
+
+    def cost(point: Floats, log_odds: Floats) -> float:
+        return float((np.logaddexp(0, log_odds) - results * log_odds).sum() + point @ point / 2)
+
+    # Gauss-Newton, with slopes from finite differences and steps halved until they help.
+    point = np.zeros(prior.size)
+    best = trial(point)
+    for _ in range(_MAX_STEPS):
+        probes = list(in_threads(trial, list(point + _PROBE * np.eye(prior.size))))
+        slopes = (np.array([probe.log_odds for probe in probes]) - best.log_odds) / _PROBE
+        skill_slopes = (np.array([probe.skills for probe in probes]) - best.skills) / _PROBE
+        chances = win_probability(best.log_odds)
+        curvature = (slopes * chances * (1 - chances)) @ slopes.T + np.eye(prior.size)
+        step = np.linalg.solve(curvature, slopes @ (results - chances) - point)
+        gained, step = 0.0, step / max(1, abs(step).max())
+        for share in (1, 1 / 2, 1 / 4, 1 / 8):
+            tried = trial(point + share * step)
+            gained = cost(point, best.log_odds) - cost(point + share * step, tried.log_odds)
+            if gained > 0:
+                point, best = point + share * step, tried
+                break
+        if not gained > _TOLERANCE:
+            break
+
+    dynamics, margin_weights, performance_weights = prior.at(point)
+    margin_squares, margins, performance_squares, performances = best.noise
+    usual_noise = _PRIOR_GAMES * _MARGIN_SIZE**2
+    # Half of what the settings leave in doubt falls on everyone alike, and half on those far from average.
+    doubt = (skill_slopes * np.linalg.solve(curvature, skill_slopes)).sum() / 2
+    return Settings(
+        games=len(results),
+        until=rows["date"][-1] if rows.height else None,
+        standards=standards,
+        sides=sides["side"].to_list(),
+        dynamics=dynamics._asdict(),
+        margin_weights=margin_weights.tolist(),
+        performance_weights=performance_weights.tolist(),
+        margin_noise=float((margin_squares + usual_noise) / (margins + _PRIOR_GAMES)),
+        own_noise=float((performance_squares + usual_noise) / (performances + _PRIOR_GAMES)),
+        doubt=float(doubt / max(1, len(best.skills))),
+        relative_doubt=float(doubt / (best.skills @ best.skills + 1)),
+    )
+
+
+def walk_forward(rows: pl.DataFrame, profile: Profile) -> Floats:
+    """Each game's log-odds under settings from earlier games, learned afresh whenever the number of games doubles."""
+    games = game_heads(rows)
+    played = games["date"].filter(games["result"].is_not_null())
+    stages = ((len(played) - 1) // _FIRST_STAGE_GAMES).bit_length()
+    ends = played.gather([_FIRST_STAGE_GAMES * 2**stage - 1 for stage in range(stages)])
+    log_odds, earlier = np.zeros(0), rows.clear()
+    for end in pl.concat([ends, games["date"].tail(1)]).unique(maintain_order=True):
+        so_far = rows.filter(pl.col("date") <= end)
+        _, stage, _ = tune(earlier, profile).run(so_far, profile, Pool())
+        log_odds, earlier = np.append(log_odds, stage[len(log_odds) :]), so_far
+    return log_odds
+
+
+def win_probability(log_odds: Floats) -> Floats:
+    return (1 + np.tanh(log_odds / 2)) / 2
+
+
+class _Prior:
+    """Where tuning starts. A point counts each setting's distance from there in prior standard deviations."""
+
+    def __init__(self, standards: Standards, evidence: Evidence) -> None:
+        games, stats = len(evidence.differences), evidence.standings.shape[1]
+        correlations = np.array(standards.correlations)
+        trust = games / (games + _PRIOR_GAMES)
+        # Which stats explain a game's result, together (ridge regression) and each alone.
+        alone = correlations[:-2, -1]
+        ridge = 0.02 + _PRIOR_GAMES / max(1, games)
+        together = np.linalg.solve(correlations[:-2, :-2] + ridge * np.eye(stats + 1), alone)
+        margin = np.append(together, [0, 0.4])
+        self._margin = margin / np.sqrt(max(margin @ correlations @ margin, 0.4**2))
+
+        standings = evidence.standings
+        covariances = np.einsum("ri,rj->ij", standings, standings) / max(1, len(standings))
+
+        def unit(weights: Floats) -> Floats:
+            return weights / np.sqrt(weights @ covariances @ weights + 1e-3)
+
+        self._performance = unit(unit(alone[:stats]) + unit(together[:stats] / standards.spreads[:stats]))
+        # A team's mean performance makes its margin, so one player's must vary more in a larger team.
+        team_size = len(standings) / max(1, 2 * games)
+        self._performance_size = 0.8 * trust * _MARGIN_SIZE * np.sqrt(team_size / 2)
+        self._spread = _WEIGHT_SPREAD / np.sqrt(stats + 1) * (np.diag(correlations) > 0)
+        self._cuts = np.cumsum([len(Dynamics._fields), 2, stats + len(GAME_FEATURES)])
+        self.size = int(self._cuts[-1]) + stats
+
+    def at(self, point: Floats) -> tuple[Dynamics, Floats, Floats]:
+        moves, scales, margin, performance = np.split(point, self._cuts)
+        dynamics = Dynamics._make(
+            float(
+                usual + move * _SIGNED[name]
+                if name in _SIGNED
+                else usual * np.exp(move * _LOG_SPREADS.get(name, _LOG_SPREAD))
+            )
+            for name, usual, move in zip(Dynamics._fields, Dynamics(), moves, strict=True)
+        )
+        margin_size, performance_size = np.exp(_SCALE_SPREAD * scales) * (_MARGIN_SIZE, self._performance_size)
+        return (
+            dynamics,
+            margin_size * (self._margin + self._spread * margin),
+            performance_size * (self._performance + self._spread[: len(performance)] * performance),
+        )
