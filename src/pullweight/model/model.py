@@ -55,7 +55,7 @@ class Model:
         standing and the points that it adds.
         """
         if per == "row":
-            return pl.concat(self.score_batches(table, parts=parts), how="vertical_relaxed")
+            return pl.concat(self._row_batches(table, parts), how="vertical_relaxed")
         if per == "series":
             return series_scores(self.scorer, self._suited(table), parts)
         if per == "player":
@@ -63,7 +63,19 @@ class Model:
         raise UsageError(f"Scores are per 'row', 'series' or 'player', not {per!r}.")
 
     def score_batches(self, table: Any, *, parts: bool = False) -> Iterator[pl.DataFrame]:
-        """The scores `per="row"` in batches, for more rows than memory holds."""
+        """The scores `per="row"` in batches, for more rows than memory holds. Some row must have a known cohort."""
+        previous, any_cohort = None, False
+        # A batch behind, so that a small table that does not fit is refused before any output.
+        for batch in self._row_batches(table, parts):
+            if previous is not None:
+                yield previous
+            previous, any_cohort = batch, any_cohort or batch["cohort"].count() > 0
+        if previous is None or not any_cohort:
+            known = listed(self.baseline.cohorts.labels[:-1])
+            raise ModelError(f"No row gets a score from this model. Its cohorts are {known}.")
+        yield previous
+
+    def _row_batches(self, table: Any, parts: bool) -> Iterator[pl.DataFrame]:
         return self._suited(table).map(partial(self.scorer.rows, parts=parts), "Scoring")
 
     def explain(self, table: Any, player: str | int, game: str | int | None = None) -> Explanation:
@@ -84,7 +96,7 @@ class Model:
             raise ModelError(f"The table does not fit the model: it lacks the stats {listed(lacking)}.")
         if len(ours.cohort) != len(theirs.cohort):
             raise ModelError(
-                f"The table does not fit the model: its cohort is [{listed(theirs.cohort)}], not [{listed(ours.cohort)}]."
+                f"The table does not fit the model: its cohort is {list(theirs.cohort)}, not {list(ours.cohort)}."
             )
         if self.method.name == "sheep" and ours.sheep != theirs.sheep:
             raise ModelError("The table does not fit the model: their profiles differ in [sheep].")

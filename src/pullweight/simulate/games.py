@@ -158,7 +158,7 @@ def _pairings(random: np.random.Generator, teams: int, leagues: int, count: int)
     division = home % leagues
     size = (teams - division + leagues - 1) // leagues
     away = (home // leagues + random.integers(1, size)) % size * leagues + division
-    return np.stack([home, away], axis=1).astype(np.int64)
+    return np.stack([home, away], axis=1)
 
 
 def _numbered(names: list[str], count: int, always: bool = False) -> pl.Series:

@@ -16,7 +16,7 @@ def without_bad_games(rows: Rows) -> Rows:
     """Leave out repeated rows, remakes, games without one winner, and second copies of a game."""
     rows = rows.without(
         {
-            "no game id": pl.col("gameid").is_null(),
+            "with no game id": pl.col("gameid").is_null(),
             "repeated rows": ~pl.struct("gameid", "side", "position").is_first_distinct(),
         }
     )

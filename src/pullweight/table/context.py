@@ -8,8 +8,11 @@ from pullweight.profile import Profile
 OPPONENT, PARTNER, TEAM, GAME = "context:opponent", "context:partner", "context:team", "context:game"
 
 
-def context_steps(profile: Profile, wanted: set[str]) -> list[list[pl.Expr]]:
-    """Rounds of columns that end with the `wanted` ones. Each holds the number of a row of the same game."""
+def context_steps(profile: Profile, wanted: set[str], plain_outcome: bool) -> list[list[pl.Expr]]:
+    """Rounds of columns that end with the `wanted` ones. Each holds the number of a row of the same game.
+
+    Without `team` or `side`, a `plain_outcome` (one that needs no context itself) tells the teams apart.
+    """
     if not wanted:
         return []
     columns = profile.columns
@@ -17,6 +20,8 @@ def context_steps(profile: Profile, wanted: set[str]) -> list[list[pl.Expr]]:
         raise ProfileError("Expressions that look at other players need `game` in [columns].")
     if wanted & {OPPONENT, PARTNER} and not columns.role:
         raise ProfileError("OPPONENT and PARTNER need `role` in [columns].")
+    if not (columns.team or columns.side or plain_outcome):
+        raise ProfileError("An outcome that looks at other players needs `team` in [columns].")
     if PARTNER in wanted and not profile.partners:
         raise ProfileError('PARTNER needs the roles that share a lane, as in partners = [["bot", "support"]].')
 

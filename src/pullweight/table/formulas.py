@@ -15,6 +15,7 @@ from pullweight.table.pieces import Need
 
 _NAN = float("nan")
 _MAX_NODES = 2_000
+_POSITIONS = set("123456789")
 
 _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "=": operator.eq,
@@ -72,7 +73,7 @@ _CASINGS: dict[str, Callable[[pl.Expr], pl.Expr]] = {
 _ARITIES = (
     {name: arity for name, (arity, _) in _FUNCTIONS.items()}
     | dict.fromkeys([*_TOTALS, *_OTHER_PLAYERS, *_CASINGS], 1)
-    | {"coalesce": None, "nullif": 2}
+    | {"coalesce": None, "nullif": 2, "split_part": 3}
 )
 
 
@@ -86,7 +87,8 @@ def _kind_of(*nodes: Node) -> Kind | None:
         elif node.op == "call" and node.value in ("coalesce", "nullif", *_OTHER_PLAYERS):
             kind = _kind_of(*node.args)
         else:
-            kind = None if node.op in ("column", "null") else "number"
+            either = node.op in ("column", "null") or (node.op, node.value) == ("call", "split_part")
+            kind = None if either else "number"
         if kind:
             return kind
     return None
@@ -99,6 +101,8 @@ class Compiler:
         self.columns = columns
         self.needs: dict[str, Need] = {}
         self.context: set[str] = set()
+        self.lookups: dict[str, pl.Expr] = {}
+        """Columns that look at other rows of the game, each of which may use those before it."""
         self._nodes = 0
 
     def compile(self, formula: Formula) -> pl.Expr:
@@ -185,6 +189,8 @@ class Compiler:
             raise ProfileError(f"{name.upper()} is not one of the functions {', '.join(sorted(_ARITIES)).upper()}")
         if _ARITIES[name] not in (None, len(node.args)):
             raise ProfileError(f"{name.upper()} takes {_ARITIES[name]} argument(s), not {len(node.args)}")
+        if name == "split_part":
+            return self.split_part(node, kind)
         values = [self.value(arg, kind) for arg in node.args]
         if name == "coalesce":
             return pl.coalesce(values)
@@ -194,7 +200,21 @@ class Compiler:
             return _CASINGS[name](values[0])
         if name in _FUNCTIONS:
             return _FUNCTIONS[name][1](*values)
-        if not values[0].meta.root_names():
-            values[0] = pl.when(pl.col(context.GAME).is_not_null()).then(values[0])
         self.context.add(_OTHER_PLAYERS.get(name, context.TEAM))
-        return _TOTALS[name](values[0]) if name in _TOTALS else values[0].gather(pl.col(_OTHER_PLAYERS[name]))
+        own = self.lookup(node.args[0], kind, values[0])
+        found = _TOTALS[name](own) if name in _TOTALS else own.gather(pl.col(_OTHER_PLAYERS[name]))
+        return self.lookup(node, kind, found)
+
+    def lookup(self, node: Node, kind: Kind, value: pl.Expr) -> pl.Expr:
+        """The value as a column of its own, since Polars' windows and gathers do not nest."""
+        name = f"lookup:{kind}:{node}"
+        self.lookups.setdefault(name, value)
+        return pl.col(name)
+
+    def split_part(self, node: Node, kind: Kind) -> pl.Expr:
+        text, separator, position = node.args
+        if separator.op != "text" or not separator.value or position.op != "number" or position.value not in _POSITIONS:
+            raise ProfileError("SPLIT_PART takes a column, a separator in single quotes, and a position from 1 to 9")
+        parts = self.value(text, "text").str.split(separator.value)
+        part = parts.list.get(int(position.value) - 1, null_on_oob=True).str.strip_chars()
+        return part if kind == "text" else finite(part.cast(pl.Float64, strict=False))

@@ -7,6 +7,9 @@ Numbers are finite 64-bit floats or null. Ids are text, or integers that become 
 
 from pullweight.profile import Profile
 
+ROW = "row:position"
+"""Where a row stood in the input, while rows are out of that order."""
+
 TEXT_COLUMNS = ("player", "name", "game", "team", "team_name", "side", "role", "league", "series", "period")
 
 

@@ -12,7 +12,7 @@ from pullweight.profile import Profile
 from pullweight.profile.expression import Formula
 from pullweight.table.context import context_steps
 from pullweight.table.formulas import Compiler
-from pullweight.table.layout import TEXT_COLUMNS, cohort_columns, input_column, stat_column
+from pullweight.table.layout import ROW, TEXT_COLUMNS, cohort_columns, input_column, stat_column
 from pullweight.table.pieces import Rows
 
 
@@ -27,14 +27,17 @@ class Plan:
 
         named = profile.columns
         about = {key: Formula(text, "text") for key in TEXT_COLUMNS if (text := getattr(named, key))}
-        about["outcome"] = Formula(named.outcome, "number" if named.games else "outcome")
         about["games"] = Formula(named.games or "1", "number")
         self._about = [self._compile(key, formula) for key, formula in about.items()]
         self._faults = self._row_faults()
         if compiler.context:
             raise ProfileError("`keep` and the ids in [columns] cannot look at other players in the game.")
+        outcome = self._compile("outcome", Formula(named.outcome, "number" if named.games else "outcome"))
+        plain_outcome = not compiler.context
+        if plain_outcome:
+            self._about.append(outcome)
 
-        per_game = {"outcome": pl.col("outcome")} | {
+        per_game = {"outcome": pl.col("outcome") if plain_outcome else outcome} | {
             stat_column(stat): self._compile(f"stats.{stat}", Formula(text, "number"))
             for stat, text in profile.stats.items()
         }
@@ -46,7 +49,7 @@ class Plan:
             **profile.rating.formulas(),
         }
         self._output = [
-            *(pl.col(key) for key in about if key != "outcome"),
+            *(pl.col(key) for key in about),
             *((value / pl.col("games") if named.games else value).alias(key) for key, value in per_game.items()),
             *(self._compile(key, formula) for key, formula in others.items()),
             *(
@@ -55,7 +58,8 @@ class Plan:
                 if find_column(name, columns)
             ),
         ]
-        self._context = context_steps(profile, compiler.context)
+        self._context = context_steps(profile, compiler.context, plain_outcome)
+        self._context += [[value.alias(name)] for name, value in compiler.lookups.items()]
         self.needs = compiler.needs
         self.missing = list(dict.fromkeys(need.column for need in self.needs.values() if need.column not in columns))
         self.fits = not self.missing and not self.invalid
@@ -74,13 +78,13 @@ class Plan:
         profile, faults = self.profile, {}
         if profile.keep:
             kept = self._compile("keep", Formula(profile.keep, "condition"))
-            faults[f"not {profile.keep}"] = ~kept.fill_null(False)
-        faults["no player"] = pl.col("player").is_null()
+            faults[f"without {profile.keep}"] = ~kept.fill_null(False)
+        faults["with no player"] = pl.col("player").is_null()
         if profile.columns.game:
-            faults["no game id"] = pl.col("game").is_null()
+            faults["with no game id"] = pl.col("game").is_null()
         if profile.columns.games:
-            faults["no games played"] = (pl.col("games") <= 0).fill_null(True)
-            faults["wins not between 0 and the games played"] = ~pl.col("outcome").is_between(0, pl.col("games"))
+            faults["with no games played"] = (pl.col("games") <= 0).fill_null(True)
+            faults["with impossible wins"] = ~pl.col("outcome").is_between(0, pl.col("games"))
         return faults
 
     def build(self, rows: Rows) -> Rows:
@@ -88,12 +92,17 @@ class Plan:
         rows = Rows(rows.frame.with_columns_seq(self._about), rows.left_out).without(self._faults)
         if self.profile.columns.game:
             rows = rows.without({"repeated player and game": ~pl.struct("player", "game").is_first_distinct()})
-        if not self.profile.columns.games:
-            self._check_outcomes(rows.frame["outcome"])
         frame = rows.frame
         for step in self._context:
             frame = frame.with_columns_seq(step)
-        return Rows(frame.select_seq(self._output), rows.left_out)
+        frame = frame.select_seq(*self._output, *([ROW] if ROW in frame else []))
+        if not self.profile.columns.games:
+            self._check_outcomes(frame["outcome"])
+        return Rows(frame, rows.left_out)
+
+    def game_ids(self, frame: pl.DataFrame) -> pl.Series:
+        """Each row's game, from the columns of `needs`."""
+        return frame.with_columns_seq(self._about).get_column("game")
 
     def _check_outcomes(self, outcomes: pl.Series) -> None:
         for extreme in (outcomes.max(), outcomes.min()):

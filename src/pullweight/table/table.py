@@ -123,7 +123,7 @@ class Table:
             whole = self.unfiltered
             some_rows = whole.__dict__["frame"] if "frame" in whole.__dict__ else whole.pieces[0]().frame
             raise InputError(self.selections[-1].why_empty(self.profile, self.input_columns, some_rows))
-        raise InputError(f"There is nothing to score: the input has {tally}.")
+        raise InputError(f"The input has no rows to score{f': {tally}' if tally.left_out else ''}.")
 
     def _counted(self) -> Tally:
         if self.tally is None:
