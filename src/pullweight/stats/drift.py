@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pullweight.stats.arrays import Flags, Floats, Ints
+from pullweight.stats.arrays import Flags, Floats, Ints, ratio
 
 # The walk's clock counts games, not periods. A rarely seen cohort then follows the trend, and one game
-# hardly moves the level that it is graded against. Variances are shares of the sample's own.
+# hardly moves the level that it is graded against. Variances are shares of that within a period.
 VARIANCE_PER_GAME = 0.0004
 MAX_GAMES_PER_STEP = 50
 UNKNOWN_START = 100.0
+NOISE_PRIOR_GAMES = 10
 SMOOTHING_ROUNDS = 6
 TREND_ROUNDS = 3
 
@@ -37,8 +38,10 @@ def estimate_drift(
         standard, spreads[i] = _standardised(sample)
         counts[:, i] = np.bincount(period, minlength=period_count)
         sums[:, i] = np.bincount(period, standard, period_count)
+    noise = _noise(counts, sums)
+    sums /= noise
     trends = _trends(counts * sets_trend, sums * sets_trend, groups)
-    return (trends + _smooth(counts, sums - counts * trends)).T, spreads
+    return ((trends + _smooth(counts, sums - counts * trends)) * noise).T, spreads
 
 
 def _standardised(sample: Floats) -> tuple[Floats, float]:
@@ -50,6 +53,14 @@ def _standardised(sample: Floats) -> tuple[Floats, float]:
     tame -= tame.sum() / len(tame)
     spread = math.sqrt(np.square(tame).sum() / len(tame))
     return tame / spread, spread * span
+
+
+def _noise(counts: Floats, sums: Floats) -> Floats:
+    """The deviation of z-scores within a period. It leans to 1 where few periods hold several values."""
+    size = counts.sum(axis=0)
+    squares = size - ratio(sums**2, counts).sum(axis=0)
+    noise: Floats = np.sqrt((squares + NOISE_PRIOR_GAMES) / (size - (counts > 0).sum(axis=0) + NOISE_PRIOR_GAMES))
+    return noise
 
 
 def _trends(counts: Floats, sums: Floats, groups: Ints) -> Floats:

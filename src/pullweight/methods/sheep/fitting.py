@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from pullweight import progress
+from pullweight.errors import InputError
 from pullweight.methods.base import Baseline
 from pullweight.methods.sheep.samples import Sample, Sampler
 from pullweight.methods.sheep.scales import Grading, Scales, is_ranked
@@ -33,6 +34,8 @@ def fit_baseline(profile: Profile, rows: pl.DataFrame) -> Baseline:
     sampler = Sampler(profile, recent)
     by_stat = list(in_threads(sampler.samples, list(profile.stats)))
     samples = [sample for of_stat in by_stat for sample in of_stat]
+    if not samples:
+        raise InputError(f"No stat has the {sampler.fewest} values in one cohort that the Sheep score needs.")
     grading, parameters = _choose_gradings(samples)
     steps = Steps.of(
         [each.values[: None if ranked else 0] for each, ranked in zip(samples, is_ranked(grading), strict=True)]
@@ -47,9 +50,7 @@ def fit_baseline(profile: Profile, rows: pl.DataFrame) -> Baseline:
         median=np.array([np.median(sample.values) for sample in samples]),
         grading=grading,
         parameters=parameters,
-        drift_steps=np.array([sample.drift_steps for sample in samples], np.int16).reshape(
-            -1, len(sampler.periods.names)
-        ),
+        drift_steps=np.array([sample.drift_steps for sample in samples], np.int16),
         drift_unit=np.array([sample.drift_unit for sample in samples]),
         rank_bounds=steps.bounds,
         rank_values=steps.values,

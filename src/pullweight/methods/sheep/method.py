@@ -11,7 +11,7 @@ from pullweight.errors import ProfileError, UsageError
 from pullweight.methods.base import Baseline, Method, Options, Reason, Scores
 from pullweight.methods.cohorts import Cohorts
 from pullweight.methods.sheep.periods import Periods
-from pullweight.methods.sheep.samples import cohort_frame
+from pullweight.methods.sheep.samples import split_cohorts
 from pullweight.methods.sheep.scales import GRADINGS, Grading, Scales, check_scales
 from pullweight.names import listed, suggestion
 from pullweight.profile import Profile
@@ -83,8 +83,8 @@ class Sheep(Method):
 
     def score(self, baseline: Baseline, frame: pl.DataFrame, *, explain: bool = False) -> Scores:
         section, scales = self.profile.sheep, Scales(**baseline.arrays)
-        keys = cohort_frame(self.profile, frame)
-        own_cohort = baseline.cohorts.locate(keys, keys.columns)
+        frame, key_columns = split_cohorts(self.profile, frame)
+        own_cohort = baseline.cohorts.locate(frame, key_columns)
         cohort = np.where(own_cohort < 0, -1, scales.used_cohort[own_cohort])
         period = Periods(baseline.labels["periods"], scales.period_starts).locate(frame)
 
@@ -97,6 +97,7 @@ class Sheep(Method):
         grade[scales.lower_is_better] = 10 - grade[scales.lower_is_better]
         grading = _table(known, scales.grading[scale], np.int8(-1))
 
+        keys = [frame.get_column(name) for name in key_columns]
         terms = self._terms(frame, _exotic(baseline.cohorts, own_cohort, keys, self.profile.min_rows))
         divisor = np.clip(1 + sum(terms.values()), 1, section.max_divisor)
         poor_fit = section.poor_fit * (grading == Grading.POOR_FIT)
@@ -155,13 +156,13 @@ def _role_weights(profile: Profile) -> tuple[Cohorts, Floats]:
     return Cohorts([(role,) for role in roles], []), np.array(table, np.float64)
 
 
-def _exotic(cohorts: Cohorts, found: Ints, keys: pl.DataFrame, min_rows: int) -> Flags:
+def _exotic(cohorts: Cohorts, found: Ints, keys: Sequence[pl.Series], min_rows: int) -> Flags:
     """Whether each row's own cohort is small. It is if `found` is only a parent: the key goes on past it."""
     distinct, which = np.unique(found, return_inverse=True)
     small = np.array([cohorts.rows[each] < min_rows for each in distinct], bool)
     length = np.array([len(cohorts.keys[each]) for each in distinct], np.intp)
     given = np.array([*(column.is_not_null().to_numpy() for column in keys), np.zeros(len(found), bool)])
-    exotic: Flags = small[which] | given[np.minimum(length[which], keys.width), np.arange(len(found))]
+    exotic: Flags = small[which] | given[np.minimum(length[which], len(keys)), np.arange(len(found))]
     return exotic
 
 

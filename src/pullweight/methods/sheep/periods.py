@@ -40,8 +40,7 @@ class Periods(NamedTuple):
         unknown = np.flatnonzero(found < 0)
         if len(unknown):
             times = _times(frame).to_numpy()[unknown]
-            nearest = np.searchsorted(self.starts[:-1] / 2 + self.starts[1:] / 2, times)
-            found[unknown] = nearest
+            found[unknown] = np.searchsorted((self.starts[:-1] + self.starts[1:]) / 2, times)
         return found
 
 

@@ -21,12 +21,12 @@ MAX_DRIFT_CELLS = 20_000_000
 MAX_VALUE = 1e300
 
 
-def cohort_frame(profile: Profile, frame: pl.DataFrame) -> pl.DataFrame:
-    """The cohort columns and the split. Rows that the split leaves alone are a cohort too, with an empty last value."""
-    columns = [frame.get_column(name) for name in cohort_columns(profile)]
-    if profile.sheep.split:
-        columns.append(frame.get_column(SPLIT_COLUMN).cast(pl.String).fill_null(""))
-    return pl.DataFrame(columns, height=frame.height)
+def split_cohorts(profile: Profile, frame: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+    """The rows and their cohort columns, the split last. Rows that it leaves alone share an empty value there."""
+    if not profile.sheep.split:
+        return frame, cohort_columns(profile)
+    split = frame.get_column(SPLIT_COLUMN).cast(pl.String).fill_null("")
+    return frame.with_columns(split), [*cohort_columns(profile), SPLIT_COLUMN]
 
 
 @dataclass
@@ -64,8 +64,8 @@ class Sampler:
         self._period_of_row = self.periods.locate(self.frame)
 
     def _find_cohorts(self) -> Cohorts:
-        coder, columns = KeyCoder(), cohort_frame(self.profile, self.frame)
-        codes = coder.encode(columns, columns.columns)
+        coder = KeyCoder()
+        codes = coder.encode(*split_cohorts(self.profile, self.frame))
         rows_of_key = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
         family = Family.of(coder.keys, len(self.profile.cohort))
         parts: list[list[Ints]] = [[] for _ in family.cohorts]
