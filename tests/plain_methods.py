@@ -23,9 +23,16 @@ class Sample:
     @classmethod
     def of(cls, table):
         frame, profile = table.frame, table.profile
-        x = frame.select(f"stat:{stat}" for stat in profile.stats).to_numpy()
+        x = frame.select(f"stat:{stat}" for stat in profile.stats).to_numpy() / frame.select("games").to_numpy()
         keys = frame.select(f"cohort:{level}" for level in range(len(profile.cohort))).rows() or [("all",)] * len(x)
-        return cls(x, frame["outcome"].to_numpy(), frame["games"].to_numpy(), keys, profile.min_rows, profile.min_stats)
+        return cls(
+            x,
+            (frame["outcome"] / frame["games"]).to_numpy(),
+            frame["games"].to_numpy(),
+            keys,
+            profile.min_rows,
+            profile.min_stats,
+        )
 
     def _cohort_of(self, key):
         while key:

@@ -46,7 +46,6 @@ def test_real_totals(league_rows, method, literal):
         pl.col(stats).sum(), win=pl.col("result").sum(), played=pl.len()
     )
     table = pw.read(totals, profile=profile_for(*stats, cohort=["position", "champion"], games="played"))
-    np.testing.assert_allclose(table.frame["stat:kills"], totals["kills"] / totals["played"])
     assert_matches(table, method, literal)
 
 

@@ -130,7 +130,9 @@ def test_pooled_moments_equal_plain_ones(seed, degree, missing, offset):
     parts = []
     for rows in np.split(np.arange(300), np.sort(random.integers(300, size=2))):
         accumulator = Accumulator(2, degree)
-        accumulator.add(groups[rows], 3, weights[rows], list(values[:, rows] + offset), bool(missing))
+        accumulator.add(
+            groups[rows], 3, weights[rows], list((values[:, rows] + offset) * weights[rows]), missing=bool(missing)
+        )
         parts.append((accumulator.moments, np.arange(3), np.arange(3)))
     moments = pool(parts, 3)
     for group in range(3):

@@ -19,7 +19,7 @@ from pullweight.stats.arrays import Floats, Ints, ratio
 from pullweight.stats.compiled import Loop
 from pullweight.stats.polynomials import fit_polynomials
 from pullweight.table import cohort_columns, stat_columns
-from pullweight.table.keys import matrix
+from pullweight.table.keys import per_game
 
 DEFAULT_DEGREE = 3
 # The last axis of the baseline's `stats`. From POLYNOMIAL on are the coefficients of (x - CENTRE), lowest first.
@@ -69,7 +69,7 @@ class KitScore(MomentMethod):
         names, stats = stat_columns(self.profile), baseline.arrays["stats"]
         cohort = baseline.cohorts.locate(frame, cohort_columns(self.profile))
         reason = self.reasons(cohort, [frame.get_column(name) for name in names])
-        values, outcome = matrix(frame, names), frame.get_column("outcome").to_numpy()
+        values, outcome = per_game(frame, names), per_game(frame, ["outcome"])[0]
         expected = np.empty(frame.height)
         predicted = np.full((len(names), frame.height if explain else 0), np.nan)
         _predict.over(values.size)(values, cohort, stats, not self.options.literal, reason, expected, predicted)

@@ -15,6 +15,7 @@ from pullweight.profile import Profile
 from pullweight.stats.arrays import Flags
 from pullweight.stats.moments import Accumulator, Moments, pool
 from pullweight.table import cohort_columns, stat_columns
+from pullweight.table.keys import numbers
 
 
 @dataclass
@@ -39,8 +40,8 @@ class SumsGatherer:
         columns = [frame.get_column(name) for name in self._variables]
         missing = any(column.has_nulls() for column in columns)
         self._check_size(missing)
-        weights = frame.get_column("games").to_numpy() if self._weighted else np.ones(frame.height)
-        self._accumulator.add(codes, len(self._coder.keys), weights, [each.to_numpy() for each in columns], missing)
+        games, totals = frame.get_column("games").to_numpy(), [numbers(column) for column in columns]
+        self._accumulator.add(codes, len(self._coder.keys), games, totals, missing=missing, weighted=self._weighted)
 
     def result(self) -> Sums:
         return Sums(self._coder.keys, self._accumulator.moments[: len(self._coder.keys)])

@@ -18,7 +18,7 @@ from pullweight.stats.arrays import Floats, Ints, ratio
 from pullweight.stats.compiled import Loop
 from pullweight.stats.correlations import correlations, repaired
 from pullweight.table import cohort_columns, stat_columns
-from pullweight.table.keys import matrix
+from pullweight.table.keys import per_game
 
 BORROWING_ROWS = 10
 # The last axis of the baseline's `stats`. The mean is CENTRE + OFFSET, and SCALE is 1 / sigma, or 0 for a constant.
@@ -67,7 +67,7 @@ class WSS(MomentMethod):
         names, arrays = stat_columns(self.profile), baseline.arrays
         cohort = baseline.cohorts.locate(frame, cohort_columns(self.profile))
         reason = self.reasons(cohort, [frame.get_column(name) for name in names])
-        values = matrix(frame, names)
+        values = per_game(frame, names)
         score = np.empty(frame.height)
         z, weight = np.full((2, len(names), frame.height if explain else 0), np.nan)
         _score_rows.over(values.size)(

@@ -15,7 +15,7 @@ from pullweight.ranking.scorer import Scorer, column
 from pullweight.stats.arrays import Floats, ratio
 from pullweight.stats.shrinkage import Population
 from pullweight.table import Table, stat_column
-from pullweight.table.keys import matrix
+from pullweight.table.keys import per_game
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,7 +52,7 @@ def explain_rows(scorer: Scorer, population: Population, rows: pl.DataFrame, gam
         raise ModelError(f"This player gets no score: {Reason(scores.reason[0])}.")
     games = np.where(scored, rows["games"].to_numpy(), 0.0)
 
-    values = matrix(rows, [stat_column(stat) if stat in method.profile.stats else "outcome" for stat in method.stats])
+    values = per_game(rows, [stat_column(stat) if stat in method.profile.stats else "outcome" for stat in method.stats])
     figures = {"value": values, **scores.by_stat}
     # A stat that a game lacks adds no points in it.
     figures["part"] = np.nan_to_num(figures["part"])

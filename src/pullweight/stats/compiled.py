@@ -5,6 +5,8 @@ from collections.abc import Callable
 from functools import cache, cached_property
 from typing import Any, Generic, ParamSpec, TypeVar, cast, overload
 
+import numpy as np
+
 from pullweight.progress import log
 
 Arguments = ParamSpec("Arguments")
@@ -61,4 +63,7 @@ class Loop(Generic[Arguments, Result]):
         """The version to call for a job of this size."""
         self._cells_interpreted += cells
         allowance = _INTERPRETED_CELLS // 100 if "numba" in sys.modules else _INTERPRETED_CELLS
-        return self._function if self._cells_interpreted <= allowance else self._compiled
+        if self._cells_interpreted > allowance:
+            return self._compiled
+        # Compiled code wraps round and makes NaN without a word.
+        return np.errstate(all="ignore")(self._function)

@@ -10,10 +10,7 @@ _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
 def scrambled(keys: Ints) -> Ints:
     """A one-to-one hash of 64-bit integers, whose high bits are evenly spread."""
-    mixed = keys.view(np.uint64) * _GOLDEN_RATIO
-    mixed ^= mixed >> np.uint64(32)
-    mixed *= _GOLDEN_RATIO
-    return mixed.view(np.int64)
+    return (keys.view(np.uint64) * _GOLDEN_RATIO).view(np.int64)
 
 
 class Grouper:
@@ -21,12 +18,14 @@ class Grouper:
 
     def __init__(self) -> None:
         self.size = 0
-        self._slots = np.zeros((1 << 12, 2), np.int64)
+        self._slots = np.zeros((1 << 13, 2), np.int64)
 
     def codes(self, hashes: Ints) -> tuple[Ints, Ints]:
         """The code of each hash, and the rows where new ones first appear."""
         codes, new_rows = np.empty(len(hashes), np.int32), np.empty(len(hashes), np.int32)
         known, done = self.size, 0
+        hashes = hashes.view()
+        hashes.flags.writeable = False
         while True:
             done, self.size = _assign.over(len(hashes))(hashes, done, self._slots, self.size, codes, new_rows, known)
             if done == len(hashes):
@@ -44,10 +43,10 @@ def _assign(
     hashes: Ints, start: int, slots: Ints, size: int, codes: Ints, new_rows: Ints, known: int
 ) -> tuple[int, int]:
     """Open addressing; a slot holds a hash and its code plus one. Stops early when the slots are half full."""
-    mask = len(slots) - 1
+    mask, shift = len(slots) - 1, np.uint64(64 - np.log2(len(slots)))
     for row in range(start, len(hashes)):
         key = hashes[row]
-        slot = (key >> 32) & mask
+        slot = np.int64(np.uint64(key) * _GOLDEN_RATIO >> shift)
         while slots[slot, 0] != key and slots[slot, 1] != 0:
             slot = (slot + 1) & mask
         if slots[slot, 1] == 0:
@@ -62,10 +61,10 @@ def _assign(
 
 @Loop
 def _move(slots: Ints, grown: Ints) -> None:
-    mask = len(grown) - 1
+    mask, shift = len(grown) - 1, np.uint64(64 - np.log2(len(grown)))
     for old in range(len(slots)):
         if slots[old, 1] != 0:
-            slot = (slots[old, 0] >> 32) & mask
+            slot = np.int64(np.uint64(slots[old, 0]) * _GOLDEN_RATIO >> shift)
             while grown[slot, 1] != 0:
                 slot = (slot + 1) & mask
             grown[slot, 0], grown[slot, 1] = slots[old, 0], slots[old, 1]

@@ -4,17 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from pullweight.stats.arrays import Floats, Ints
+from pullweight.stats.arrays import Flags, Floats, Ints
 from pullweight.stats.compiled import jit
+from pullweight.stats.lanes import WIDTH, greater, lesser, load, splat, store, where_known
 
-# Lets sums be vectorised, and still honours NaN.
-_REORDER = {"reassoc", "contract", "nsz"}
-# Rows worked on at a time: few enough for all their columns to stay in the nearest cache.
-_TILE = 256
-# Tiles are padded to a multiple of this with weightless rows, so that no loop has a slow remainder.
-_LANES = 32
+# Rows worked on at a time: few enough to stay in the nearest cache.
+_TILE = 96
 # How many standard deviations the mean may move from the centre before the centre follows.
 _DRIFT = 0.5
+# Columns come in tuples of this many, since each length of tuple would be compiled anew.
+COLUMNS_AT_ONCE = 16
+# The lines of a tile's running figures.
+_CENTRE, _LOW, _HIGH, _WEIGHT, _SUM, _SQUARES = range(6)
 
 
 @jit
@@ -32,9 +33,29 @@ def sort_by_group(groups: Ints, order: Any, ends: Ints) -> None:
 
 
 @jit
-def gather(column: Floats, order: Any, target: Floats) -> None:
-    for row in range(len(order)):
-        target[row] = column[order[row]]
+def lay_out_rows(
+    columns: tuple[Floats, ...], whole: Flags, start: int, games: Floats, rows: Floats, first: int, stride: int
+) -> None:
+    """Write columns, from row `start` on and divided by games, side by side into `rows` from its column `first`.
+
+    Where `whole` is set, the column's bits are those of 64-bit integers.
+    """
+    means = np.empty(_TILE)
+    for tile in range(0, len(games), _TILE):
+        count = np.uint64(min(_TILE, len(games) - tile))
+        source, own = np.uint64(start + tile), np.uint64(tile)
+        for k in range(len(whole)):
+            column = columns[k]
+            if whole[k]:
+                integers = column.view(np.int64)
+                for j in range(count):
+                    means[j] = integers[source + j] / games[own + j]
+            else:
+                for j in range(count):
+                    means[j] = column[source + j] / games[own + j]
+            target = np.uint64(tile * stride + first + k)
+            for j in range(count):
+                rows[target + j * np.uint64(stride)] = means[j]
 
 
 @jit
@@ -58,125 +79,137 @@ def _shift(powers: Floats, products: Floats, by: Floats, scratch: Floats) -> Non
                     powers[i, k, p] += by[i] * powers[i, k, p - 1]
 
 
-@jit(fastmath=_REORDER, inline="always")
-def _dot(left: Floats, right: Floats, row: int, count: int) -> float:
-    total = 0.0
-    for j in range(count):
-        total += left[j] * right[row, j]
-    return total
+@jit(inline="always")
+def _centre_tile(
+    rows: Floats, order: Any, weights: Floats, first: int, count: int, stride: int, tile: Floats, figures: Floats
+) -> None:
+    """Fill a tile's lines with u, with 1 where u is known, and with g; and note its range and first sums."""
+    width, zero, one = figures.shape[1], splat(0.0), splat(1.0)
+    line = _TILE * width
+    for block in range(0, width, WIDTH):
+        centre = load(figures, _CENTRE * width + block)
+        low, high = load(figures, _LOW * width + block), load(figures, _HIGH * width + block)
+        weight = total = squares = zero
+        for j in range(count):
+            row = order[np.uint64(first + j)]
+            value, at = load(rows, row * stride + block), j * width + block
+            u, g = where_known(value, value - centre), where_known(value, splat(weights[row]))
+            low, high = lesser(value, low), greater(value, high)
+            weight, total, squares = weight + g, total + g * u, squares + g * u * u
+            store(tile, at, u)
+            store(tile, line + at, where_known(value, one))
+            store(tile, 2 * line + at, g)
+        store(figures, _LOW * width + block, low)
+        store(figures, _HIGH * width + block, high)
+        store(figures, _WEIGHT * width + block, weight)
+        store(figures, _SUM * width + block, total)
+        store(figures, _SQUARES * width + block, squares)
 
 
-@jit(fastmath=_REORDER)
-def add_sorted(
-    values: Floats,
-    ends: Ints,
+@jit(inline="always")
+def _cross(tile: Floats, right: int, count: int, variables: int, triangle: bool, result: Floats) -> None:
+    """result[i, k] = the sum over a tile's rows of term i times variable k of the line `right`."""
+    width = result.shape[1]
+    for block in range(0, width, WIDTH):
+        for i in range(block if triangle else 0, variables, 5):
+            # Five sums at a time keep the processor's multipliers busy.
+            a = b = c = d = e = splat(0.0)
+            for j in range(count):
+                other, at = load(tile, (right * _TILE + j) * width + block), np.uint64((2 * _TILE + j) * width + i)
+                a = a + splat(tile[at]) * other
+                b = b + splat(tile[at + np.uint64(1)]) * other
+                c = c + splat(tile[at + np.uint64(2)]) * other
+                d = d + splat(tile[at + np.uint64(3)]) * other
+                e = e + splat(tile[at + np.uint64(4)]) * other
+            store(result, i * width + block, a)
+            store(result, (i + 1) * width + block, b)
+            store(result, (i + 2) * width + block, c)
+            store(result, (i + 3) * width + block, d)
+            store(result, (i + 4) * width + block, e)
+
+
+@jit(inline="always")
+def _raise_terms(tile: Floats, count: int, sums: Floats) -> None:
+    """Multiply a tile's terms by u, and sum the results."""
+    width = len(sums)
+    for block in range(0, width, WIDTH):
+        total = splat(0.0)
+        for j in range(count):
+            term = load(tile, (2 * _TILE + j) * width + block) * load(tile, j * width + block)
+            store(tile, (2 * _TILE + j) * width + block, term)
+            total = total + term
+        store(sums, block, total)
+
+
+@jit
+def add_rows(
     rows: Floats,
+    weights: Floats,
+    order: Any,
+    ends: Ints,
+    row_counts: Floats,
     centre: Floats,
     low: Floats,
     high: Floats,
     powers: Floats,
     products: Floats,
 ) -> None:
-    """Add rows that are sorted by group. `values` has a line for each variable, and last the weights."""
+    """Add rows, which lie side by side with `WIDTH` spare values at the end, group by group in `order`."""
     variables, degree, wide = products.shape[1], products.shape[3], powers.shape[2] > 1
-    centred, present = np.zeros((variables, _TILE)), np.zeros((variables, _TILE))
-    term, scratch, by = np.zeros(_TILE), np.zeros(degree + 1), np.zeros(variables)
-    gaps = np.zeros(variables, np.int64)
-    start = 0
+    width = -(-variables // WIDTH) * WIDTH
+    tile = np.zeros(3 * _TILE * width + 2 * WIDTH)
+    tile = tile[-tile.ctypes.data // 8 % WIDTH :]  # on a cache line
+    figures, crossed, sums = np.zeros((6, width)), np.zeros((variables + 5, width)), np.zeros(width)
+    scratch, by = np.zeros(degree + 1), np.zeros(variables)
+    first = 0
     for group in range(len(ends)):
-        rows[group] += ends[group] - start
-        while start < ends[group]:
-            count = min(_TILE, ends[group] - start)
-            padded = count if count < _LANES // 4 else -(-count // _LANES) * _LANES
-            first = np.uint64(start)
-            start += count
-
-            drifted = False
+        row_counts[group] += ends[group] - first
+        attempts = 0
+        while first < ends[group]:
+            count = min(_TILE, ends[group] - first)
             for k in range(variables):
-                own, origin, lowest, highest = (
-                    k if wide else 0,
+                figures[_CENTRE, k], figures[_LOW, k], figures[_HIGH, k] = (
                     centre[group, k],
                     low[group, k],
                     high[group, k],
                 )
-                weight, total, squares = (
-                    powers[group, k, own, 0],
-                    powers[group, k, own, 1],
-                    powers[group, k, own, 2],
-                )
-                absent = outside = 0
-                for j in range(count):
-                    value, g = values[k, first + np.uint64(j)], values[variables, first + np.uint64(j)]
-                    known = value == value
-                    u = value - origin if known else 0.0
-                    centred[k, j], present[k, j] = u, 1.0 if known else 0.0
-                    weight += g if known else 0.0
-                    total += g * u
-                    squares += g * u * u
-                    absent += not known
-                    outside += (value < lowest) | (value > highest)
-                if outside:
-                    for j in range(count):
-                        value = values[k, first + np.uint64(j)]
-                        lowest = value if value < lowest else lowest
-                        highest = value if value > highest else highest
-                    low[group, k], high[group, k] = lowest, highest
-                gaps[k] = absent
+            _centre_tile(rows, order, weights, first, count, variables, tile, figures)
+
+            drifted = False
+            for k in range(variables):
+                low[group, k], high[group, k] = figures[_LOW, k], figures[_HIGH, k]
+                own = k if wide else 0
+                weight = powers[group, k, own, 0] + figures[_WEIGHT, k]
+                total = powers[group, k, own, 1] + figures[_SUM, k]
+                squares = powers[group, k, own, 2] + figures[_SQUARES, k]
                 by[k] = total / weight if weight > 0 else 0.0
-                drifted |= (highest > lowest or abs(by[k]) > 1e-9 * abs(origin)) and (
-                    (1 + _DRIFT**2) * total * total > _DRIFT**2 * squares * weight
+                drifted |= (1 + _DRIFT**2) * total * by[k] > _DRIFT**2 * squares and abs(by[k]) > 1e-15 * abs(
+                    centre[group, k]
                 )
-            if drifted:
-                _recentre(values, first, count, centred, centre[group], powers[group], products[group], by, scratch)
+            if drifted and not attempts:
+                for k in range(variables):
+                    moved = centre[group, k] + by[k]
+                    centre[group, k], by[k] = moved, centre[group, k] - moved
+                _shift(powers[group], products[group], by, scratch)
+                attempts = 1
+                continue
+            first, attempts = first + count, 0
 
-            for i in range(variables):
-                for j in range(count):
-                    term[j] = values[variables, first + np.uint64(j)] * present[i, j]
-                for j in range(count, padded):
-                    term[j] = 0.0
-                for p in range(2 * degree + 1):
-                    if p == 1:
-                        for k in range(i + 1):
-                            product = _dot(term, centred, k, padded)
-                            products[group, i, k, 0] += product
-                            if k != i:
-                                products[group, k, i, 0] += product
-                    elif 1 < p <= degree:
-                        for k in range(variables):
-                            products[group, i, k, p - 1] += _dot(term, centred, k, padded)
-                    if wide:
-                        for k in range(variables):
-                            if gaps[k] and k != i:
-                                powers[group, i, k, p] += _dot(term, present, k, padded)
-                    total = 0.0
-                    for j in range(padded):
-                        total += term[j]
-                        term[j] *= centred[i, j]
+            for p in range(2 * degree + 1):
+                if p > 0 and (wide or p <= degree or degree > 1):
+                    _raise_terms(tile, count, sums)
+                if wide:
+                    _cross(tile, 1, count, variables, False, crossed)
+                for i in range(variables):
                     for k in range(powers.shape[2]):
-                        if not (wide and gaps[k] and k != i):
-                            powers[group, i, k, p] += total
-
-
-@jit
-def _recentre(
-    values: Floats,
-    first: Any,
-    count: int,
-    centred: Floats,
-    centre: Floats,
-    powers: Floats,
-    products: Floats,
-    by: Floats,
-    scratch: Floats,
-) -> None:
-    """Move a group's centres `by` some amount, and with them its sums and the tile about to be added."""
-    for k in range(len(centre)):
-        moved = centre[k] + by[k]
-        centre[k], by[k] = moved, centre[k] - moved
-        for j in range(count):
-            value = values[k, first + np.uint64(j)]
-            centred[k, j] = value - moved if value == value else 0.0
-    _shift(powers, products, by, scratch)
+                        powers[group, i, k, p] += (
+                            crossed[i, k] if wide else figures[_WEIGHT + p, i] if p < 3 else sums[i]
+                        )
+                if 0 < p <= degree:
+                    _cross(tile, 0, count, variables, p == 1, crossed)
+                    for i in range(variables):
+                        for k in range(variables):
+                            products[group, i, k, p - 1] += crossed[k, i] if p == 1 and k > i else crossed[i, k]
 
 
 @jit

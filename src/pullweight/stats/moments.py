@@ -5,11 +5,14 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pullweight.stats.arrays import Flags, Floats, Ints, ratio
 
 # A spread this small beside the sum of squares it came from is rounding error.
 NEGLIGIBLE = 1e-11
+_BLOCK_ROWS = 1 << 15
+_BLOCK_ROWS_A_GROUP = 64
 
 
 @dataclass
@@ -104,31 +107,50 @@ class Accumulator:
 
     def __init__(self, variables: int, degree: int) -> None:
         self.moments = Moments.empty(0, variables, degree)
-        self._sorted = np.empty((variables + 1, 0))
+        self._rows = np.empty(0)
 
-    def add(self, groups: Ints, group_count: int, weights: Floats, values: Sequence[Floats], missing: bool) -> None:
-        """Add rows. `values` has a column for each variable; `missing` says whether any holds NaN."""
-        from pullweight.stats import moment_kernel
+    def add(
+        self,
+        groups: Ints,
+        group_count: int,
+        games: Floats,
+        totals: Sequence[NDArray[Any]],
+        *,
+        missing: bool,
+        weighted: bool = True,
+    ) -> None:
+        """Add rows. Each variable is a column of `totals` divided by `games`; `missing` says whether any is NaN."""
+        from pullweight.stats import moment_kernel as kernel
 
-        moments, count = self.moments, len(groups)
-        if group_count > len(moments.rows) or (missing and not moments.pairwise):
-            room = len(moments.rows)
-            moments = self.moments = moments.resized(
+        room = len(self.moments.rows)
+        if group_count > room or (missing and not self.moments.pairwise):
+            self.moments = self.moments.resized(
                 max(group_count, room * 5 // 4) if group_count > room else room, missing
             )
-        if self._sorted.shape[1] < count:
-            # The odd length keeps the columns from falling on the same cache lines.
-            self._sorted = np.empty((len(self._sorted), count + 72))
-        order, ends = np.empty(count, np.uint32), np.zeros(group_count, np.int64)
-        moment_kernel.sort_by_group(groups, order, ends)
-        for column, target in zip((*values, weights), self._sorted, strict=True):
-            moment_kernel.gather(_read_only(column), order, target)
-        moment_kernel.add_sorted(self._sorted, ends, *moments.arrays().values())
+        # With many groups, larger blocks spread the cost of visiting each group's sums.
+        block = max(_BLOCK_ROWS, _BLOCK_ROWS_A_GROUP * group_count)
+        size = min(block, len(groups)) * len(totals) + kernel.WIDTH
+        if len(self._rows) < size:
+            self._rows = np.zeros(size)
+
+        whole = np.array([column.dtype == np.int64 for column in totals])
+        columns = [_read_only(column.view(np.float64)) for column in totals]
+        games = _read_only(games)
+        weights = games if weighted else _read_only(np.ones(len(games)))
+        for start in range(0, len(groups), block):
+            part = slice(start, start + block)
+            for first in range(0, len(columns), kernel.COLUMNS_AT_ONCE):
+                chosen = slice(first, first + kernel.COLUMNS_AT_ONCE)
+                padded = (*columns[chosen], *[games] * kernel.COLUMNS_AT_ONCE)[: kernel.COLUMNS_AT_ONCE]
+                kernel.lay_out_rows(padded, whole[chosen], start, games[part], self._rows, first, len(columns))
+            order, ends = np.empty(len(groups[part]), np.uint32), np.zeros(group_count, np.int64)
+            kernel.sort_by_group(groups[part], order, ends)
+            kernel.add_rows(self._rows, weights[part], order, ends, *self.moments.arrays().values())
 
 
 def _read_only(column: Floats) -> Floats:
     # Numba would compile again for writable and for strided arrays.
-    view = np.ascontiguousarray(column, np.float64).view()
+    view = np.ascontiguousarray(column).view()
     view.flags.writeable = False
     return view
 

@@ -105,13 +105,13 @@ class Compiler:
         """Columns that look at other rows of the game, each of which may use those before it."""
         self._nodes = 0
 
-    def compile(self, formula: Formula) -> pl.Expr:
-        """A column's name wins over parsing, so `k/d` can be either."""
+    def compile(self, formula: Formula, as_read: bool = False) -> pl.Expr:
+        """A column's name wins over parsing, so `k/d` can be either. `as_read` lets a column of integers stay so."""
         whole = find_column(formula.text, self.columns)
         tree = Node("column", whole) if whole else parse(formula.text)
         if tree.op == "column" and formula.kind != "condition":
             column = self.column(tree.value, formula.kind)
-            return column.cast(pl.Float64) if formula.kind in ("number", "outcome") else column
+            return column.cast(pl.Float64) if formula.kind in ("number", "outcome") and not as_read else column
         if formula.kind == "date":
             raise ProfileError("a date must be a column, not an expression")
         self._nodes = 0

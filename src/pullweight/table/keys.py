@@ -1,22 +1,37 @@
 """Columns as the arrays that the numerics take."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from pullweight.stats.arrays import Floats, Ints
 from pullweight.stats.grouping import scrambled
 
 
 def key_hashes(keys: Sequence[pl.Series]) -> Ints:
-    """A 64-bit hash of each row's keys."""
+    """A 64-bit integer for each row, the same where the keys are. One integer key stands for itself."""
     if len(keys) == 1 and keys[0].dtype.is_signed_integer() and not keys[0].has_nulls():
-        return scrambled(keys[0].cast(pl.Int64).to_numpy())
+        return keys[0].cast(pl.Int64).to_numpy()
     hashes = keys[0].hash().to_numpy().view(np.int64)
     for key in keys[1:]:
         hashes = scrambled(hashes) + key.hash().to_numpy().view(np.int64)
-    return scrambled(hashes)
+    return hashes
+
+
+def numbers(column: pl.Series) -> NDArray[Any]:
+    """A column as 64-bit integers or floats, with NaN for missing values; without a copy where it is so already."""
+    return (column if column.dtype == pl.Int64 and not column.has_nulls() else column.cast(pl.Float64)).to_numpy()
+
+
+def per_game(frame: pl.DataFrame, columns: Sequence[str]) -> Floats:
+    """[column, row]: stats or the outcome divided by the row's games, with NaN for missing values."""
+    result, games = np.empty((len(columns), frame.height)), frame.get_column("games").to_numpy()
+    for line, column in zip(result, columns, strict=True):
+        np.divide(numbers(frame.get_column(column)), games, out=line)
+    return result
 
 
 def matrix(frame: pl.DataFrame, columns: Sequence[str]) -> Floats:

@@ -1,8 +1,9 @@
 """The columns of the canonical table.
 
-Always there: `player`, `outcome` (a win rate, or null), `games` (the row's weight) and each `stat:NAME`, per game.
+Always there: `player`, `games` (1 for a game), and `outcome` and each `stat:NAME` as totals over those games.
 There if the profile names them: the other keys of `[columns]`, and `cohort:0`, `cohort:1` and so on.
-Numbers are finite 64-bit floats or null. Ids are text, or integers that become text on the way out.
+Numbers are finite or null: 64-bit floats, or in totals also integers, which `keys.per_game` divides as it reads them.
+Ids are text, or integers that become text on the way out.
 """
 
 from pullweight.profile import Profile

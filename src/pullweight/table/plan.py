@@ -32,13 +32,15 @@ class Plan:
         self._faults = self._row_faults()
         if compiler.context:
             raise ProfileError("`keep` and the ids in [columns] cannot look at other players in the game.")
-        outcome = self._compile("outcome", Formula(named.outcome, "number" if named.games else "outcome"))
+        outcome = self._compile(
+            "outcome", Formula(named.outcome, "number" if named.games else "outcome"), as_read=bool(named.games)
+        )
         plain_outcome = not compiler.context
         if plain_outcome:
             self._about.append(outcome)
 
-        per_game = {"outcome": pl.col("outcome") if plain_outcome else outcome} | {
-            stat_column(stat): self._compile(f"stats.{stat}", Formula(text, "number"))
+        totals = {"outcome": pl.col("outcome") if plain_outcome else outcome} | {
+            stat_column(stat): self._compile(f"stats.{stat}", Formula(text, "number"), as_read=bool(named.games))
             for stat, text in profile.stats.items()
         }
         others = {
@@ -50,7 +52,7 @@ class Plan:
         }
         self._output = [
             *(pl.col(key) for key in about),
-            *((value / pl.col("games") if named.games else value).alias(key) for key, value in per_game.items()),
+            *(value.alias(key) for key, value in totals.items()),
             *(self._compile(key, formula) for key, formula in others.items()),
             *(
                 compiler.column(name, "raw").alias(input_column(name))
@@ -64,9 +66,9 @@ class Plan:
         self.missing = list(dict.fromkeys(need.column for need in self.needs.values() if need.column not in columns))
         self.fits = not self.missing and not self.invalid
 
-    def _compile(self, key: str, formula: Formula) -> pl.Expr:
+    def _compile(self, key: str, formula: Formula, as_read: bool = False) -> pl.Expr:
         try:
-            return self._compiler.compile(formula).alias(key)
+            return self._compiler.compile(formula, as_read).alias(key)
         except ProfileError as error:
             self.invalid.append(
                 f"{key.split(':')[0]} = {formula.text[:200]!r} is neither a column nor a valid expression: {error}."
