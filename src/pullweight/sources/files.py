@@ -1,71 +1,91 @@
 """Paths and tables in memory into inputs."""
 
 import glob
-import gzip
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from pullweight.errors import InputError
-from pullweight.names import find_column
-from pullweight.sources.inputs import FrameInput, Input
+from pullweight.names import suggestion
+from pullweight.sources.formats.csv_input import CsvInput
+from pullweight.sources.formats.frames import open_frame
+from pullweight.sources.formats.parquet_input import ParquetInput
+from pullweight.sources.inputs import Input
 from pullweight.sources.json_input import JsonInput
-from pullweight.sources.values import typed
-from pullweight.table import Needs, Piece, Rows
 
-_SUFFIXES = (".csv", ".csv.gz", ".parquet", ".json", ".json.gz", ".jsonl")
+_TEXT = (".csv", ".tsv", ".tab")
+_JSON = (".json", ".jsonl", ".ndjson")
+_PARQUET = (".parquet", ".pq")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
+_DATA = (*_TEXT, *_JSON, *_PARQUET, *_WORKBOOKS)
+# Hidden files, Office's lock files, and what macOS and Spark leave beside data.
+_CLUTTER = (".", "~$", "__MACOSX", "_temporary", "_delta_log")
 
 
 def open_inputs(source: Any) -> list[Input]:
-    """The inputs in a file, folder or glob, or in a Polars, pandas or Arrow table."""
+    """The inputs in a file, folder or glob, in Python dicts and lists, or in a Polars, pandas or Arrow table."""
     if isinstance(source, str | os.PathLike):
-        return [JsonInput(path) if ".json" in path.name else FileInput(path) for path in _expand(Path(source))]
-    if isinstance(source, dict | list):
-        return [JsonInput(None, source)]
-    return [FrameInput(source.collect() if isinstance(source, pl.LazyFrame) else pl.DataFrame(source))]
+        return [each for path in data_files(source) for each in _open_file(path)]
+    return [JsonInput(None, source) if isinstance(source, dict | list | tuple) else open_frame(source)]
 
 
-def _expand(path: Path) -> list[Path]:
-    if path.is_file():
-        return [path]
-    if path.is_dir():
-        found = [each for each in path.rglob("*") if each.name.lower().endswith(_SUFFIXES)]
+def data_files(source: str | os.PathLike[str]) -> list[Path]:
+    """The file that is named, or the data files in a folder or glob, in order of their names."""
+    name = os.path.expanduser(source)  # noqa: PTH111 - Path's version fails on a name such as ~$book.xlsx
+    if "://" in name:
+        raise InputError(f"{name} is an address. Download the file, then give its path.")
+    if os.path.isdir(name):  # noqa: PTH112 - Path's version fails on a name that is too long
+        found = list(_in_folder(name))
+    elif os.path.exists(name):  # noqa: PTH110
+        return [Path(name)]
     else:
-        found = [Path(each) for each in glob.glob(str(path), recursive=True)]  # noqa: PTH207
+        found = list(_matching(name))
     if not found:
-        raise InputError(f"There is no data file at {path}.")
-    return sorted(found)
+        raise InputError(f"There is no data file at {source}.{_nearest(Path(name))}")
+    return [Path(each) for each in sorted(set(found))]
 
 
-@dataclass(frozen=True)
-class FileInput:
-    path: Path
+def _suffix(name: str) -> str:
+    return "." + name.lower().removesuffix(".gz").rpartition(".")[2]
 
-    @property
-    def label(self) -> str:
-        return str(self.path)
 
-    @cached_property
-    def columns(self) -> Sequence[str]:
-        if self.path.suffix == ".parquet":
-            return list(pl.read_parquet_schema(self.path))
-        with gzip.open(self.path) if self.path.suffix == ".gz" else self.path.open("rb") as file:
-            header = file.readline()
-        if not header.strip():
-            raise InputError(f"{self.path} is empty.")
-        return pl.read_csv(header).columns
+def _in_folder(folder: str) -> Iterator[str]:
+    def refuse(error: OSError) -> None:
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}.")
 
-    def pieces(self, needs: Needs) -> list[Piece]:
-        return [partial(self._load, needs)]
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = [name for name in folders if not name.startswith(_CLUTTER)]
+        for name in names:
+            if _suffix(name) in _DATA and not name.startswith(_CLUTTER):
+                yield f"{parent}{os.sep}{name}"
 
-    def _load(self, needs: Needs) -> Rows:
-        found = {find_column(need.column, self.columns) for need in needs.values()}
-        columns = [column for column in self.columns if column in found]
-        if self.path.suffix == ".parquet":
-            return Rows(typed(pl.read_parquet(self.path, columns=columns), needs, self.label, 1))
-        return Rows(typed(pl.read_csv(self.path, columns=columns, infer_schema=False), needs, self.label, 2))
+
+def _matching(pattern: str) -> Iterator[str]:
+    """A pattern that spells out an extension, such as *.txt, is taken at its word."""
+    for match in glob.glob(pattern, recursive=True) if glob.has_magic(pattern) else ():  # noqa: PTH207
+        if (path := Path(match)).name.startswith(_CLUTTER):
+            continue
+        if path.is_dir():
+            yield from _in_folder(str(path))
+        elif _suffix(match) in (*_DATA, _suffix(pattern)):
+            yield str(path)
+
+
+def _nearest(path: Path) -> str:
+    try:
+        names = [each.name for each in path.parent.iterdir() if _suffix(each.name) in _DATA]
+    except (OSError, ValueError):
+        return ""
+    return suggestion(path.name, names[:1000])
+
+
+def _open_file(path: Path) -> list[Input]:
+    suffix = _suffix(path.name)
+    if suffix in _WORKBOOKS:
+        from pullweight.sources.formats.workbook import open_workbook
+
+        return [*open_workbook(path)]
+    if suffix in _JSON:
+        return [JsonInput(path)]
+    return [ParquetInput(path) if suffix in _PARQUET else CsvInput(path)]

@@ -1,76 +1,104 @@
-"""Cells into numbers, dates, outcomes and text."""
+"""Columns of any type into the kinds of value that a profile needs."""
+
+from math import isfinite
 
 import polars as pl
 
-from pullweight.errors import InputError
 from pullweight.names import find_column
 from pullweight.profile.expression import Kind
-from pullweight.table import Need, Needs
+from pullweight.sources.cells.dates import MOMENT, counted_dates, dates
+from pullweight.sources.cells.numbers import numbers
+from pullweight.sources.cells.outcomes import outcomes
+from pullweight.sources.cells.spelling import AmbiguousValue, BadCell, Spelling, refuse
+from pullweight.sources.cells.text import float_texts, texts
+from pullweight.table import Needs
 
-_MISSING = ["", "-", "--", "na", "n/a", "nan", "null", "none"]
-_FLAGS = {"true": 1.0, "false": 0.0}
-_OUTCOMES = _FLAGS | {"w": 1.0, "win": 1.0, "l": 0.0, "loss": 0.0, "d": 0.5, "draw": 0.5}
-_DATE_FORMATS = [
-    "%Y-%m-%d %H:%M:%S",
-    "%Y-%m-%d",
-    "%Y-%m-%dT%H:%M:%SZ",
-    "%Y-%m-%d %H:%M:%S UTC",
-    "%m/%d/%Y %H:%M",
-]
-_DTYPES: dict[Kind, pl.DataType] = {"date": pl.Datetime("us"), "text": pl.String(), "raw": pl.String()}
+_DTYPES: dict[Kind, pl.DataType] = {"date": MOMENT, "text": pl.String(), "raw": pl.String()}
+_MINUTE_NANOSECONDS = 60e9
+_GLANCE_ROWS = 100
 
 
-def typed(frame: pl.DataFrame, needs: Needs, label: str, first_row: int) -> pl.DataFrame:
+def typed(
+    frame: pl.DataFrame, needs: Needs, label: str, first_row: int, spelling: Spelling | None = None
+) -> pl.DataFrame:
     """The needed columns of `frame`, each as its kind. A bad cell is an error that says where it is."""
-    columns = dict.fromkeys(frame.columns)
+    try:
+        return converted(frame, needs, spelling or Spelling(lambda: [frame], english_marks=".,"))
+    except BadCell as cell:
+        raise cell.located(f"{label}, row {first_row + cell.index}") from None
+
+
+def converted(frame: pl.DataFrame, needs: Needs, spelling: Spelling) -> pl.DataFrame:
+    """`typed`, for a caller that will say itself where a `BadCell` is."""
+    columns = {cells.name: cells for cells in frame.get_columns()}
     result = []
     for alias, (name, kind) in needs.items():
         found = find_column(name, columns)
-        if found is None:
-            result.append(pl.Series(alias, dtype=_DTYPES.get(kind, pl.Float64)).extend_constant(None, frame.height))
-            continue
-        cells = frame.get_column(found)
-        values = _converted(cells, kind)
-        if kind not in ("text", "raw") and cells.dtype == pl.String and values.null_count() > cells.null_count():
-            bad = (values.is_null() & ~cells.str.strip_chars().str.to_lowercase().is_in(_MISSING)).arg_true()
-            if len(bad):
-                raise InputError(
-                    f"{label}, row {first_row + bad[0]}, column {found!r}: {cells[bad[0]]!r} is not a valid {kind}."
-                )
+        values = _nulls(frame.height, kind) if found is None else _as_kind(columns[found], kind, spelling)
         result.append(values.alias(alias))
     return pl.DataFrame(result)
 
 
-def _converted(cells: pl.Series, kind: Kind) -> pl.Series:
-    dtype = cells.dtype
-    if kind == "date":
-        if dtype == pl.String:
-            parsed = (pl.lit(cells).str.to_datetime(form, strict=False, time_unit="us") for form in _DATE_FORMATS)
-            return pl.select(pl.coalesce(parsed)).to_series()
-        return cells.cast(pl.Datetime("us"))
-    if dtype.is_integer():
-        return cells
-    if kind in ("text", "raw"):
-        if dtype.is_float():
-            return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-        return cells.cast(pl.String).str.strip_chars().replace(["", "NULL"], None)
-    numbers = cells.cast(pl.Float64, strict=False)
-    if dtype == pl.String and numbers.null_count() > cells.null_count():
-        plain = cells.str.strip_chars().str.replace_all(",", "").str.strip_chars_end("%h")
-        numbers = plain.cast(pl.Float64, strict=False)
-        words = _OUTCOMES if kind == "outcome" else _FLAGS
-        numbers = numbers.fill_null(cells.str.to_lowercase().replace_strict(words, default=None))
-    usable = numbers.is_finite()
-    return numbers if usable.all() else numbers.set(~usable, None)
-
-
 def kind_of(cells: pl.Series) -> Kind:
     """The first of `number`, `outcome` and `date` that every cell can be read as, or else `text`."""
+    spelling = Spelling(lambda: [cells.to_frame()], english_marks=".,")
     kinds: tuple[Kind, ...] = ("number", "outcome", "date")
     for kind in kinds:
         try:
-            typed(cells.to_frame(), {kind: Need(cells.name, kind)}, "", 1)
-        except InputError:
-            continue
+            _as_kind(cells.head(_GLANCE_ROWS), kind, spelling)
+            _as_kind(cells, kind, spelling)
+        except BadCell as cell:
+            if not isinstance(cell.fault, AmbiguousValue):
+                continue
         return kind
     return "text"
+
+
+def _nulls(count: int, kind: Kind) -> pl.Series:
+    return pl.Series(dtype=_DTYPES.get(kind, pl.Float64)).clear(count)
+
+
+def _as_kind(cells: pl.Series, kind: Kind, spelling: Spelling) -> pl.Series:
+    dtype = cells.dtype
+    if dtype.is_integer():
+        return counted_dates(cells) if kind == "date" else cells
+    if cells.null_count() == len(cells):
+        return _nulls(len(cells), kind)
+    if dtype.is_float():
+        if kind in ("text", "raw"):
+            return float_texts(cells, are_ids=kind == "text")
+        return counted_dates(cells) if kind == "date" else _finite(cells)
+    if isinstance(dtype, pl.Datetime | pl.Date) and kind == "date":
+        # Polars holds moments in UTC, whatever zone it shows them in.
+        return (
+            cells.cast(MOMENT).dt.replace_time_zone(None) if getattr(dtype, "time_zone", None) else cells.cast(MOMENT)
+        )
+    if isinstance(dtype, pl.Duration | pl.Time):
+        return _as_kind(cells.cast(pl.Duration("ns")).to_physical() / _MINUTE_NANOSECONDS, kind, spelling)
+    if isinstance(dtype, pl.Boolean | pl.Decimal) and kind in ("number", "outcome"):
+        return cells.cast(pl.Float64)
+    cells = _as_text(cells, kind)
+    if kind in ("text", "raw"):
+        return texts(cells, are_ids=kind == "text")
+    if kind == "date":
+        return dates(cells, spelling)
+    return _finite(outcomes(cells, spelling) if kind == "outcome" else numbers(cells, spelling))
+
+
+def _as_text(cells: pl.Series, kind: Kind) -> pl.Series:
+    if cells.dtype.is_nested() and kind != "raw":
+        refuse(cells, cells.is_not_null(), "is several values, not one.")
+    if not cells.dtype.is_nested() and cells.dtype not in (pl.Object, pl.Binary):
+        return cells.cast(pl.String)
+    return pl.Series(cells.name, map(_object_text, cells.to_list()), pl.String)
+
+
+def _object_text(value: object) -> str | None:
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return None if value is None else str(value)
+
+
+def _finite(values: pl.Series) -> pl.Series:
+    # A sum is the cheapest look at every value.
+    return values if isfinite(values.sum()) else values.set(~values.is_finite().fill_null(True), None)

@@ -1,0 +1,1 @@
+"""Cells as people spell them, into numbers, dates, outcomes and text."""

@@ -1,0 +1,35 @@
+"""Names and ids. `NA` is a region and `None` a nickname, so far fewer spellings mean "missing" than in a number."""
+
+import polars as pl
+
+from pullweight.sources.cells.spelling import refuse
+
+_NO_TEXT = ["", "-", "--", "---", "NULL", "N/A", "n/a", "#N/A", "<NA>", "\\N"]
+_NO_NUMBER = ["NA", "nan", "NaN", "None", "null"]
+_SUSPECT = pl.Series(_NO_TEXT + _NO_NUMBER).implode()
+_INVISIBLE = "\u200b\ufeff"
+# Padding, the traces of a float, and accents stored apart from their letters.
+_UNTIDY = rf"^\s|\s$|\.0+$|[eE]\+|[\u0300-\u036f\u1160-\u11ff\u3099\u309a{_INVISIBLE}]"
+_ROUNDED = "is an id that lost its last digits on its way through a number. Export the data again with ids as text."
+
+
+def texts(cells: pl.Series, *, are_ids: bool) -> pl.Series:
+    """Trimmed text, in which 17.0 is the id 17."""
+    if cells.str.contains(_UNTIDY).any():
+        cells = cells.str.replace_all(f"[{_INVISIBLE}]", "").str.strip_chars().str.normalize("NFC")
+        cells = cells.str.replace(r"^(-?[0-9]+)\.0+$", "${1}")
+        if are_ids:
+            refuse(cells, cells.str.contains(r"^[0-9](?:[.,][0-9]+)?[eE]\+[0-9]{2}$"), _ROUNDED)
+    if not cells.is_in(_SUSPECT).any():
+        return cells
+    others = cells.filter(~cells.is_in(_SUSPECT))
+    numbered = len(others) and others.str.contains("^[0-9]+$").all()
+    return cells.replace(_NO_TEXT + _NO_NUMBER if numbered else _NO_TEXT, None)
+
+
+def float_texts(cells: pl.Series, *, are_ids: bool) -> pl.Series:
+    """Floats as text. Whole-number ids become floats wherever a column of them has a gap."""
+    cells = cells.fill_nan(None)
+    if are_ids:
+        refuse(cells, cells.abs() > 2 ** (24 if cells.dtype == pl.Float32 else 53), _ROUNDED)
+    return cells.cast(pl.String).str.strip_suffix(".0")

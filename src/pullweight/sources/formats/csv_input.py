@@ -1,0 +1,143 @@
+"""CSV, TSV and their kin, gzipped or not."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Self
+
+import polars as pl
+
+from pullweight.errors import InputError
+from pullweight.names import find_column
+from pullweight.sources.cells.spelling import Spelling
+from pullweight.sources.formats.content import HEAD_BYTES, Range
+from pullweight.sources.formats.csv_layout import Layout, layout_of, uses_decimal_points
+from pullweight.sources.formats.csv_rows import is_regular, regularised, row_end
+from pullweight.sources.formats.sheets import columns_to_read, may_have_strays, sheet_rows, stray_rows
+from pullweight.sources.inputs import FileInput
+from pullweight.table import Needs, Piece, Rows
+from pullweight.table.pieces import BATCH_ROWS
+
+# Larger buffers are not reused by the allocator, and cost more to map than to fill.
+PIECE_BYTES = 30 << 20
+
+
+class CsvInput(FileInput):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._layout = layout_of(self.content)
+
+    @property
+    def columns(self) -> Sequence[str]:
+        return self._layout.columns
+
+    @property
+    def family(self) -> Hashable:
+        return self._layout.separator, self._layout.columns
+
+    def pieces(self, needs: Needs) -> list[Piece]:
+        return [partial(self._load, needs, index) for index in range(len(self._ranges))]
+
+    def load_together(self, files: Sequence[Self], needs: Needs) -> Rows | None:
+        layout = self._layout
+        bodies = (file.content.read(file._layout.data_offset).rstrip(b"\r\n") for file in files)
+        text = b"\n".join(filter(None, bodies))
+        if not is_regular(text, layout.separator, len(layout.columns)):
+            return None
+        spelling = _spelling(layout, text, lambda: [_parsed(text, layout, layout.columns, {})])
+        with suppress(pl.exceptions.PolarsError):
+            cells = _cells(text, layout, needs, spelling)
+            if not may_have_strays(cells):
+                return sheet_rows(cells, {}, needs, spelling, str)
+        return None
+
+    @cached_property
+    def _ranges(self) -> list[Range]:
+        layout = self._layout
+        size = min(int(2 * BATCH_ROWS * layout.row_bytes), PIECE_BYTES)
+        return self.content.ranges(layout.data_offset, size, partial(row_end, layout.separator))
+
+    @cached_property
+    def _spelling(self) -> Spelling:
+        start = self._layout.data_offset
+        return _spelling(self._layout, self.content.read(start, start + HEAD_BYTES), self._blocks)
+
+    def _load(self, needs: Needs, index: int) -> Rows:
+        cells = self._read(index, lambda text: _cells(text, self._layout, needs, self._spelling))
+        at_end = index == len(self._ranges) - 1
+        strays = stray_rows(self._block(index), at_end=at_end) if may_have_strays(cells) else {}
+        return sheet_rows(cells, strays, needs, self._spelling, partial(self._place, index))
+
+    def _read(self, index: int, parse: Callable[[bytes], pl.DataFrame]) -> pl.DataFrame:
+        layout, text = self._layout, self.content.read(*self._ranges[index])
+        if text.endswith((b"\n\n", b"\n\r\n", b"\x1a")) and index == len(self._ranges) - 1:
+            text = text.rstrip(b"\r\n\x1a")
+        if is_regular(text, layout.separator, len(layout.columns)):
+            with suppress(pl.exceptions.PolarsError):
+                return parse(text)
+        place = partial(self._place, index)
+        try:
+            return parse(regularised(text.decode(), layout.separator, len(layout.columns), place, ragged=layout.ragged))
+        except UnicodeDecodeError as error:
+            if error.reason == "unexpected end of data":
+                raise InputError(f"{self.label} is cut off in the middle of a letter. Download it again.") from None
+            raise self.content.not_utf8() from None
+
+    def _block(self, index: int) -> pl.DataFrame:
+        return self._read(index, partial(_parsed, layout=self._layout, columns=self.columns, dtypes={}))
+
+    def _blocks(self) -> Iterator[pl.DataFrame]:
+        return map(self._block, range(len(self._ranges)))
+
+    def _place(self, index: int, row: int) -> str:
+        """Rows are counted only when a message needs it, since that means reading all that comes before."""
+        parse = partial(_parsed, layout=self._layout, columns=self.columns[:1], dtypes={})
+        before = sum(self._read(earlier, parse).height for earlier in range(index))
+        return f"{self.label}, row {self._layout.first_row + before + row}"
+
+
+def _spelling(layout: Layout, head: bytes, blocks: Callable[[], Iterable[pl.DataFrame]]) -> Spelling:
+    english_marks = ".," if layout.separator == "," else ""
+    return Spelling(blocks, english_marks, uses_decimal_points(head, layout.separator))
+
+
+def _cells(text: bytes, layout: Layout, needs: Needs, spelling: Spelling) -> pl.DataFrame:
+    """The columns to read: as numbers where they are plain ones, which is much the quickest, and else as text."""
+    columns = columns_to_read(layout.columns, needs)
+    if len(text) > HEAD_BYTES:
+        with suppress(pl.exceptions.PolarsError):
+            end = HEAD_BYTES // 2
+            end += row_end(layout.separator, text[end:HEAD_BYTES]) or 0
+            sample = _parsed(text[:end], layout, columns, {})
+            return _parsed(text, layout, columns, _plain_numbers(sample, needs, spelling))
+    return _parsed(text, layout, columns, {})
+
+
+def _plain_numbers(sample: pl.DataFrame, needs: Needs, spelling: Spelling) -> dict[str, pl.DataType]:
+    dtype = pl.Float64() if spelling.decimal_point else pl.Int64()
+    kinds = [(find_column(need.column, sample.columns), need.kind) for need in needs.values()]
+    as_text = {column for column, kind in kinds if kind not in ("number", "outcome")}
+    return {
+        column: dtype
+        for column, _ in kinds
+        if column
+        and column not in as_text
+        and sample[column].cast(dtype, strict=False).null_count() == sample[column].null_count()
+    }
+
+
+def _parsed(text: bytes, layout: Layout, columns: Sequence[str], dtypes: Mapping[str, pl.DataType]) -> pl.DataFrame:
+    if not text:
+        return pl.DataFrame(schema=dict.fromkeys(columns, pl.String))
+    as_text, wanted = pl.String(), set(columns)
+    # Columns go by position, because Polars would take a name such as ^a$ for a pattern.
+    frame = pl.read_csv(
+        text,
+        has_header=False,
+        separator=layout.separator,
+        schema={str(index): dtypes.get(name, as_text) for index, name in enumerate(layout.columns)},
+        columns=[index for index, name in enumerate(layout.columns) if name in wanted],
+    )
+    frame.columns = list(columns)
+    return frame

@@ -1,0 +1,78 @@
+"""Parquet files, with the columns that folders such as `league=LEC` stand for."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Self
+
+import polars as pl
+
+from pullweight.sources.cells.spelling import Spelling
+from pullweight.sources.inputs import FileInput, needed_columns, only
+from pullweight.sources.values import typed
+from pullweight.table import Needs, Piece, Rows
+from pullweight.table.pieces import BATCH_ROWS
+
+# Writers' row groups are mostly a power of two, or much smaller than this.
+PIECE_ROWS = 2 * BATCH_ROWS
+_MANY_COLUMNS = 32
+
+
+class ParquetInput(FileInput):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._partitioned = "=" in str(path.parent)
+        with self._explained():
+            # One scan serves every piece, so that the file's footer is parsed once.
+            self._scan = pl.scan_parquet(self.content.source(), glob=False, hive_partitioning=self._partitioned)
+            self._schema = self._scan.collect_schema()
+        self._spelling = Spelling(self._blocks)
+
+    @property
+    def columns(self) -> Sequence[str]:
+        return self._schema.names()
+
+    @property
+    def family(self) -> Hashable:
+        return self if self._partitioned or self.content.gzipped else tuple(self._schema.items())
+
+    @property
+    def size(self) -> int:
+        return 8 * self._height * len(self._schema) if self.content.size > 1 << 16 else 4 * self.content.size
+
+    def pieces(self, needs: Needs) -> list[Piece]:
+        columns = needed_columns(self.columns, needs)
+        rows = PIECE_ROWS if len(self.columns) <= _MANY_COLUMNS else PIECE_ROWS // 2
+        return [partial(self._load, needs, columns, start, rows) for start in range(0, self._height or 1, rows)]
+
+    def load_together(self, files: Sequence[Self], needs: Needs) -> Rows | None:
+        with suppress(pl.exceptions.PolarsError, OSError):
+            scan = pl.scan_parquet([file.content.path for file in files], glob=False, hive_partitioning=False)
+            cells = only(scan, self.columns, needed_columns(self.columns, needs)).collect()
+            return Rows(typed(cells, needs, self.label, 1, Spelling(lambda: [cells])))
+        return None
+
+    @cached_property
+    def _height(self) -> int:
+        with self._explained():
+            return int(self._scan.select(pl.len()).collect().item())
+
+    def _load(self, needs: Needs, columns: Sequence[str], start: int, rows: int) -> Rows:
+        return Rows(typed(self._read(columns, start, rows), needs, self.label, start + 1, self._spelling))
+
+    def _read(self, columns: Sequence[str], start: int, rows: int) -> pl.DataFrame:
+        self.content.check_unchanged()
+        with self._explained():
+            return only(self._scan, self.columns, columns).slice(start, rows).collect()
+
+    def _blocks(self) -> Iterator[pl.DataFrame]:
+        texts = [name for name, dtype in self._schema.items() if not dtype.is_numeric()]
+        return (self._read(texts, start, BATCH_ROWS) for start in range(0, self._height, BATCH_ROWS))
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+            raise self.content.unreadable("Parquet") from None

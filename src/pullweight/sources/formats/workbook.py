@@ -1,0 +1,84 @@
+"""Excel and OpenDocument workbooks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import fastexcel
+import polars as pl
+
+from pullweight.errors import InputError
+from pullweight.names import fold, listed
+from pullweight.progress import log
+from pullweight.sources.cells.spelling import Spelling
+from pullweight.sources.formats.content import Content
+from pullweight.sources.formats.sheets import SAMPLE_ROWS, column_names, find_header, sheet_rows, stray_rows
+from pullweight.table import Needs, Piece, Rows
+
+# Spreadsheets hold a length of time as a moment this long after their day zero.
+_DAY_ZERO = pl.datetime(1899, 12, 31, time_unit="ms")
+
+
+@dataclass(frozen=True)
+class SheetInput:
+    label: str
+    cells: pl.DataFrame
+    first_row: int
+
+    @property
+    def columns(self) -> Sequence[str]:
+        return self.cells.columns
+
+    def pieces(self, needs: Needs) -> list[Piece]:
+        return [partial(self._load, needs)]
+
+    def _load(self, needs: Needs) -> Rows:
+        strays, spelling = stray_rows(self.cells, at_end=True), Spelling(lambda: [self.cells])
+        return sheet_rows(self.cells, strays, needs, spelling, lambda row: f"{self.label}, row {self.first_row + row}")
+
+
+def open_workbook(path: Path) -> list[SheetInput]:
+    """The visible sheet with the most cells, and any others that have the same columns."""
+    content = Content(path)
+    try:
+        book = fastexcel.read_excel(content.source())
+        tables = {name: table for name in book.sheet_names if (table := _table(book, name, content.label))}
+    except (fastexcel.FastExcelError, pl.exceptions.PolarsError):
+        raise content.unreadable("Excel") from None
+    if not tables:
+        raise InputError(f"{path} is empty.")
+    largest = max(tables.values(), key=lambda table: table.cells.height * table.cells.width)
+    wanted = set(map(fold, largest.columns))
+    chosen = {name: table for name, table in tables.items() if set(map(fold, table.columns)) == wanted}
+    if len(tables) > 1:
+        log.info("Of the %d sheets in %s, reading %s.", len(tables), path, listed(chosen))
+    return list(chosen.values())
+
+
+def _table(book: fastexcel.ExcelReader, name: str, label: str) -> SheetInput | None:
+    top = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=SAMPLE_ROWS, dtypes="string")
+    if top.visible != "visible" or not top.width or not top.height:
+        return None
+    rows = [[cell or "" for cell in row] for row in pl.DataFrame(top).rows()]
+    header, first = find_header(rows)
+    names = column_names(rows[header])
+    if first < top.total_height:
+        body = book.load_sheet(name, header_row=None, skip_rows=first, schema_sample_rows=None)
+        cells = [_with_durations(column) for column in pl.DataFrame(body)]
+    else:
+        cells = [pl.Series(dtype=pl.String)] * len(names)
+    named = [
+        column.alias(name)
+        for column, name, title in zip(cells, names, rows[header], strict=True)
+        if title or column.null_count() < len(column)
+    ]
+    return SheetInput(f"{label}, sheet {name!r}", pl.DataFrame(named), first + 1) if named else None
+
+
+def _with_durations(cells: pl.Series) -> pl.Series:
+    if cells.dtype == pl.Datetime and (cells.dt.year() < 1900).all():
+        return pl.select(pl.lit(cells) - _DAY_ZERO).to_series()
+    if cells.dtype == pl.String:
+        return cells.str.strip_prefix("1899-12-31 ")
+    return cells
