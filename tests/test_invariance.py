@@ -15,7 +15,8 @@ import pullweight as pw
 from pullweight.model import sample
 from pullweight.sources import assembly
 from pullweight.stats import compiled
-from pullweight.stats.moments import Accumulator, pool
+from pullweight.stats.accumulator import Accumulator
+from pullweight.stats.moments import pool
 from pullweight.table import pieces
 from tests.support import unrounded
 
@@ -131,9 +132,9 @@ def test_pooled_moments_equal_plain_ones(seed, degree, missing, offset):
     for rows in np.split(np.arange(300), np.sort(random.integers(300, size=2))):
         accumulator = Accumulator(2, degree)
         accumulator.add(
-            groups[rows], 3, weights[rows], list((values[:, rows] + offset) * weights[rows]), missing=bool(missing)
+            groups[rows], 3, weights[rows], list((values[:, rows] + offset) * weights[rows]), np.full(2, missing > 0)
         )
-        parts.append((accumulator.moments, np.arange(3), np.arange(3)))
+        parts.append((accumulator.result(), np.arange(3), np.arange(3)))
     moments = pool(parts, 3)
     for group in range(3):
         rows = (groups == group) & np.isfinite(values).all(axis=0)

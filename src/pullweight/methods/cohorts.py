@@ -13,6 +13,7 @@ from pullweight.limits import MAX_COHORTS
 from pullweight.stats.arrays import Ints
 from pullweight.stats.grouping import Grouper
 from pullweight.table.keys import key_hashes
+from pullweight.table.layout import ID_MARK
 
 Key = tuple[str, ...]
 """A cohort's values, widest first. A row's key stops before its first missing value."""
@@ -21,7 +22,12 @@ _FEW_ROWS = 2_000
 
 
 def _folded(key: Key) -> Key:
-    return tuple(map(str.casefold, key))
+    return tuple(value[max(value.find(ID_MARK), 0) :].casefold() for value in key)
+
+
+def _label(key: Key) -> str:
+    names = (value.partition(ID_MARK)[0] or value.replace(ID_MARK, "#") for value in key)
+    return " / ".join(filter(None, names)) or "all"
 
 
 def _keys(columns: Sequence[pl.Series]) -> list[Key]:
@@ -93,7 +99,8 @@ class Cohorts:
 
     @cached_property
     def _index(self) -> dict[Key, int]:
-        return {_folded(key): position for position, key in enumerate(self.keys)}
+        whole = {_folded(key): position for position, key in enumerate(self.keys)}
+        return {key[-1:]: position for key, position in whole.items() if key and ID_MARK in key[-1]} | whole
 
     @cached_property
     def _per_thread(self) -> threading.local:
@@ -102,11 +109,24 @@ class Cohorts:
     @cached_property
     def labels(self) -> pl.Series:
         """Each cohort's name, and last a null, which is where the index -1 points."""
-        return pl.Series("cohort", [*(" / ".join(filter(None, key)) or "all" for key in self.keys), None], pl.String)
+        return pl.Series("cohort", [*map(_label, self.keys), None], pl.String)
+
+    @cached_property
+    def _nameless(self) -> pl.Series:
+        return pl.Series([*(bool(key) and key[-1].startswith(ID_MARK) for key in self.keys), False])
+
+    def named(self, cohorts: Ints, picks: pl.Series | None) -> pl.Series:
+        """The labels of some rows' cohorts. One that is known only by its id takes the name of the row's pick."""
+        labels = self.labels.gather(cohorts)
+        if picks is None or not self._nameless.any():
+            return labels
+        return labels.zip_with(~self._nameless.gather(cohorts) | picks.is_null(), picks.cast(pl.String))
 
     def find(self, key: Key) -> int:
-        """The cohort with this key, else its nearest parent, else -1."""
+        """The cohort with this key or its id, else its nearest parent, else -1."""
         folded = _folded(key)
+        if key and ID_MARK in key[-1] and folded not in self._index and folded[-1:] in self._index:
+            return self._index[folded[-1:]]
         for length in range(len(key), -1, -1):
             if (position := self._index.get(folded[:length])) is not None:
                 return position

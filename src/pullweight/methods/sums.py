@@ -13,7 +13,7 @@ from pullweight.methods.base import Method
 from pullweight.methods.cohorts import Cohorts, Family, Key, KeyCoder
 from pullweight.profile import Profile
 from pullweight.stats.arrays import Flags
-from pullweight.stats.moments import Accumulator, Moments, pool
+from pullweight.stats.moments import Moments, pool
 from pullweight.table import cohort_columns, stat_columns
 from pullweight.table.keys import numbers
 
@@ -30,6 +30,8 @@ class SumsGatherer:
     """Gathers `Sums` from canonical rows."""
 
     def __init__(self, profile: Profile, degree: int, weighted: bool) -> None:
+        from pullweight.stats.accumulator import Accumulator
+
         self._cohort, self._variables = cohort_columns(profile), [*stat_columns(profile), "outcome"]
         self._weighted = weighted
         self._coder = KeyCoder()
@@ -38,16 +40,16 @@ class SumsGatherer:
     def add(self, frame: pl.DataFrame) -> None:
         codes = self._coder.encode(frame, self._cohort)
         columns = [frame.get_column(name) for name in self._variables]
-        missing = any(column.has_nulls() for column in columns)
-        self._check_size(missing)
+        gaps = np.array([column.has_nulls() for column in columns])
+        self._check_size(bool(gaps.any()))
         games, totals = frame.get_column("games").to_numpy(), [numbers(column) for column in columns]
-        self._accumulator.add(codes, len(self._coder.keys), games, totals, missing=missing, weighted=self._weighted)
+        self._accumulator.add(codes, len(self._coder.keys), games, totals, gaps, self._weighted)
 
     def result(self) -> Sums:
-        return Sums(self._coder.keys, self._accumulator.moments[: len(self._coder.keys)])
+        return Sums(self._coder.keys, self._accumulator.result())
 
     def _check_size(self, missing: bool) -> None:
-        moments, cohorts = self._accumulator.moments, len(self._coder.keys)
+        moments, cohorts = self._accumulator, len(self._coder.keys)
         shapes = Moments.shapes(cohorts, moments.variables, moments.degree, missing or moments.pairwise)
         if 8 * sum(map(prod, shapes.values())) > MAX_SUMS_BYTES:
             raise InputError(

@@ -13,7 +13,7 @@ from pullweight.methods.cohorts import Cohorts, Key
 from pullweight.methods.sums import MomentMethod, Sums
 from pullweight.profile import Profile
 from pullweight.stats.moments import Moments
-from pullweight.stats.shrinkage import Population
+from pullweight.stats.shrinkage import NOBODY, Population
 
 FORMAT = "pullweight model"
 VERSION = 1
@@ -82,7 +82,7 @@ def read_model(path: str | os.PathLike[str]) -> tuple[Method, Baseline, Populati
 def _check_population(population: Population) -> None:
     variances = population.skill_variance, population.game_variance
     sound = 0 < population.players < 1 << 62 and all(0 < each < 1e300 for each in variances)
-    if not (sound and math.isfinite(population.mean) and population.quantiles):
+    if population != NOBODY and not (sound and math.isfinite(population.mean) and population.quantiles):
         raise ModelError("its population of players is impossible")
 
 

@@ -11,6 +11,7 @@ import polars as pl
 from pullweight.errors import ModelError, UsageError
 from pullweight.methods import Baseline, Method
 from pullweight.methods.sums import Sums
+from pullweight.model.averages import holds_averages, read_averages
 from pullweight.model.file import read_model, write_model
 from pullweight.names import counted, listed
 from pullweight.profile import Profile
@@ -104,5 +105,5 @@ class Model:
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    """Open a model that `Model.save` or `pullweight fit` wrote."""
-    return Model(*read_model(path))
+    """Open a model that `Model.save` or `pullweight fit` wrote, or BlitzStars' tank averages as a WN8 model."""
+    return Model(*(read_averages(path) if holds_averages(path) else read_model(path)))

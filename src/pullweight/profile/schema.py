@@ -27,6 +27,7 @@ class Columns(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     series: str | None = None
     duration: str | None = None
     period: str | None = None
+    pick: str | None = None
 
     def __post_init__(self) -> None:
         if self.game and self.games:

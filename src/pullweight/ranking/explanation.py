@@ -63,11 +63,12 @@ def explain_rows(scorer: Scorer, population: Population, rows: pl.DataFrame, gam
         ]
     )
 
-    used, within = np.unique(scores.cohort[scored], return_inverse=True)
+    used, first, within = np.unique(scores.cohort[scored], return_index=True, return_inverse=True)
+    picks = rows["pick"].filter(scored).gather(first) if "pick" in rows else None
     played = np.bincount(within, games[scored])
     cohorts = pl.DataFrame(
         {
-            "cohort": scorer.baseline.cohorts.labels.gather(used),
+            "cohort": scorer.baseline.cohorts.named(used, picks),
             "sample": [scorer.baseline.cohorts.rows[each] for each in used],
             "games": played,
             "score": np.bincount(within, (games * scores.score)[scored]) / played,

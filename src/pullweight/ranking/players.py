@@ -32,11 +32,15 @@ def leaderboard(scorer: Scorer, population: Population, table: Table, parts: boo
             *means.get_columns()[after_score:],
         ]
     )
+    estimate = "adjusted"
+    if not population.players:
+        estimate = "score"
+        board = board.with_columns(**dict.fromkeys(("adjusted", "low", "high", "percentile"), pl.lit(None, pl.Float64)))
     league = ["league"] if "league" in board else []
-    board = board.sort(*league, "adjusted", "player", descending=[False] * len(league) + [True, False], nulls_last=True)
+    board = board.sort(*league, estimate, "player", descending=[False] * len(league) + [True, False], nulls_last=True)
     # In sorted rows, a rank is the distance from the league's first row to the first row with the same estimate.
     row = pl.int_range(pl.len())
     new_league = pl.col("league").ne_missing(pl.col("league").shift()) if league else pl.lit(False)
-    new_estimate = new_league | pl.col("adjusted").ne_missing(pl.col("adjusted").shift())
+    new_estimate = new_league | pl.col(estimate).ne_missing(pl.col(estimate).shift())
     rank = (row * new_estimate).cum_max() - (row * new_league).cum_max() + 1
     return board.select_seq(rank.alias("rank"), pl.all())

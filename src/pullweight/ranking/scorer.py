@@ -9,8 +9,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pullweight.methods import Baseline, Method, Reason, Scores
+from pullweight.table.layout import TEXT_COLUMNS
 
 _REASONS = pl.Series("reason", [str(reason) or None for reason in Reason])
+_ROW_COLUMNS = {*TEXT_COLUMNS, "date", "games", "cohort", "score", "expected", "reason"}
 
 
 def column(name: str, values: NDArray[Any]) -> pl.Series:
@@ -61,10 +63,15 @@ class Scorer:
         scores = self.scores(frame, explain=parts)
         score = column("score", scores.score)
         columns = identity(frame, "game", "date", "team", "role", "league")
+        if pick := self.method.profile.columns.pick:
+            name = pick if pick.isidentifier() and pick not in _ROW_COLUMNS else "pick"
+            columns.append(
+                frame.get_column("pick", default=pl.repeat(None, frame.height, eager=True)).cast(pl.String).alias(name)
+            )
         if self.method.profile.columns.games:
             columns.append(whole_games(frame.get_column("games")))
         columns += [
-            self.baseline.cohorts.labels.gather(scores.cohort),
+            self.baseline.cohorts.named(scores.cohort, frame.get_column("pick", default=None)),
             score.round().cast(pl.Int64, strict=False) if self.method.rounds_rows else score,
             *(column(name, values) for name, values in scores.extras.items()),
             _REASONS.gather(scores.reason),

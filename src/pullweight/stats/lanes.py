@@ -68,6 +68,28 @@ def splat(_: Any, value: Any) -> Any:
     return _LANES(types.float64), emit
 
 
+@intrinsic
+def transpose(_: Any, source: Any, start: Any, step: Any, target: Any, first: Any, stride: Any) -> Any:
+    """Copy a square of eight by eight between flat arrays, turning its lines into columns."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        def addresses(kind: Any, array: Any, index: Any, apart: Any) -> list[Any]:
+            steps = [builder.add(index, builder.mul(apart, index.type(line))) for line in range(WIDTH)]
+            return [_address(context, builder, kind, array, each) for each in steps]
+
+        def interleaved(left: Any, right: Any, half: int) -> Any:
+            lanes = [half * WIDTH // 2 + lane // 2 + lane % 2 * WIDTH for lane in range(WIDTH)]
+            return builder.shuffle_vector(left, right, ir.VectorType(ir.IntType(32), WIDTH)(lanes))
+
+        lines = [builder.load(each, typ=_VECTOR, align=8) for each in addresses(source, *arguments[:3])]
+        for _ in range(3):
+            lines = [interleaved(lines[n // 2], lines[n // 2 + WIDTH // 2], n % 2) for n in range(WIDTH)]
+        for line, address in zip(lines, addresses(target, *arguments[3:]), strict=True):
+            builder.store(line, address, align=8)
+
+    return types.void(source, types.intp, types.intp, target, types.intp, types.intp), emit
+
+
 def _binary(build: Callable[[Any, Any, Any], Any]) -> Any:
     def operation(_: Any, left: Any, right: Any) -> Any:
         return _LANES(_LANES, _LANES), lambda context, builder, signature, arguments: build(builder, *arguments)

@@ -27,7 +27,7 @@ class Population(Struct, frozen=True):
         """Each player's likeliest skill, and the half-width of its 95% interval."""
         trust = self.skill_variance / (self.skill_variance + self.game_variance / games)
         # The population's mean is an estimate too, which matters in a small league.
-        doubt = (1 - trust) * self.skill_variance * (1 + 1 / self.players)
+        doubt = (1 - trust) * self.skill_variance * (1 + 1 / max(self.players, 1))
         return self.mean + trust * (score - self.mean), _Z_95 * np.sqrt(doubt)
 
     def percentile(self, adjusted: Floats) -> Floats:
@@ -35,6 +35,10 @@ class Population(Struct, frozen=True):
         values, tie, ties = np.unique(self.quantiles, return_inverse=True, return_counts=True)
         levels = np.bincount(tie, np.linspace(0, 100, len(self.quantiles))) / ties
         return np.interp(adjusted, values, levels)
+
+
+NOBODY = Population(0, 0.0, 1.0, 1.0, [0.0])
+"""The population of a model that was fitted on no players. Nothing can be shrunk or placed by it."""
 
 
 def fit_population(players: Ints, games: Floats, scores: Floats) -> Population:

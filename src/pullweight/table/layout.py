@@ -11,7 +11,10 @@ from pullweight.profile import Profile
 ROW = "row:position"
 """Where a row stood in the input, while rows are out of that order."""
 
-TEXT_COLUMNS = ("player", "name", "game", "team", "team_name", "side", "role", "league", "series", "period")
+TEXT_COLUMNS = ("player", "name", "game", "team", "team_name", "side", "role", "league", "series", "period", "pick")
+
+ID_MARK = "\x1f"
+"""In a cohort's last value, parts a name from the id that settles the cohort whatever its name and its parents."""
 
 
 def stat_column(stat: str) -> str:

@@ -1,14 +1,10 @@
 """Streaming game rows. Repeats and context are settled within a game, so each must be built in one piece."""
 
 import pickle
-import shutil
-import weakref
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from tempfile import mkdtemp
 from typing import Any
 
 import numpy as np
@@ -19,6 +15,7 @@ from pullweight.table import pieces as batching
 from pullweight.table.layout import ROW
 from pullweight.table.pieces import Piece, Rows, in_threads
 from pullweight.table.plan import Plan
+from pullweight.table.spill import Spill
 
 _PIECES_A_HEAP = 2
 
@@ -77,7 +74,7 @@ def _any_repeat(games: Sequence[pl.Series]) -> bool:
 
 def _regrouped(plan: Plan, pieces: Sequence[Piece]) -> list[Piece]:
     """Sort the rows into heaps of whole games on disk, build those, and sort the result back into input order."""
-    by_game, by_position = _Spill(), _Spill()
+    by_game, by_position = Spill(), Spill()
     left_out: Counter[str] = Counter()
     position = 0
     with progress.track("Sorting the games", 2 * len(pieces)) as advance:
@@ -97,7 +94,7 @@ def _regrouped(plan: Plan, pieces: Sequence[Piece]) -> list[Piece]:
 
 @dataclass(frozen=True)
 class _SpilledPiece:
-    spill: "_Spill"
+    spill: Spill
     heap: int
 
     def __call__(self) -> Rows:
@@ -106,26 +103,3 @@ class _SpilledPiece:
     def __reduce__(self) -> tuple[Any, ...]:
         # A cluster's workers cannot see this machine's temporary folder, so they get the rows.
         return partial, (Rows, self().frame)
-
-
-class _Spill:
-    """Numbered heaps of rows in a temporary folder, which lasts as long as this object."""
-
-    def __init__(self) -> None:
-        self._folder = Path(mkdtemp(prefix="pullweight-"))
-        weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
-        self.heaps: set[int] = set()
-
-    def add(self, frame: pl.DataFrame, heap: pl.Series) -> None:
-        heaps = frame.with_columns(heap.alias("heap")).partition_by("heap", as_dict=True, include_key=False)
-        for (number,), rows in heaps.items():
-            self.heaps.add(number)
-            with (self._folder / str(number)).open("ab") as file:
-                pickle.dump(rows.write_ipc_stream(None, compression="lz4").getvalue(), file)
-
-    def heap(self, number: int) -> pl.DataFrame:
-        with (self._folder / str(number)).open("rb") as file:
-            parts = []
-            while file.peek(1):
-                parts.append(pl.read_ipc_stream(pickle.load(file)))
-        return pl.concat(parts, how="vertical_relaxed", rechunk=True)

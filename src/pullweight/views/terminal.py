@@ -94,7 +94,7 @@ def explanation_view(explanation: Explanation, method: Method) -> RenderableType
         Text.assemble((shown(summary["name"]), "bold"), f"  {usual}"),
         Text.assemble((f"{method.title} {shown(explanation.score, places)}", "bold"), f" in {when}"),
     ]
-    if not explanation.game:
+    if not explanation.game and summary["adjusted"] is not None:
         adjusted, low, high = (shown(summary[key], places) for key in ("adjusted", "low", "high"))
         lines.append(
             Text(f"Allowing for luck {adjusted} (95%: {low} to {high}), percentile {summary['percentile']:.0f}")
