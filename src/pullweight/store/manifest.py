@@ -10,7 +10,8 @@ import msgspec
 import polars as pl
 
 from pullweight.documents import Envelope, read_document
-from pullweight.store.tables import StoredTable
+from pullweight.errors import ModelError
+from pullweight.store.tables import TABLES, StoredTable
 
 MANIFEST = "pullweight-store.json"
 FORMAT = "pullweight store"
@@ -43,7 +44,12 @@ class Manifest(Envelope):
 
 
 def read_manifest(folder: Path) -> Manifest:
-    return read_document(folder / MANIFEST, Manifest, FORMAT, VERSION)
+    manifest = read_document(folder / MANIFEST, Manifest, FORMAT, VERSION)
+    for table in TABLES:
+        key_type = str if table.columns[table.key] == pl.String else int
+        if not all(isinstance(mark, key_type) for part in manifest.parts(table) for mark in part.marks):
+            raise ModelError(f"{folder / MANIFEST} is damaged: the keys of {table.name} are of the wrong type.")
+    return manifest
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,161 @@
+"""Running many requests at once, and storing what they bring as it arrives."""
+
+import asyncio
+import os
+from collections import deque
+from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Coroutine, Iterable
+from contextlib import aclosing
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, Self, TypeVar
+
+from pullweight.fetch.errors import FetchError, Unavailable
+from pullweight.fetch.http import CONCURRENCY, Http
+from pullweight.store import Store, StoreWriter
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_LOOKAHEAD = 8
+_SECONDS_BETWEEN_SAVES = 1.0
+_FAILURES_IN_A_ROW = 10
+
+
+@dataclass
+class Fetched:
+    """What a fetch did."""
+
+    ids: list[Any] = field(default_factory=list)
+    """The accounts or matches that it stored, in the order asked for."""
+    earlier: int = 0
+    """How many more an earlier fetch had stored."""
+    missed: list[str] = field(default_factory=list)
+    """A message for each that could not be had."""
+
+    def unless_empty(self) -> Self:
+        """Raise the reasons if everything was missed."""
+        if self.missed and not self.ids and not self.earlier:
+            raise FetchError(self.summary_of_missed())
+        return self
+
+    def summary_of_missed(self, most: int = 5) -> str:
+        rest = f" And {len(self.missed) - most:,} more." if len(self.missed) > most else ""
+        return " ".join(self.missed[:most]) + rest
+
+
+class Client:
+    """What both clients share: a store, and connections that `async with` or `close` releases."""
+
+    _http: Http
+
+    def __init__(self, store: str | os.PathLike[str]) -> None:
+        self._writer = StoreWriter(store)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        """Close the connections. All that was fetched is already stored."""
+        await self._http.close()
+
+    async def _open_store(self) -> Store:
+        return await asyncio.to_thread(Store, self._writer.folder)
+
+    async def _run(
+        self,
+        items: AsyncIterable[Item],
+        work: Callable[[Item], Awaitable[Result]],
+        save: Callable[[list[tuple[Item, Result | Unavailable]]], None],
+        *,
+        backlog: int,
+        bulk: bool,
+    ) -> None:
+        """Work on the items, and `save` the results in order, in a thread. Only a `bulk` job waits for large merges."""
+        merging: asyncio.Task[None] | None = None
+        try:
+            async with aclosing(_batches(items, work, backlog)) as batches:
+                async for batch in batches:
+                    await asyncio.to_thread(save, batch)
+                    if merging and merging.done():
+                        merging.result()
+                    if not merging or merging.done():
+                        merging = asyncio.create_task(asyncio.to_thread(self._writer.merge, quick=not bulk))
+        finally:
+            if merging:
+                await merging
+
+
+async def ahead(
+    items: Iterable[Item], work: Callable[[Item], Coroutine[Any, Any, Result]]
+) -> AsyncGenerator[Result, None]:
+    """Each item's result in order, with the next few already under way. Close it after use."""
+    rest = iter(items)
+    running: deque[asyncio.Task[Result]] = deque()
+    try:
+        while True:
+            running.extend(asyncio.create_task(work(item)) for item in islice(rest, _LOOKAHEAD - len(running)))
+            if not running:
+                return
+            yield await running.popleft()
+    finally:
+        for task in running:
+            task.cancel()
+        await asyncio.gather(*running, return_exceptions=True)
+
+
+async def all_of(items: Iterable[Item], work: Callable[[Item], Coroutine[Any, Any, Result]]) -> list[Result]:
+    return [result async for result in ahead(items, work)]
+
+
+async def _batches(
+    items: AsyncIterable[Item], work: Callable[[Item], Awaitable[Result]], backlog: int
+) -> AsyncGenerator[list[tuple[Item, Result | Unavailable]], None]:
+    """About once a second, the results that are next in order. At most `backlog` wait behind a slow one."""
+    started: deque[tuple[Item, asyncio.Task[Result | Unavailable]]] = deque()
+    workers, room = asyncio.Semaphore(CONCURRENCY), asyncio.Semaphore(backlog)
+    failures = 0
+
+    async def attempt(item: Item) -> Result | Unavailable:
+        nonlocal failures
+        try:
+            result = await work(item)
+        except Unavailable as error:
+            failures += 1
+            if failures >= _FAILURES_IN_A_ROW:
+                raise
+            return error
+        finally:
+            workers.release()
+        failures = 0
+        return result
+
+    async def start_all() -> BaseException | None:
+        try:
+            async with asyncio.TaskGroup() as group:
+                async for item in items:
+                    await room.acquire()
+                    await workers.acquire()
+                    started.append((item, group.create_task(attempt(item))))
+        except ExceptionGroup as errors:
+            return errors.exceptions[0]
+        return None
+
+    starter = asyncio.create_task(start_all())
+    try:
+        finished = False
+        while not finished:
+            await asyncio.wait([starter], timeout=_SECONDS_BETWEEN_SAVES)
+            finished, batch = starter.done(), []
+            while started and (task := started[0][1]).done() and not task.cancelled() and not task.exception():
+                batch.append((started.popleft()[0], task.result()))
+                room.release()
+            if batch:
+                yield batch
+        if error := starter.result():
+            raise error
+    finally:
+        starter.cancel()
+        await asyncio.wait([starter])
