@@ -11,6 +11,7 @@ def fit(
     where: o.Where = None,
     since: o.Since = None,
     until: o.Until = None,
+    session: o.Session = None,
 ) -> None:
     """Fit a model and save it. The filters choose the sample."""
     from pullweight.cli.loading import fit_model, load_data
@@ -18,7 +19,7 @@ def fit(
     from pullweight.progress import log
 
     check_output(output, files, table=False)
-    data = load_data(files, profile, where, since, until)
+    data = load_data(files, profile, where, since, until, session)
     model = fit_model(data.chosen, method, literal, degree)
     data.report()
     model.save(output)

@@ -1,31 +1,40 @@
 """From a command's options to its table and model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from pullweight.errors import UsageError
 from pullweight.model import Model, fit, load
+from pullweight.names import counted
 from pullweight.profile import ProfileLike
 from pullweight.progress import log
-from pullweight.sources.reading import read
+from pullweight.sources.reading import Source
 from pullweight.table import Table
 from pullweight.table.selection import Selection
 
+_FEWEST_PLAYERS = 10
 
-@dataclass
+
 class Data:
-    """A command's input: the `whole` sample, and the rows that its filters have `chosen`."""
+    """A command's input: the `whole` sample, and the rows that its filters or session have `chosen`."""
 
-    whole: Table
-    chosen: Table
+    def __init__(self, source: Source, chosen: Table, session: bool) -> None:
+        self._source, self.chosen, self._session = source, chosen, session
+
+    @property
+    def whole(self) -> Table:
+        """With a session these are the careers, as a few days' battles would make a poor baseline."""
+        return self._source.whole
 
     def report(self) -> None:
         """Say what was read. A streamed table knows only after a pass, so call this when the work is done."""
-        if self.whole.tally:
-            log.info("Read %s.", self.whole.tally)
-        if self.chosen is not self.whole and self.chosen.tally:
-            log.info("The filters chose %s of them.", f"{self.chosen.tally.kept:,}")
+        sample, chosen = self._source.tally, self.chosen.tally
+        if sample:
+            log.info("Read %s.", sample)
+        if chosen and (self._session or not sample):
+            log.info("%s %s.", "The session has" if self._session else "Chose", chosen)
+        elif chosen and self.chosen is not self.whole:
+            log.info("The filters chose %s of them.", f"{chosen.kept:,}")
 
 
 def load_data(
@@ -43,8 +52,8 @@ def load_data(
             raise UsageError(f"--where takes COLUMN=VALUE, not {condition!r}.")
         values.setdefault(column.strip(), []).append(value)
     Selection.of(values, since, until)  # refuses a bad date before the files are read
-    whole = read(*files, profile=profile, carry=list(values))
-    return Data(whole, whole.filter(values, since=since, until=until))
+    source = Source(files, profile, list(values), snapshots=session is not None)
+    return Data(source, source.chosen(values, since, until, session), session is not None)
 
 
 def load_model(path: Path | None, method: str | None, literal: bool, degree: int | None) -> Model | None:
@@ -62,4 +71,8 @@ def load_model(path: Path | None, method: str | None, literal: bool, degree: int
 
 
 def fit_model(table: Table, method: str | None, literal: bool, degree: int | None) -> Model:
-    return fit(table, method or "wss", literal=literal, degree=degree)
+    model = fit(table, method or "wss", literal=literal, degree=degree)
+    players = model.population.players
+    if table.profile.columns.games and players < _FEWEST_PLAYERS:
+        log.info("The baseline has only %s. For scores against other people, use --model.", counted(players, "player"))
+    return model

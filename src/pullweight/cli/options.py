@@ -27,7 +27,9 @@ Since = Annotated[str | None, Option(metavar="DATE", help="Choose rows from this
 Until = Annotated[str | None, Option(metavar="DATE", help="Choose rows up to and including this date (UTC).")]
 Session = Annotated[
     str | None,
-    Option(metavar="PERIOD", help="From stored snapshots, score only what was played in `today` or `30d`."),
+    Option(
+        metavar="PERIOD", help="From snapshots, take only what was played `today`, in `30d` or `12h`, or since a date."
+    ),
 ]
 MethodOption = Annotated[
     MethodName | None, Option("--method", case_sensitive=False, help="How to score. [default: wss]")
@@ -35,7 +37,12 @@ MethodOption = Annotated[
 Literal = Annotated[bool, Option("--literal", help="Follow the printed formula of WSS or KitScore.")]
 Degree = Annotated[int | None, Option(metavar="N", help="The degree of KitScore's polynomials, 1 to 6. [default: 3]")]
 ModelOption = Annotated[
-    Path | None, Option("--model", metavar="MODEL", help="Use a saved model instead of fitting one to FILE.")
+    Path | None,
+    Option(
+        "--model",
+        metavar="MODEL",
+        help="A saved model, or BlitzStars' tank averages for WN8, instead of a fit to FILE.",
+    ),
 ]
 Output = Annotated[
     Path | None, Option("--output", "-o", metavar="FILE", help="Write a .csv, .json, .parquet or .xlsx file.")

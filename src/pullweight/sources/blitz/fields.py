@@ -1,0 +1,39 @@
+"""The fields of a tank's row, and which rows hold no real figures."""
+
+import polars as pl
+
+from pullweight.stats.arrays import Ints
+from pullweight.table.keys import key_hashes
+
+# The stats that only the counted battles add to; `battle_life_time` also runs in other modes.
+BATTLE_STATS = (
+    *("damage_dealt", "damage_received", "frags", "hits", "shots", "spotted"),
+    *("capture_points", "dropped_capture_points"),
+)
+CORE_TOTALS = ("battles", "wins", "battle_life_time", *BATTLE_STATS)
+OTHER_TOTALS = ("losses", "survived_battles", "win_and_survived", "frags8p", "xp")
+
+ACCOUNT = "account:number"
+KEY = (ACCOUNT, "tank_id")
+
+HOLLOW = (
+    (pl.col("battles") > 0)
+    & (pl.max_horizontal(BATTLE_STATS) == 0)
+    # A real battle in which a player did nothing still has a length and a date.
+    & ((pl.col("battle_life_time").fill_null(0) == 0) | pl.col("last_battle_time").is_null())
+)
+EMPTY = pl.col("battles").fill_null(0) <= 0
+
+
+def with_account_numbers(frame: pl.DataFrame) -> pl.DataFrame:
+    """Add `ACCOUNT`: the same integer for an id whether it was read as text or as a number."""
+    ids = frame.get_column("account_id")
+    numbers = ids.cast(pl.Int64, strict=False)
+    if numbers.has_nulls():
+        numbers = numbers.fill_null(ids.cast(pl.String).hash().reinterpret(signed=True))
+    return frame.with_columns_seq(numbers.alias(ACCOUNT), pl.col("tank_id").cast(pl.Int64, strict=False))
+
+
+def key_numbers(frame: pl.DataFrame) -> Ints:
+    """A hash of each row's account and tank."""
+    return key_hashes([frame.get_column(name) for name in KEY])

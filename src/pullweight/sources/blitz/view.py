@@ -1,0 +1,213 @@
+"""Replies, flat files and stores as one input with the columns of the `blitz` profile."""
+
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+from functools import partial
+from itertools import groupby
+
+import numpy as np
+import polars as pl
+
+from pullweight.errors import InputError
+from pullweight.names import counted, find_column, fold, listed
+from pullweight.profile.expression import Kind
+from pullweight.progress import log
+from pullweight.sources.blitz import history, tanks
+from pullweight.sources.blitz.fields import ACCOUNT, CORE_TOTALS, EMPTY, HOLLOW, OTHER_TOTALS, with_account_numbers
+from pullweight.sources.blitz.period import Period
+from pullweight.sources.blitz.replies import Replies, read_replies
+from pullweight.sources.blitz.sessions import played_in
+from pullweight.sources.claims import Claim, StoreInput
+from pullweight.sources.inputs import FrameInput, Input, all_columns, all_pieces
+from pullweight.sources.values import typed
+from pullweight.table import Need, Needs, Piece, Rows
+from pullweight.table.layout import ROW
+from pullweight.table.pieces import load_all, slices
+from pullweight.table.selection import Moment
+
+_HELD_PIECES = 4
+_SIGNATURE = ("account_id", "tank_id", "battles", "wins", "damage_dealt")
+_IDS: dict[str, Kind] = {"account_id": "text", "tank_id": "number"}
+_ALWAYS: dict[str, Kind] = {
+    **_IDS,
+    **dict.fromkeys(CORE_TOTALS, "number"),
+    **dict.fromkeys(("seen_at", "last_battle_time"), "date"),
+    **dict.fromkeys(("nickname", "clan"), "text"),
+}
+_FOR_SESSIONS: dict[str, Kind] = {"complete": "number", "reply": "number"}
+_OTHER_NAMES = {"seen_at": ("date",), "nickname": ("account_name",), "clan": ("clan_tag",), "type": ("class",)}
+_DTYPES: dict[Kind, pl.DataType] = {"text": pl.String(), "number": pl.Int64(), "date": pl.Datetime("us")}
+
+
+def claim(inputs: Sequence[Input]) -> Claim:
+    """A view of the Blitz data among the inputs."""
+    replies, rest = read_replies(inputs)
+    tables: list[Input] = []
+    others, stores = [], 0
+    for each in rest:
+        if isinstance(each, StoreInput) and each.store.has_snapshots:
+            from pullweight.sources.blitz.stored import StoredTanks
+
+            tables.append(StoredTanks(each.store, each.label))
+            stores += 1
+        elif all(_source(name, each.columns) for name in _SIGNATURE):
+            tables.append(each)
+        else:
+            others.append(each)
+    if replies.rows:
+        tables.append(FrameInput(pl.concat(replies.rows, rechunk=True).with_columns(reply=1), "the replies"))
+    unusable = _unusable(replies)
+    if not tables:
+        if (unusable or replies.vehicles or replies.nicknames) and not others:
+            raise InputError(
+                f"No tank statistics are in these replies of Wargaming's API{unusable and ': '}{unusable}."
+            )
+        return Claim(None, inputs)
+    if unusable:
+        log.info("Left out %s.", unusable)
+    details = _Details(replies.tank_list, {"nickname": replies.nicknames, "clan": replies.clans})
+    return Claim(Snapshots(tables, details, stores), others)
+
+
+def _unusable(replies: Replies) -> str:
+    faults = [f"{counted(replies.errors.total(), 'error')} ({listed(replies.errors)})"] if replies.errors else []
+    if replies.without_tanks:
+        faults.append(f"{counted(replies.without_tanks, 'account')} without tanks (unknown, or hidden)")
+    return " and ".join(faults)
+
+
+def _source(name: str, columns: Sequence[str]) -> str | None:
+    """The column that holds a field. A flattened reply has `all.frags`, and a `frags` that is empty."""
+    spellings = (f"all.{name}", f"all_{name}", name, *_OTHER_NAMES.get(name, ()))
+    return next(filter(None, (find_column(spelling, columns) for spelling in spellings)), None)
+
+
+@dataclass(frozen=True)
+class _Details:
+    """What other replies say about tanks and players."""
+
+    tank_list: pl.DataFrame
+    of_players: Mapping[str, Mapping[str, str]]
+
+
+@dataclass(frozen=True)
+class Snapshots:
+    """The newest row of each player and tank or, with a `period`, what they added in it."""
+
+    tables: Sequence[Input]
+    details: _Details
+    stores: int
+    """How many of the tables are stores."""
+    period: Period | None = None
+    _replaced: list[list[history.Bits] | None] = field(default_factory=list, init=False)
+
+    label = "the Blitz data"
+
+    @property
+    def columns(self) -> Sequence[str]:
+        ours = [*_ALWAYS, "date", *tanks.SUPPLIED]
+        theirs = all_columns(self.tables)
+        ours += [name for name in OTHER_TOTALS if _source(name, theirs)]
+        return [*ours, *(name for name in theirs if fold(name) not in set(map(fold, ours)))]
+
+    def scoped(
+        self, where: Mapping[str, Sequence[str]], session: Moment | timedelta | None, until: Moment | None
+    ) -> "Snapshots":
+        """The view for a session, reading only those accounts of a store that may pass the filters."""
+        tables = [each.narrowed(where) if hasattr(each, "narrowed") else each for each in self.tables]
+        if session is None and all(map(operator.is_, tables, self.tables)):
+            return self
+        return replace(self, tables=tables, period=None if session is None else Period.of(session, until))
+
+    def pieces(self, needs: Needs) -> list[Piece]:
+        wanted = {need.column for need in needs.values()}
+        totals = [*CORE_TOTALS, *(name for name in OTHER_TOTALS if name in wanted)]
+        fields = {**_ALWAYS, **dict.fromkeys(totals, "number"), **(_FOR_SESSIONS if self.period else {})}
+        known = {*fields, "date", *tanks.SUPPLIED}
+        passed = {alias: need for alias, need in needs.items() if need.column not in known}
+        descriptions = {name: Need(found, "text") for name in tanks.DESCRIPTIONS if (found := self._find(name))}
+        pieces = self._pieces(fields, passed | descriptions)
+        finish = partial(_finished, self.details, needs, fields)
+
+        whole_accounts = self.stores == len(self.tables) == 1
+        if not whole_accounts and len(pieces) <= _HELD_PIECES:
+            pieces, whole_accounts = [partial(load_all, pieces)], True
+        if self.period:
+            rows = self._session(self.period, pieces, totals, whole_accounts)
+            first, *others = slices(rows.frame)
+            return [partial(finish, Rows(first, rows.left_out)), *(partial(finish, Rows(other)) for other in others)]
+        if whole_accounts:
+            return [partial(_newest, finish, piece) for piece in pieces]
+        if not self._replaced:
+            self._replaced.append(history.replaced_across(pieces, self._pieces(_IDS, {})))
+        flags = self._replaced[0] or [None] * len(pieces)
+        return [partial(_unflagged, finish, piece, bits) for piece, bits in zip(pieces, flags, strict=True)]
+
+    def _find(self, name: str) -> str | None:
+        return _source(name, all_columns(self.tables))
+
+    def _pieces(self, fields: Mapping[str, Kind], extra: Needs) -> list[Piece]:
+        pieces: list[Piece] = []
+        # Inputs that spell the fields alike are read together, so that small files share a piece.
+        for spellings, tables in groupby(self.tables, lambda table: [_source(name, table.columns) for name in fields]):
+            found = {name: Need(column, fields[name]) for name, column in zip(fields, spellings, strict=True) if column}
+            absent = {name: kind for name, kind in fields.items() if name not in found}
+            pieces += [partial(_filled, piece, absent) for piece in all_pieces(list(tables), {**found, **extra})]
+        return pieces
+
+    def _session(self, period: Period, pieces: Sequence[Piece], totals: Sequence[str], whole_accounts: bool) -> Rows:
+        count = 0
+
+        def numbered(frame: pl.DataFrame) -> pl.DataFrame:
+            nonlocal count
+            count += frame.height
+            return frame.with_columns(pl.int_range(count - frame.height, count).alias(ROW))
+
+        if self.stores and whole_accounts:
+            return played_in(period, lambda: (numbered(piece().frame) for piece in pieces), totals, live=True)
+        heaps = partial(list, [numbered(pieces[0]().frame)]) if whole_accounts else history.by_account(pieces, numbered)
+        return played_in(period, heaps, totals, live=self.stores > 0)
+
+
+def _filled(piece: Piece, absent: Mapping[str, Kind]) -> Rows:
+    rows = piece()
+    frame = rows.frame.with_columns_seq(pl.lit(None, _DTYPES[kind]).alias(name) for name, kind in absent.items())
+    return Rows(with_account_numbers(frame).select_seq(sorted({*frame.columns, ACCOUNT})), rows.left_out)
+
+
+def _newest(finish: Callable[..., Rows], piece: Piece) -> Rows:
+    rows = piece()
+    return finish(rows, history.replaced(rows.frame))
+
+
+def _unflagged(finish: Callable[..., Rows], piece: Piece, bits: history.Bits | None) -> Rows:
+    rows = piece()
+    return finish(rows, None if bits is None else pl.Series(np.unpackbits(bits, count=rows.frame.height).view(bool)))
+
+
+def _finished(
+    details: _Details, needs: Needs, fields: Mapping[str, Kind], rows: Rows, replaced: pl.Series | None = None
+) -> Rows:
+    """The columns of `needs`, for the rows that count."""
+    faults = {"with no tank": pl.col("tank_id").is_null(), "with no battles": EMPTY, "hollow": HOLLOW}
+    rows = rows.without(faults if replaced is None else faults | {"in older snapshots": pl.lit(replaced)})
+    frame = rows.frame.with_columns_seq(
+        *(
+            pl.coalesce(name, pl.col("account_id").cast(pl.String).replace_strict(known, default=None))
+            for name, known in details.of_players.items()
+            if known
+        ),
+        date=pl.coalesce("last_battle_time", "seen_at"),
+    )
+    of_tanks = {alias: need for alias, need in needs.items() if need.column in tanks.SUPPLIED}
+    columns = tanks.described(frame, details.tank_list, of_tanks).get_columns() if of_tanks else []
+    for alias, need in needs.items():
+        if alias in frame:
+            columns.append(frame.get_column(alias))
+        elif need.kind == fields.get(need.column, "date") and alias not in of_tanks:
+            columns.append(frame.get_column(need.column).alias(alias))
+        elif alias not in of_tanks:
+            columns += typed(frame, {alias: need}, Snapshots.label, 1).get_columns()
+    return Rows(pl.DataFrame(columns), rows.left_out)

@@ -1,0 +1,66 @@
+"""What the providers share: each claims the inputs that are in its format, and leaves the others."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+
+from pullweight import progress
+from pullweight.sources.inputs import Input
+from pullweight.sources.json_input import JsonInput
+from pullweight.table import Needs, Piece
+from pullweight.table.pieces import in_threads
+
+Result = TypeVar("Result")
+
+
+class Claim(NamedTuple):
+    view: Input | None
+    """The provider's rows, with the columns of a built-in profile."""
+    others: Sequence[Input]
+
+
+class StoreInput:
+    """A store. It has no columns until a provider reads it."""
+
+    columns: Sequence[str] = ()
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        from pullweight.store import Store
+
+        self.label = str(folder)
+        self.store = Store(folder)
+        self.is_empty = not (self.store.has_snapshots or self.store.has_matches)
+
+    def pieces(self, needs: Needs) -> list[Piece]:
+        return []
+
+
+def is_table(source: Input) -> bool:
+    """Whether an input is rows and columns for certain, as a store or a JSON document is not."""
+    return not isinstance(source, JsonInput | StoreInput)
+
+
+def decode_each(
+    inputs: Sequence[Input], shape: Any, digest: Callable[[Any, str], Result]
+) -> tuple[list[Result], list[Input]]:
+    """`digest(document, label)` of each JSON input that has this msgspec `shape`, and the inputs that do not."""
+
+    def decode(source: Input) -> Result | None:
+        try:
+            return digest(source.decoded(shape), source.label) if isinstance(source, JsonInput) else None
+        except msgspec.ValidationError:
+            return None
+
+    if not any(isinstance(source, JsonInput) for source in inputs):
+        return [], list(inputs)
+    digests, others = [], []
+    with progress.track("Reading JSON", len(inputs)) as advance:
+        for source, result in zip(inputs, in_threads(decode, inputs), strict=True):
+            if result is None:
+                others.append(source)
+            else:
+                digests.append(result)
+            advance(1)
+    return digests, others
