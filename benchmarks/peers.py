@@ -61,12 +61,12 @@ def coefficients(model):
     """WSS as a linear formula for each tank, which is the least work that a peer can be given."""
     import polars as pl
 
-    stats, variance = model.baseline.arrays["stats"], model.baseline.arrays["variance"]
-    slopes = 100 * stats[..., 2] * stats[..., 3] / variance[:, None] ** 0.5
+    centre, offset, scale, r = model.baseline.arrays["stats"].swapaxes(0, 1)
+    slopes = 100 * scale * r / model.baseline.arrays["deviation"][:, None]
     return pl.DataFrame(
         {
             "tank_id": [int(key[0]) for key in model.baseline.cohorts.keys],
-            "base": -(slopes * (stats[..., 0] + stats[..., 1])).sum(axis=1),
+            "base": -(slopes * (centre + offset)).sum(axis=1),
             **{f"slope_{stat}": slopes[:, i] for i, stat in enumerate(model.profile.stats)},
         }
     )

@@ -9,6 +9,7 @@ Each stat i predicts the win rate y through a polynomial P_i:
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from pullweight.errors import UsageError
 from pullweight.limits import MAX_DEGREE
@@ -17,12 +18,13 @@ from pullweight.methods.sums import MomentMethod, Sums
 from pullweight.profile import Profile
 from pullweight.stats.arrays import Floats, Ints, ratio
 from pullweight.stats.compiled import Loop
+from pullweight.stats.lanes import WIDTH, greater, lesser, load, padded, splat, store, total_of, where_known
 from pullweight.stats.polynomials import fit_polynomials
-from pullweight.table import cohort_columns, stat_columns
 from pullweight.table.keys import per_game
 
 DEFAULT_DEGREE = 3
-# The last axis of the baseline's `stats`. From POLYNOMIAL on are the coefficients of (x - CENTRE), lowest first.
+# The lines of the baseline's `stats`, which is [cohort, line, stat].
+# From POLYNOMIAL on are the coefficients of (x - CENTRE), lowest first.
 CENTRE, MEAN, LOW, HIGH, WEIGHT, POLYNOMIAL = range(6)
 _NO_WEIGHT = 1e-14
 
@@ -58,32 +60,42 @@ class KitScore(MomentMethod):
         r_squared, coefficients = fit_polynomials(moments)
         weights = stat_weights(r_squared[:, :-1, -1], r_squared[:, :-1, :-1])
         centre = np.where(moments.own_powers()[..., 0] > 0, moments.centre, np.nan)
-        about = np.stack([centre, centre + moments.offset(), moments.low, moments.high], axis=2)
-        stats = np.concatenate([about[:, :-1], weights[..., None], coefficients[:, :-1]], axis=2)
-        return Baseline(cohorts, {"stats": np.ascontiguousarray(stats)})
+        about = np.stack([centre, centre + moments.offset(), moments.low, moments.high], axis=1)
+        lines = [about[..., :-1], weights[:, None], coefficients[:, :-1].swapaxes(1, 2)]
+        return Baseline(cohorts, {"stats": np.ascontiguousarray(np.concatenate(lines, axis=1))})
 
     def check(self, baseline: Baseline) -> None:
-        baseline.expect(stats=(len(baseline.cohorts), len(self.stats), POLYNOMIAL + self.degree + 1))
+        baseline.expect(stats=(len(baseline.cohorts), POLYNOMIAL + self.degree + 1, len(self.stats)))
+        _in_lanes(baseline)
 
     def score(self, baseline: Baseline, frame: pl.DataFrame, *, explain: bool = False) -> Scores:
-        names, stats = stat_columns(self.profile), baseline.arrays["stats"]
-        cohort = baseline.cohorts.locate(frame, cohort_columns(self.profile))
-        reason = self.reasons(cohort, [frame.get_column(name) for name in names])
-        values, outcome = per_game(frame, names), per_game(frame, ["outcome"])[0]
+        cohort, reason, blocks = self.locate(baseline, frame)
+        stats, count = _in_lanes(baseline), len(self.stats)
         expected = np.empty(frame.height)
-        predicted = np.full((len(names), frame.height if explain else 0), np.nan)
-        _predict.over(values.size)(values, cohort, stats, not self.options.literal, reason, expected, predicted)
+        predicted = np.full((frame.height if explain else 0, stats.shape[2]), np.nan)
+        predict = _predict.over(count * frame.height)
+        for part, rows in blocks:
+            predict(
+                rows,
+                count,
+                cohort[part],
+                stats,
+                not self.options.literal,
+                reason[part],
+                expected[part],
+                predicted[part],
+            )
+        outcome = per_game(frame, ["outcome"])[0]
         score = 1000 * (outcome - expected)
-        unexplained = np.isnan(score) & (reason == Reason.NONE)
+        unexplained = np.flatnonzero(np.isnan(score) & (reason == 0))
         reason[unexplained] = np.where(np.isnan(expected[unexplained]), Reason.NO_WEIGHT, Reason.NO_OUTCOME)
 
         scores = Scores(cohort, score, reason, extras={"expected": expected})
         if explain:
-            weight = np.where(np.isnan(predicted), 0.0, stats[cohort, :, WEIGHT].T)
-            weight, residual = ratio(weight, weight.sum(axis=0), np.nan), outcome - predicted
-            typical = stats[cohort, :, MEAN].T
+            weight = np.where(np.isnan(predicted), 0.0, stats[cohort, WEIGHT]).T[:count]
+            weight, residual = ratio(weight, weight.sum(axis=0), np.nan), outcome - predicted.T[:count]
             scores.by_stat = {
-                "typical": typical,
+                "typical": stats[cohort, MEAN].T[:count],
                 "standing": residual,
                 "weight": weight,
                 "part": 1000 * weight * residual,
@@ -91,34 +103,42 @@ class KitScore(MomentMethod):
         return scores
 
 
+def _in_lanes(baseline: Baseline) -> Floats:
+    """`stats`, padded with stats that are always missing."""
+    if baseline.prepared is None:
+        baseline.prepared = padded(baseline.arrays["stats"], np.nan)
+    stats: Floats = baseline.prepared
+    return stats
+
+
 @Loop
 def _predict(
-    values: Floats,
+    rows: Floats,
+    count: int,
     cohorts: Ints,
     stats: Floats,
     limited: bool,
-    reasons: np.typing.NDArray[np.uint8],
+    reasons: NDArray[np.uint8],
     expected: Floats,
     predicted: Floats,
 ) -> None:
-    last = stats.shape[2] - 1
+    lines, width, zero, one = stats.shape[1], stats.shape[2], splat(0.0), splat(1.0)
     for row in range(len(cohorts)):
-        total = weights = 0.0
-        if not reasons[row]:
-            cohort = np.uint32(cohorts[row])
-            for i in range(len(values)):
-                value, centre = values[i, row], stats[cohort, i, CENTRE]
-                if value != value or centre != centre:
-                    continue
-                if limited:
-                    value = min(max(value, stats[cohort, i, LOW]), stats[cohort, i, HIGH])
-                prediction = stats[cohort, i, last]
-                for power in range(1, last - POLYNOMIAL + 1):
-                    prediction = prediction * (value - centre) + stats[cohort, i, np.uint32(last - power)]
-                if limited:
-                    prediction = min(max(prediction, 0.0), 1.0)
-                total += stats[cohort, i, WEIGHT] * prediction
-                weights += stats[cohort, i, WEIGHT]
-                if predicted.shape[1]:
-                    predicted[i, row] = prediction
-        expected[row] = total / weights if weights > _NO_WEIGHT else np.nan
+        total = weights = zero
+        for block in range(0, 0 if reasons[row] else width, WIDTH):
+            at = int(cohorts[row]) * lines * width + block
+            value = load(rows, row * count + block)
+            if limited:
+                value = lesser(load(stats, at + HIGH * width), greater(load(stats, at + LOW * width), value))
+            u = value - load(stats, at + CENTRE * width)
+            prediction = zero
+            for line in range(lines - 1, POLYNOMIAL - 1, -1):
+                prediction = prediction * u + load(stats, at + line * width)
+            if limited:
+                prediction = lesser(one, greater(zero, prediction))
+            weight = load(stats, at + WEIGHT * width)
+            total, weights = total + where_known(u, weight * prediction), weights + where_known(u, weight)
+            if len(predicted):
+                store(predicted, row * width + block, prediction)
+        weight_sum = total_of(weights)
+        expected[row] = total_of(total) / weight_sum if weight_sum > _NO_WEIGHT else np.nan

@@ -1,19 +1,21 @@
 """The summary that WSS, KitScore and WN8 share: the moments of every cohort, small ones too."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import prod
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from pullweight.errors import InputError
 from pullweight.limits import MAX_SUMS_BYTES
-from pullweight.methods.base import Method
+from pullweight.methods.base import Baseline, Method
 from pullweight.methods.cohorts import Cohorts, Family, Key, KeyCoder
 from pullweight.profile import Profile
-from pullweight.stats.arrays import Flags
+from pullweight.stats.arrays import Flags, Floats, Ints
 from pullweight.stats.moments import Moments, pool
+from pullweight.stats.row_blocks import row_blocks
 from pullweight.table import cohort_columns, stat_columns
 from pullweight.table.keys import numbers
 
@@ -88,6 +90,15 @@ class MomentMethod(Method):
     def sound(self, moments: Moments) -> Flags:
         """Which cohorts have enough rows, and both wins and losses among them."""
         return (moments.rows >= self.profile.min_rows) & moments.varies()[:, -1]
+
+    def locate(
+        self, baseline: Baseline, frame: pl.DataFrame
+    ) -> tuple[Ints, NDArray[np.uint8], Iterator[tuple[slice, Floats]]]:
+        """Each row's cohort and reason for having no score so far, and the stats as `row_blocks`."""
+        columns = [frame.get_column(name) for name in stat_columns(self.profile)]
+        cohort = baseline.cohorts.locate(frame, cohort_columns(self.profile))
+        blocks = row_blocks([numbers(column) for column in columns], frame.get_column("games").to_numpy())
+        return cohort, self.reasons(cohort, columns), blocks
 
     @staticmethod
     def chosen(keys: Sequence[Key], moments: Moments, flags: Flags) -> tuple[Cohorts, Moments]:

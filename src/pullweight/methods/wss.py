@@ -10,6 +10,7 @@ import math
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from pullweight.methods.base import Baseline, Reason, Scores
 from pullweight.methods.sums import MomentMethod, Sums
@@ -17,11 +18,11 @@ from pullweight.names import listed
 from pullweight.stats.arrays import Floats, Ints, ratio
 from pullweight.stats.compiled import Loop
 from pullweight.stats.correlations import correlations, repaired
-from pullweight.table import cohort_columns, stat_columns
-from pullweight.table.keys import per_game
+from pullweight.stats.lanes import WIDTH, load, padded, splat, store, total_of, where_known
 
 BORROWING_ROWS = 10
-# The last axis of the baseline's `stats`. The mean is CENTRE + OFFSET, and SCALE is 1 / sigma, or 0 for a constant.
+# The lines of the baseline's `stats`, which is [cohort, line, stat].
+# The mean is CENTRE + OFFSET, and SCALE is 1 / sigma, or 0 for a constant.
 CENTRE, OFFSET, SCALE, R = range(4)
 _NO_DIVISOR = 1e-9
 
@@ -50,35 +51,46 @@ class WSS(MomentMethod):
             )
         deviation = moments.deviation()
         r = np.where(deviation > 0, related[:, :, -1], 0.0)
-        stats = np.stack([moments.centre, moments.offset(), ratio(np.ones(1), deviation), r], axis=2)[:, :-1].copy()
-        stats[..., CENTRE][moments.own_powers()[:, :-1, 0] == 0] = np.nan
+        stats = np.stack([moments.centre, moments.offset(), ratio(np.ones(1), deviation), r], axis=1)[..., :-1].copy()
+        stats[:, CENTRE][moments.own_powers()[:, :-1, 0] == 0] = np.nan
 
         among, r = np.ascontiguousarray(related[:, :-1, :-1]), r[:, :-1]
         if moments.pairwise or borrows.any():
             among = repaired(among)
-        variance = np.einsum("ci,cik,ck->c", r, among, r)
-        return Baseline(cohorts, {"stats": stats, "correlations": among, "variance": variance}, notes=notes)
+        deviation = np.sqrt(np.einsum("ci,cik,ck->c", r, among, r).clip(0))
+        return Baseline(cohorts, {"stats": stats, "correlations": among, "deviation": deviation}, notes=notes)
 
     def check(self, baseline: Baseline) -> None:
         cohorts, stats = len(baseline.cohorts), len(self.stats)
-        baseline.expect(stats=(cohorts, stats, 4), correlations=(cohorts, stats, stats), variance=(cohorts,))
+        baseline.expect(stats=(cohorts, 4, stats), correlations=(cohorts, stats, stats), deviation=(cohorts,))
+        _in_lanes(baseline)
 
     def score(self, baseline: Baseline, frame: pl.DataFrame, *, explain: bool = False) -> Scores:
-        names, arrays = stat_columns(self.profile), baseline.arrays
-        cohort = baseline.cohorts.locate(frame, cohort_columns(self.profile))
-        reason = self.reasons(cohort, [frame.get_column(name) for name in names])
-        values = per_game(frame, names)
+        cohort, reason, blocks = self.locate(baseline, frame)
+        stats, among, count = *_in_lanes(baseline), len(self.stats)
         score = np.empty(frame.height)
-        z, weight = np.full((2, len(names), frame.height if explain else 0), np.nan)
-        _score_rows.over(values.size)(
-            values, cohort, arrays["stats"], arrays["correlations"], arrays["variance"], self.options.literal,
-            reason, score, z, weight,
-        )  # fmt: skip
+        z, weight = np.full((2, frame.height if explain else 0, stats.shape[2]), np.nan)
+        score_rows = _score_rows.over(count * frame.height)
+        for part, rows in blocks:
+            score_rows(
+                rows, cohort[part], stats, among, baseline.arrays["deviation"], self.options.literal,
+                reason[part], score[part], z[part], weight[part],
+            )  # fmt: skip
         scores = Scores(cohort, score, reason)
         if explain:
-            typical = arrays["stats"][cohort, :, CENTRE] + arrays["stats"][cohort, :, OFFSET]
-            scores.by_stat = {"typical": typical.T, "standing": z, "weight": weight, "part": 100 * weight * z}
+            by_stat = {"typical": stats[cohort, CENTRE] + stats[cohort, OFFSET], "standing": z, "weight": weight}
+            scores.by_stat = {name: table.T[:count] for name, table in (by_stat | {"part": 100 * weight * z}).items()}
         return scores
+
+
+def _in_lanes(baseline: Baseline) -> tuple[Floats, Floats]:
+    """`stats` and `correlations`, padded with stats that are always missing and weigh nothing."""
+    if baseline.prepared is None:
+        stats = padded(baseline.arrays["stats"])
+        stats[:, CENTRE, baseline.arrays["stats"].shape[2] :] = np.nan
+        baseline.prepared = stats, padded(baseline.arrays["correlations"])
+    prepared: tuple[Floats, Floats] = baseline.prepared
+    return prepared
 
 
 _NO_WEIGHT, _NOT_POSITIVE = int(Reason.NO_WEIGHT), int(Reason.DIVISOR_NOT_POSITIVE)
@@ -86,54 +98,53 @@ _NO_WEIGHT, _NOT_POSITIVE = int(Reason.NO_WEIGHT), int(Reason.DIVISOR_NOT_POSITI
 
 @Loop
 def _score_rows(
-    values: Floats,
+    rows: Floats,
     cohorts: Ints,
     stats: Floats,
     among: Floats,
-    variances: Floats,
+    deviations: Floats,
     literal: bool,
-    reasons: np.typing.NDArray[np.uint8],
+    reasons: NDArray[np.uint8],
     scores: Floats,
     standings: Floats,
     weights: Floats,
 ) -> None:
-    count = len(values)
-    r = np.zeros(count)
+    count, width, zero = among.shape[1], among.shape[2], splat(0.0)
+    row_r = np.zeros(width)
     for row in range(len(cohorts)):
         scores[row] = np.nan
         if reasons[row]:
             continue
-        cohort = np.uint32(cohorts[row])
-        total = r_sum = 0.0
-        complete = True
-        for i in range(count):
-            z = (values[i, row] - stats[cohort, i, CENTRE] - stats[cohort, i, OFFSET]) * stats[cohort, i, SCALE]
-            if z == z:
-                r[i] = stats[cohort, i, R]
-                total += r[i] * z
-                r_sum += r[i]
-            else:
-                r[i] = 0.0
-                complete = complete and stats[cohort, i, R] == 0
-            if standings.shape[1]:
-                standings[i, row] = z
+        cohort = int(cohorts[row])
+        total = r_sum = r_lost = zero
+        for block in range(0, width, WIDTH):
+            at = cohort * 4 * width + block
+            u = load(rows, row * count + block) - load(stats, at + CENTRE * width)
+            z, full_r = (
+                (u - load(stats, at + OFFSET * width)) * load(stats, at + SCALE * width),
+                load(stats, at + R * width),
+            )
+            r = where_known(z, full_r)
+            total, r_sum, r_lost = total + where_known(z, r * z), r_sum + r, r_lost + (full_r - r) * full_r
+            store(row_r, block, r)
+            if len(standings):
+                store(standings, row * width + block, z)
 
         if literal:
-            divisor = r_sum
-        elif complete:
-            divisor = math.sqrt(max(variances[cohort], 0.0))
+            divisor = total_of(r_sum)
+        elif total_of(r_lost) == 0:
+            divisor = deviations[np.uint32(cohort)]
         else:
-            variance = 0.0
-            for i in range(count):
-                cross = r[i] / 2
-                for k in range(i):
-                    cross += among[cohort, i, k] * r[k]
-                variance += 2 * r[i] * cross
-            divisor = math.sqrt(max(variance, 0.0))
+            variance = zero
+            for block in range(0, width, WIDTH):
+                across = zero
+                for k in range(count):
+                    across = across + splat(row_r[k]) * load(among, (cohort * count + k) * width + block)
+                variance = variance + across * load(row_r, block)
+            divisor = math.sqrt(max(total_of(variance), 0.0))
         if not divisor > _NO_DIVISOR:
             reasons[row] = _NOT_POSITIVE if literal else _NO_WEIGHT
             continue
-        scores[row] = 100 * total / divisor
-        if weights.shape[1]:
-            for i in range(count):
-                weights[i, row] = r[i] / divisor
+        scores[row] = 100 * total_of(total) / divisor
+        for block in range(0, width if len(weights) else 0, WIDTH):
+            store(weights, row * width + block, load(row_r, block) * splat(1 / divisor))

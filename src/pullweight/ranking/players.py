@@ -1,9 +1,11 @@
 """The leaderboard."""
 
+import numpy as np
 import polars as pl
 
-from pullweight.ranking.scorer import Scorer, identity
+from pullweight.ranking.scorer import Scorer, column, identity
 from pullweight.ranking.totals import mean_scores
+from pullweight.stats.arrays import Floats, Ints
 from pullweight.stats.shrinkage import Population
 from pullweight.table import Table
 
@@ -18,29 +20,45 @@ def described_by(table: Table) -> list[str]:
 def leaderboard(scorer: Scorer, population: Population, table: Table, parts: bool = False) -> pl.DataFrame:
     """A row for each player, ranked by the shrunk estimate within their usual league."""
     means = mean_scores(scorer, table, ["player"], described_by(table), parts)
-    adjusted, margin = population.shrink(means["score"].to_numpy(), means["games"].to_numpy())
-    after_score = means.get_column_index("score") + 1
-    board = pl.DataFrame(
+    means, rank = _ranked(means, _estimates(population, means)[0])
+    adjusted, margin = _estimates(population, means)
+    placed = {"adjusted": adjusted, "low": adjusted - margin, "high": adjusted + margin}
+    placed["percentile"] = population.percentile(adjusted)
+    if not population.players:
+        placed = dict.fromkeys(placed, np.full(means.height, np.nan))
+    return pl.DataFrame(
         [
+            pl.Series("rank", rank),
             *identity(means, "team", "role", "league"),
             means["games"],
             means["score"],
-            pl.Series("adjusted", adjusted),
-            pl.Series("low", adjusted - margin),
-            pl.Series("high", adjusted + margin),
-            pl.Series("percentile", population.percentile(adjusted)),
-            *means.get_columns()[after_score:],
+            *(column(name, values) for name, values in placed.items()),
+            *means.get_columns()[means.get_column_index("score") + 1 :],
         ]
     )
-    estimate = "adjusted"
-    if not population.players:
-        estimate = "score"
-        board = board.with_columns(**dict.fromkeys(("adjusted", "low", "high", "percentile"), pl.lit(None, pl.Float64)))
-    league = ["league"] if "league" in board else []
-    board = board.sort(*league, estimate, "player", descending=[False] * len(league) + [True, False], nulls_last=True)
-    # In sorted rows, a rank is the distance from the league's first row to the first row with the same estimate.
-    row = pl.int_range(pl.len())
-    new_league = pl.col("league").ne_missing(pl.col("league").shift()) if league else pl.lit(False)
-    new_estimate = new_league | pl.col(estimate).ne_missing(pl.col(estimate).shift())
-    rank = (row * new_estimate).cum_max() - (row * new_league).cum_max() + 1
-    return board.select_seq(rank.alias("rank"), pl.all())
+
+
+def _estimates(population: Population, means: pl.DataFrame) -> tuple[Floats, Floats]:
+    """Without a population to shrink toward, the score stands as it is."""
+    score = means["score"].to_numpy()
+    return population.shrink(score, means["games"].to_numpy()) if population.players else (score, score * 0)
+
+
+def _ranked(players: pl.DataFrame, estimate: Floats) -> tuple[pl.DataFrame, Ints]:
+    """The players by league and then best first, and their ranks. Equal estimates share a rank, in order of id."""
+    order = np.argsort(-estimate)
+    league = np.zeros(players.height, np.uint32)
+    if "league" in players:
+        league = players["league"].cast(pl.String).rank("dense").fill_null(players.height + 1).to_numpy()
+        order = order[np.argsort(league[order], kind="stable")]
+        league = league[order]
+    estimate, position = estimate[order], np.arange(players.height)
+    new_league = np.append(True, league[1:] != league[:-1])
+    new_rank = new_league | np.append(True, estimate[1:] != estimate[:-1])
+    first_equal = np.maximum.accumulate(position * new_rank)
+    if len(tied := np.flatnonzero(~(new_rank & np.append(new_rank[1:], True)))):
+        ties = pl.DataFrame(
+            [pl.Series("tie", first_equal[tied]), players["player"].gather(order[tied]).cast(pl.String)]
+        )
+        order[tied] = order[tied][ties.select(pl.arg_sort_by("tie", "player")).to_series().to_numpy()]
+    return players[order], first_equal - np.maximum.accumulate(position * new_league) + 1

@@ -19,7 +19,7 @@ def column(name: str, values: NDArray[Any]) -> pl.Series:
     """An array as a column, with null for NaN."""
     if values.dtype.kind in "OU":
         return pl.Series(name, values.tolist(), pl.String)
-    return pl.Series(name, values, nan_to_null=True)
+    return pl.Series(name, values, nan_to_null=bool(np.isnan(values).any()))
 
 
 def identity(frame: pl.DataFrame, *others: str) -> list[pl.Series]:
@@ -33,13 +33,14 @@ def identity(frame: pl.DataFrame, *others: str) -> list[pl.Series]:
 
 def whole_games(games: pl.Series) -> pl.Series:
     """Games as integers, unless the input counts fractions of them."""
-    whole = games.cast(pl.Int64, strict=False)
-    return whole if whole.eq_missing(games).all() else games
+    exact = games.to_numpy()
+    whole = exact.clip(max=2.0**62).astype(np.int64)
+    return pl.Series(games.name, whole) if np.array_equal(whole, exact) else games
 
 
 def unscored(reason: NDArray[np.uint8]) -> Counter[str]:
     """How many rows have no score, by reason."""
-    counts = np.bincount(reason[reason > 0])
+    counts = np.bincount(reason[reason > 0]) if reason.any() else ()
     return Counter({str(Reason(code)): int(count) for code, count in enumerate(counts) if count})
 
 

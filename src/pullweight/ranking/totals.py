@@ -2,68 +2,72 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
 import polars as pl
 
 from pullweight.errors import ModelError
 from pullweight.names import counted
 from pullweight.progress import log
 from pullweight.ranking.scorer import Scorer, column, unscored, whole_games
+from pullweight.stats.arrays import Floats, Ints, ratio
+from pullweight.stats.grouping import GroupSums
 from pullweight.table import Table
+from pullweight.table.keys import key_hashes
 
-# Summed rows wait until there are this many, and are then summed again.
-_WAITING_ROWS = 4_000_000
 _FEW_ROWS = 50_000
+
+
+@dataclass
+class _Batch:
+    keys: pl.DataFrame
+    hashes: Ints
+    figures: dict[str, Floats]
+    """`games`, then each figure times the games."""
+    lacking: Counter[str]
 
 
 def mean_scores(scorer: Scorer, table: Table, by: Sequence[str], usual: Sequence[str], parts: bool) -> pl.DataFrame:
     """A row for each value of `by`: the `usual` columns at their most played value, `games`, `score`, and the rest."""
-    waiting: list[pl.DataFrame] = []
+    totals, keys = GroupSums(), []
     lacking: Counter[str] = Counter()
-    limit = _WAITING_ROWS
-    for weighted, reasons in table.map(partial(_weighted, scorer, [*by, *usual], parts), "Scoring"):
-        waiting.append(weighted)
-        lacking += reasons
-        if sum(map(len, waiting)) > limit:
-            waiting = [_summed(pl.concat(waiting, how="vertical_relaxed"), [*by, *usual])]
-            limit = max(limit, 2 * len(waiting[0]))
-    sums = _summed(pl.concat(waiting, how="vertical_relaxed"), [*by, *usual])
+    for batch in table.map(partial(_weighted, scorer, [*by, *usual], parts), "Scoring"):
+        keys.append(batch.keys[totals.add(batch.hashes, list(batch.figures.values()))])
+        lacking += batch.lacking
 
     why = "; ".join(f"{count:,} because {reason}" for reason, count in lacking.most_common())
-    if sums.is_empty():
+    if not totals.size:
         raise ModelError(f"No row gets a score from this model: {why}.")
     if lacking:
         log.info("No score for %s: %s.", counted(lacking.total(), "row"), why)
-    return _means(_with_usual(sums, by, usual))
+    figures = [pl.Series(name, sums) for name, sums in zip(batch.figures, totals.result().T, strict=True)]
+    sums = pl.concat(keys, how="vertical_relaxed", rechunk=True).hstack(figures)
+    # An id that one file has as a number and another as text has been summed twice so far.
+    if usual or any(each.schema != keys[0].schema for each in keys):
+        sums = _with_usual(sums, by, usual)
+    return _means(sums)
 
 
-def _weighted(
-    scorer: Scorer, keys: Sequence[str], parts: bool, frame: pl.DataFrame
-) -> tuple[pl.DataFrame, Counter[str]]:
+def _weighted(scorer: Scorer, keys: Sequence[str], parts: bool, frame: pl.DataFrame) -> _Batch:
     scores = scorer.scores(frame, explain=parts)
-    games = frame.get_column("games")
-    weights = games.to_numpy()
-    columns = [*map(frame.get_column, keys), games]
-    columns += [pl.Series(name, values * weights) for name, values in {"score": scores.score, **scores.extras}.items()]
+    games = frame.get_column("games").to_numpy()
+    figures = {"games": games} | {name: each * games for name, each in {"score": scores.score, **scores.extras}.items()}
     for part in scorer.parts(scores):
-        columns.append((part * games).fill_null(0))
+        figures[part.name] = part.fill_null(0).to_numpy() * games
         if part.name.endswith("_standing"):
-            columns.append((part.is_not_null() * games).alias(f"games:{part.name}"))
-    weighted, lacking = pl.DataFrame(columns), unscored(scores.reason)
-    return weighted.filter(column("", scores.reason == 0)) if lacking else weighted, lacking
-
-
-def _summed(frame: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
-    return _collected(frame, frame.lazy().group_by(keys).sum())
-
-
-def _collected(source: pl.DataFrame, query: pl.LazyFrame) -> pl.DataFrame:
-    return query.collect(engine="in-memory" if source.height < _FEW_ROWS else "streaming")
+            figures[f"games:{part.name}"] = part.is_not_null().to_numpy() * games
+    frame, lacking = pl.DataFrame([frame.get_column(key) for key in keys]), unscored(scores.reason)
+    if lacking:
+        scored = scores.reason == 0
+        frame, figures = frame.filter(scored), {name: each[scored] for name, each in figures.items()}
+    return _Batch(frame, key_hashes(frame.get_columns()), figures, lacking)
 
 
 def _with_usual(sums: pl.DataFrame, by: Sequence[str], usual: Sequence[str]) -> pl.DataFrame:
-    if not usual:
+    """Sum the rows that differ only in the usual columns."""
+    if len(np.unique(key_hashes([sums.get_column(key) for key in by]))) == sums.height:
         return sums
     # Ties go to the first in the alphabet, so that row order does not matter.
     played = {f"played:{key}": pl.col("games").sum().over(*by, key) * pl.col(key).is_not_null() for key in usual}
@@ -71,8 +75,9 @@ def _with_usual(sums: pl.DataFrame, by: Sequence[str], usual: Sequence[str]) -> 
         pl.when(pl.col(games) == pl.col(games).max().over(by)).then(key).alias(key)
         for key, games in zip(usual, played, strict=True)
     ]
-    query = sums.lazy().with_columns(**played).with_columns(most_played).group_by(by)
-    return _collected(sums, query.agg(pl.col(usual).min(), pl.exclude(*by, *usual, *played).sum()))
+    groups = sums.lazy().with_columns(**played).with_columns(most_played).group_by(by)
+    query = groups.agg(*(pl.col(key).min() for key in usual), pl.exclude(*by, *usual, *played).sum())
+    return query.collect(engine="in-memory" if sums.height < _FEW_ROWS else "streaming")
 
 
 def _means(sums: pl.DataFrame) -> pl.DataFrame:
@@ -81,7 +86,10 @@ def _means(sums: pl.DataFrame) -> pl.DataFrame:
     columns = sums.get_columns()
     games = columns[first]
     means = [
-        (total / sums.get_column(f"games:{total.name}", default=games)).fill_nan(None)
+        column(
+            total.name,
+            ratio(total.to_numpy(), sums.get_column(f"games:{total.name}", default=games).to_numpy(), np.nan),
+        )
         for total in columns[first + 1 :]
         if not total.name.startswith("games:")
     ]

@@ -7,26 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pullweight.stats import moment_kernel as kernel
-from pullweight.stats.arrays import Flags, Floats, Ints
-from pullweight.stats.lanes import WIDTH
+from pullweight.stats.arrays import Flags, Floats, Ints, read_only
+from pullweight.stats.lanes import WIDTH, aligned
 from pullweight.stats.moments import Moments
+from pullweight.stats.row_blocks import row_blocks
 
 # Rows are sorted by group a block at a time. Small blocks stay in cache; large ones visit each group less often.
-_FEWEST_BLOCK_ROWS = 1 << 13
-_BLOCK_ROWS_A_GROUP = 48
-
-
-def _aligned(*shape: int) -> Floats:
-    """Zeros that start on a cache line."""
-    spare = np.zeros(int(np.prod(shape)) + WIDTH)
-    return spare[-spare.ctypes.data // 8 % WIDTH :][: len(spare) - WIDTH].reshape(shape)
-
-
-def _read_only(column: Floats) -> Floats:
-    # Numba would compile again for writable and for strided arrays.
-    view = np.ascontiguousarray(column).view()
-    view.flags.writeable = False
-    return view
+_BLOCK_ROWS_A_GROUP = 40
 
 
 class Accumulator:
@@ -37,15 +24,14 @@ class Accumulator:
         self._width = -(-variables // WIDTH) * WIDTH
         self._groups = 0
         self._sums = self._empty_sums(0)
-        self._rows = np.empty(0)
-        self._tile = _aligned(kernel.TILE_LINES * kernel.TILE_ROWS + 1, self._width)
+        self._tile = aligned(kernel.TILE_LINES * kernel.TILE_ROWS + 1, self._width)
 
     def _empty_sums(self, groups: int) -> tuple[Floats, ...]:
         partners = self.variables + kernel.SUMS_AT_ONCE - 1
-        bounds = _aligned(groups, 3, self._width)
+        bounds = aligned(groups, 3, self._width)
         bounds[:, kernel.LOW], bounds[:, kernel.HIGH] = np.inf, -np.inf
-        powers = _aligned(groups, 2 * self.degree + 1, partners if self.pairwise else 1, self._width)
-        return np.zeros(groups), bounds, powers, _aligned(groups, self.degree, partners, self._width)
+        powers = aligned(groups, 2 * self.degree + 1, partners if self.pairwise else 1, self._width)
+        return np.zeros(groups), bounds, powers, aligned(groups, self.degree, partners, self._width)
 
     def _make_room(self, groups: int, pairwise: bool) -> None:
         room, self._groups = len(self._sums[0]), groups
@@ -66,21 +52,9 @@ class Accumulator:
     ) -> None:
         """Add rows. Each variable is a column of 64-bit `totals` divided by `games`; `gaps` says which hold NaN."""
         self._make_room(group_count, bool(gaps.any()))
-        block = max(_FEWEST_BLOCK_ROWS, _BLOCK_ROWS_A_GROUP * group_count)
-        size = (min(block, len(groups)) + kernel.TURNED_ROWS) * self.variables + WIDTH
-        if len(self._rows) < size:
-            self._rows = np.zeros(size)
-
-        games, each = _read_only(games), kernel.COLUMNS_AT_ONCE
-        weights = games if weighted else _read_only(np.ones(len(games)))
-        whole = np.array([column.dtype == np.int64 for column in totals])
-        columns = [_read_only(column.view(np.float64)) for column in totals] + [games] * each
-        chunks = [(tuple(columns[at : at + each]), whole[at : at + each], at) for at in range(0, len(totals), each)]
-        for start in range(0, len(groups), block):
-            part = slice(start, start + block)
-            for chunk in reversed(chunks):
-                kernel.lay_out_rows(*chunk, start, games[part], self._rows, self.variables)
-            kernel.add_rows(self._rows, weights[part], groups[part], group_count, gaps, self._tile, *self._sums)
+        weights = read_only(games if weighted else np.ones(len(games)))
+        for part, rows in row_blocks(totals, games, _BLOCK_ROWS_A_GROUP * group_count):
+            kernel.add_rows(rows, weights[part], groups[part], group_count, gaps, self._tile, *self._sums)
 
     def result(self) -> Moments:
         rows, bounds, powers, products = (array[: self._groups] for array in self._sums)

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from functools import cache, cached_property
+from importlib import import_module
 from typing import Any, Generic, ParamSpec, TypeVar, cast, overload
 
 import numpy as np
@@ -14,7 +15,7 @@ Result = TypeVar("Result")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # About as many cells as the interpreter gets through in the time that loading compiled code takes.
-_INTERPRETED_CELLS = 200_000
+_INTERPRETED_CELLS = 100_000
 
 
 @overload
@@ -25,6 +26,7 @@ def jit(function: Function | None = None, /, **options: Any) -> Any:
     """Compile to cached machine code that runs without the interpreter lock. Options are those of `numba.njit`."""
     import numba
 
+    import_module("pullweight.stats.lane_instructions")
     _announce_compiling()
     compiler = numba.njit(**{"cache": True, "nogil": True, "error_model": "numpy", **options})
     return compiler if function is None else compiler(function)

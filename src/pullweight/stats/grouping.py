@@ -1,8 +1,10 @@
 """Numbering the distinct keys of a stream."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from pullweight.stats.arrays import Ints
+from pullweight.stats.arrays import Floats, Ints, read_only
 from pullweight.stats.compiled import Loop
 
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
@@ -24,8 +26,7 @@ class Grouper:
         """The code of each hash, and the rows where new ones first appear."""
         codes, new_rows = np.empty(len(hashes), np.int32), np.empty(len(hashes), np.int32)
         known, done = self.size, 0
-        hashes = hashes.view()
-        hashes.flags.writeable = False
+        hashes = read_only(hashes)
         while True:
             done, self.size = _assign.over(len(hashes))(hashes, done, self._slots, self.size, codes, new_rows, known)
             if done == len(hashes):
@@ -36,6 +37,34 @@ class Grouper:
         grown = np.zeros((4 * len(self._slots), 2), np.int64)
         _move.over(len(self._slots))(self._slots, grown)
         self._slots = grown
+
+
+class GroupSums(Grouper):
+    """Sums some figures for each distinct hash."""
+
+    _sums = np.zeros((0, 0))
+
+    def add(self, hashes: Ints, figures: Sequence[Floats]) -> Ints:
+        """Add a batch, and return the rows where new hashes first appear."""
+        codes, new_rows = self.codes(hashes)
+        if self.size > len(self._sums):
+            smaller, self._sums = self._sums, np.zeros((2 * self.size, len(figures)))
+            self._sums[: len(smaller), : smaller.shape[1]] = smaller
+        _add.over(len(codes) * len(figures))(codes, np.array(figures), self._sums)
+        return new_rows
+
+    def result(self) -> Floats:
+        """[code, figure]"""
+        return self._sums[: self.size]
+
+
+@Loop
+def _add(codes: Ints, figures: Floats, sums: Floats) -> None:
+    # A short loop for each figure keeps more cache misses in flight; the later figures find their lines loaded.
+    for start in range(0, len(codes), 1024):
+        for figure in range(len(figures)):
+            for row in range(start, min(start + 1024, len(codes))):
+                sums[np.uint32(codes[np.uint64(row)]), figure] += figures[figure, np.uint64(row)]
 
 
 @Loop

@@ -10,13 +10,9 @@ import numpy as np
 
 from pullweight.stats.arrays import Flags, Floats, Ints
 from pullweight.stats.compiled import jit
-from pullweight.stats.lanes import WIDTH, greater, lesser, load, splat, store, transpose, where_known
+from pullweight.stats.lanes import WIDTH, greater, lesser, load, splat, store, where_known
 from pullweight.stats.shifting import shift
 
-# Columns come in tuples of this many, since each length of tuple would be compiled anew.
-COLUMNS_AT_ONCE = 16
-# Reading a little of every column in turn keeps the most memory requests in flight.
-TURNED_ROWS = 32
 # Enough independent sums to keep the processor's multipliers busy.
 SUMS_AT_ONCE = 5
 TILE_ROWS = 64
@@ -26,32 +22,6 @@ _U, _KNOWN, _TERM = range(TILE_LINES)
 CENTRE, LOW, HIGH = range(3)
 # The square of how many standard deviations the mean may move from the centre before the centre follows.
 _DRIFT = 1.0
-
-
-@jit
-def lay_out_rows(
-    columns: tuple[Floats, ...], whole: Flags, first: int, start: int, games: Floats, rows: Floats, variables: int
-) -> None:
-    """Write columns, from row `start` on and divided by games, into `rows` as its variables from `first` on.
-
-    Where `whole` is set, a column's bits are those of integers. Each write spills into the next row's first variables,
-    so the last variables must be laid out first.
-    """
-    means = np.zeros(COLUMNS_AT_ONCE * TURNED_ROWS)
-    for row in range(0, len(games), TURNED_ROWS):
-        count, source, own = np.uint64(min(TURNED_ROWS, len(games) - row)), np.uint64(start + row), np.uint64(row)
-        for k in range(len(whole)):
-            column, line = columns[k], np.uint64(k * TURNED_ROWS)
-            if whole[k]:
-                integers = column.view(np.int64)
-                for j in range(count):
-                    means[line + j] = integers[source + j] / games[own + j]
-            else:
-                for j in range(count):
-                    means[line + j] = column[source + j] / games[own + j]
-        for j in range(0, TURNED_ROWS, WIDTH):
-            for k in range((len(whole) - 1) // WIDTH * WIDTH, -1, -WIDTH):
-                transpose(means, k * TURNED_ROWS + j, TURNED_ROWS, rows, (row + j) * variables + first + k, variables)
 
 
 @jit
@@ -95,7 +65,7 @@ def add_rows(
     powers: Floats,
     products: Floats,
 ) -> None:
-    """Add laid-out rows to the sums of their groups.
+    """Add a block of `row_blocks` to the sums of their groups.
 
     `powers` and `products` are those of `Moments` with their axes as [group, p, k, i], and k and i padded. Of the
     products for p = 1, which are symmetric, only those with k >= i are sure to be gathered.
