@@ -9,15 +9,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pullweight import simulate
+    from pullweight import fetch, simulate
+    from pullweight.diagnose import check, guess_profile
     from pullweight.errors import InputError, ModelError, ProfileError, PullweightError, UsageError
+    from pullweight.evaluation import Evaluation, evaluate
     from pullweight.model import Model, fit, load, merge
     from pullweight.profile import Profile
     from pullweight.ranking.explanation import Explanation
+    from pullweight.rating import Ratings, rate
     from pullweight.sources.reading import read
     from pullweight.table import Table
 
 __all__ = [
+    "Evaluation",
     "Explanation",
     "InputError",
     "Model",
@@ -25,32 +29,38 @@ __all__ = [
     "Profile",
     "ProfileError",
     "PullweightError",
+    "Ratings",
     "Table",
     "UsageError",
+    "check",
+    "evaluate",
+    "fetch",
     "fit",
+    "guess_profile",
     "load",
     "merge",
+    "rate",
     "read",
     "simulate",
 ]
 
 # Exports load on first use, so that `pullweight --help` does not wait for Polars.
 _HOMES = {
+    "diagnose": ("check", "guess_profile"),
     "errors": ("InputError", "ModelError", "ProfileError", "PullweightError", "UsageError"),
+    "evaluation": ("Evaluation", "evaluate"),
     "model": ("Model", "fit", "load", "merge"),
     "profile": ("Profile",),
     "ranking.explanation": ("Explanation",),
+    "rating": ("Ratings", "rate"),
     "sources.reading": ("read",),
     "table": ("Table",),
-    "rating": ("Ratings", "rate"),
-    "evaluation": ("Evaluation", "evaluate"),
-    "diagnose": ("check", "guess_profile"),
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name == "simulate":
-        return import_module("pullweight.simulate")
+    if name in ("fetch", "simulate"):
+        return import_module(f"pullweight.{name}")
     for home, names in _HOMES.items():
         if name in names:
             return getattr(import_module(f"pullweight.{home}"), name)

@@ -58,9 +58,9 @@ class Model:
         if per == "row":
             return pl.concat(self._row_batches(table, parts), how="vertical_relaxed")
         if per == "series":
-            return series_scores(self.scorer, self._suited(table), parts)
+            return series_scores(self.scorer, self.suited(table), parts)
         if per == "player":
-            return leaderboard(self.scorer, self.population, self._suited(table), parts)
+            return leaderboard(self.scorer, self.population, self.suited(table), parts)
         raise UsageError(f"Scores are per 'row', 'series' or 'player', not {per!r}.")
 
     def score_batches(self, table: Any, *, parts: bool = False) -> Iterator[pl.DataFrame]:
@@ -77,18 +77,19 @@ class Model:
         yield previous
 
     def _row_batches(self, table: Any, parts: bool) -> Iterator[pl.DataFrame]:
-        return self._suited(table).map(partial(self.scorer.rows, parts=parts), "Scoring")
+        return self.suited(table).map(partial(self.scorer.rows, parts=parts), "Scoring")
 
     def explain(self, table: Any, player: str | int, game: str | int | None = None) -> Explanation:
         """Break down the score of the player with this id or name, over all their rows or in one game."""
         game = None if game is None else str(game)
-        return explain_rows(self.scorer, self.population, rows_of(self._suited(table), str(player), game), game)
+        return explain_rows(self.scorer, self.population, rows_of(self.suited(table), str(player), game), game)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, replacing the file whole or not at all."""
         write_model(path, self.method, self.baseline, self.population, self.sums)
 
-    def _suited(self, data: Any) -> Table:
+    def suited(self, data: Any) -> Table:
+        """`data` as a table that this model can score."""
         table = as_table(data, self.profile)
         ours, theirs = self.profile, table.profile
         if theirs is ours:
