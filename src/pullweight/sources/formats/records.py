@@ -52,7 +52,11 @@ def table_of(document: Any, depth: int = 0) -> pl.DataFrame:
 def column_of(name: str, values: Any) -> pl.Series:
     """A typed column if the values agree on a type that holds them all exactly, and else their text."""
     if not isinstance(values, list | tuple):
-        return pl.Series(name, values) if getattr(values, "dtype", object) != object else column_of(name, list(values))
+        return (
+            pl.Series(name, values)
+            if str(getattr(values, "dtype", "object")) != "object"
+            else column_of(name, list(values))
+        )
     types = set(map(type, values)) - {_NONE}
     try:
         if types == {int}:
@@ -63,7 +67,7 @@ def column_of(name: str, values: Any) -> pl.Series:
             numbers = pl.Series(name, values, pl.Float64, strict=False)
             if not (numbers.drop_nans().abs() >= 2**53).any():
                 return numbers
-        elif (len(types) == 1 and issubclass(*types, (str, bool, timedelta))) or types == {date}:
+        elif types in ({str}, {bool}, {date}, {timedelta}):
             return pl.Series(name, values)
     except (TypeError, ValueError, OverflowError):
         pass

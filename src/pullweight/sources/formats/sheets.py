@@ -1,4 +1,4 @@
-"""Tables as people lay them out in CSV files and workbooks: titles above the header, totals and notes among the rows."""
+"""Tables as people lay them out: titles above the header, and totals and notes among the rows."""
 
 import re
 from collections import Counter
