@@ -2,7 +2,9 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from pullweight import progress
 from pullweight.errors import InputError
 from pullweight.methods import Baseline, Method, Options, Reason, method_for
 from pullweight.methods.sums import Sums
+from pullweight.model.cluster import Cluster, connected
 from pullweight.model.model import Model
 from pullweight.model.sample import HASH, PlayerSample
 from pullweight.profile import ProfileLike
@@ -31,17 +34,20 @@ def fit(
     literal: bool = False,
     degree: int | None = None,
     profile: ProfileLike | None = None,
+    cluster: Any = None,
 ) -> Model:
     """Fit a model to a table, or to anything that `read` takes (then with its `profile`).
 
     `method` is `wss`, `kitscore`, `sheep` or `wn8`. `literal` follows the printed formula of WSS or KitScore, and
     `degree` is that of KitScore's polynomials. Each figure is fitted on all the rows that have the values it needs.
+    `cluster` is a Dask client or a scheduler's address; its workers must see the input files at the same paths.
     """
     table = as_table(table, profile)
     chosen = method_for(method, table.profile, Options(bool(literal), degree))
-    gathered = _gather_in_threads(chosen, table)
-    table.record(gathered.tally)
-    baseline = solved(chosen, gathered.summary)
+    with nullcontext() if cluster is None else connected(cluster) as workers:
+        gathered = _gather_on_cluster(chosen, table, workers) if workers else _gather_in_threads(chosen, table)
+        table.record(gathered.tally)
+        baseline = solved(chosen, gathered.summary)
     population = _population(chosen, baseline, gathered.sample.rows())
     return Model(chosen, baseline, population, gathered.summary if isinstance(gathered.summary, Sums) else None)
 
@@ -78,6 +84,7 @@ def gather(method: Method, pieces: Sequence[Piece], carry_on: Callable[[], bool]
             sample.add(batch)
         if not carry_on():
             break
+    sample.trim()
     return Gathered(gatherer.result(), sample, tally)
 
 
@@ -85,6 +92,7 @@ def combine(method: Method, parts: Sequence[Gathered]) -> Gathered:
     sample = PlayerSample()
     for part in parts:
         sample.absorb(part.sample)
+    sample.trim()
     return Gathered(method.merge([part.summary for part in parts]), sample, sum((p.tally for p in parts), Tally()))
 
 
@@ -102,6 +110,15 @@ def _gather_in_threads(method: Method, table: Table) -> Gathered:
             return gather(method, table.pieces[thread::threads], carry_on)
 
         return combine(method, list(in_threads(work, range(threads), stop)))
+
+
+def _gather_on_cluster(method: Method, table: Table, workers: Cluster) -> Gathered:
+    shares, parts = workers.shares(table.pieces), []
+    with progress.track("Fitting", len(shares)) as advance:
+        for part in workers.map(partial(gather, method), shares):
+            parts = [combine(method, [*parts, part])]
+            advance(1)
+    return parts[0]
 
 
 def _population(method: Method, baseline: Baseline, sample: pl.DataFrame) -> Population:

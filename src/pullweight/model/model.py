@@ -72,9 +72,19 @@ class Model:
                 yield previous
             previous, any_cohort = batch, any_cohort or batch["cohort"].count() > 0
         if previous is None or not any_cohort:
-            known = listed(self.baseline.cohorts.labels[:-1])
-            raise ModelError(f"No row gets a score from this model. Its cohorts are {known}.")
+            raise self.scorer.misfit()
         yield previous
+
+    def score_to_folder(
+        self, table: Any, folder: str | os.PathLike[str], *, parts: bool = False, cluster: Any = None
+    ) -> None:
+        """Write the scores `per="row"` as Parquet files whose names sort in input order, all or none.
+
+        `cluster` is a Dask client or a scheduler's address. Its workers must see the input and `folder` at these paths.
+        """
+        from pullweight.model.partitions import write_partitions
+
+        write_partitions(self.scorer, self.suited(table), folder, parts, cluster)
 
     def _row_batches(self, table: Any, parts: bool) -> Iterator[pl.DataFrame]:
         return self.suited(table).map(partial(self.scorer.rows, parts=parts), "Scoring")

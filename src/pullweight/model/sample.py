@@ -35,19 +35,20 @@ class PlayerSample:
         wanted = np.flatnonzero(hashes <= self._highest)
         self._frames.append(frame[wanted].hstack([pl.Series(HASH, hashes[wanted])]))
         self._rows += len(wanted)
-        if self._rows > 2 * self._rows_when_trimmed:
-            self._trim()
+        if self._rows > MOST_ROWS // 4 + 1.5 * self._rows_when_trimmed:
+            self.trim()
 
     def absorb(self, other: "PlayerSample") -> None:
         self._frames += other._frames
         self._highest = min(self._highest, other._highest)
 
     def rows(self) -> pl.DataFrame:
-        """Every row of the sampled players."""
-        self._trim()
+        """Every row of the sampled players, after `trim`."""
         return self._frames[0]
 
-    def _trim(self) -> None:
+    def trim(self) -> None:
+        if not self._frames:
+            return
         frame = pl.concat(self._frames, how="vertical_relaxed")
         hashes = frame.get_column(HASH)
         self._lower_threshold(hashes.to_numpy())

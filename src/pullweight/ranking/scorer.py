@@ -8,7 +8,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from pullweight.errors import ModelError
 from pullweight.methods import Baseline, Method, Reason, Scores
+from pullweight.names import listed
 from pullweight.table.layout import TEXT_COLUMNS
 
 _REASONS = pl.Series("reason", [str(reason) or None for reason in Reason])
@@ -79,6 +81,11 @@ class Scorer:
             *self.parts(scores),
         ]
         return pl.DataFrame(columns)
+
+    def misfit(self) -> ModelError:
+        """The error for a table in which no row has a cohort that the model knows."""
+        known = listed(self.baseline.cohorts.labels[:-1])
+        return ModelError(f"No row gets a score from this model. Its cohorts are {known}.")
 
     def parts(self, scores: Scores) -> list[pl.Series]:
         """Each stat's standing and the points that it adds, if the scores were explained."""

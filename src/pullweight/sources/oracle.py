@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 
 import polars as pl
 
 from pullweight.errors import InputError
 from pullweight.names import find_column, fold
-from pullweight.sources.inputs import Input, all_columns
+from pullweight.sources.inputs import Input, all_columns, all_pieces
 from pullweight.sources.oracle_games import name_series, without_bad_games
 from pullweight.sources.oracle_players import identify_players
 from pullweight.sources.values import typed
@@ -126,7 +127,8 @@ class _Oracle:
             for alias, need in needs.items()
             if need.column not in _SUPPLIED or (need.kind == "raw" and fold(need.column) in own_columns)
         }
-        rows = load_all(piece for file in self.files for piece in file.pieces(_layout(file) | passed))
+        runs = groupby(self.files, _layout)
+        rows = load_all(piece for layout, files in runs for piece in all_pieces(list(files), layout | passed))
         tidy = rows.frame.with_columns(pl.col(_TEXTS).cast(pl.String)).with_columns(
             pl.col("position").str.to_lowercase(),
             pl.col("side").str.to_titlecase(),

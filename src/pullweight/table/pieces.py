@@ -3,9 +3,10 @@
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from threading import Event
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import polars as pl
 
@@ -91,6 +92,14 @@ def in_threads(work: Callable[[Item], Result], items: Sequence[Item], stop: Even
         if stop:
             stop.set()
         pool.shutdown(cancel_futures=True)
+
+
+parallel_map: ContextVar[Callable[..., Iterator[Any]]] = ContextVar("parallel_map", default=in_threads)
+
+
+def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """`in_threads`, or on the cluster if one is in use. The work and the items must pickle."""
+    return parallel_map.get()(work, items)
 
 
 def load_all(pieces: Iterable[Piece]) -> Rows:
