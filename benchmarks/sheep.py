@@ -17,7 +17,7 @@ from scipy import stats
 
 import pullweight as pw
 from benchmarks.harness import best_times, real, report, report_speedup
-from pullweight.methods.sheep.fitting import fit_in_threads
+from pullweight.methods.sheep.fitting import fit_in_batches
 from pullweight.methods.sheep.samples import Sampler
 
 FAMILIES = (stats.norm, stats.gamma, stats.lognorm, stats.beta, stats.burr)
@@ -45,14 +45,14 @@ def against_scipy(table, subset=600):
     sampler = Sampler(table.profile, table.frame)
     samples = [each.values for stat in table.profile.stats for each in sampler.samples(stat) if each.grading is None]
     chosen = np.random.default_rng(0).permutation(len(samples))[:subset]
-    ours = fit_in_threads(samples).distances[chosen]
+    ours = fit_in_batches(samples).distances[chosen]
     cores = pl.thread_pool_size()
     with ProcessPoolExecutor(cores, get_context("spawn")) as pool:
         list(pool.map(scipy_distance, samples[: 8 * cores]))  # start the workers off the clock
         started = time.perf_counter()
         theirs = np.array(list(pool.map(scipy_distance, [samples[each] for each in chosen], chunksize=4)))
         scaled = (time.perf_counter() - started) * len(samples) / len(chosen)
-    times = best_times({"pullweight": lambda: fit_in_threads(samples)})
+    times = best_times({"pullweight": lambda: fit_in_batches(samples)})
     report_speedup(f"Fit {len(samples):,} samples (SciPy scaled from {len(chosen):,})", times | {"SciPy": scaled}, 200)
     whole = best_times({"pullweight": lambda: pw.fit(table, "sheep")})
     report_speedup("All of pw.fit, against SciPy's fits alone", whole | {"SciPy": scaled})
@@ -89,20 +89,24 @@ def next_patches(table, model, count=12):
 
 
 def buffs(table, trials=200):
-    """Add a patch of 50 games, drawn from a champion's latest 300, with 15% more damage. Four are of one improver."""
+    """Simulate a patch from recent real games: 600 as they were, and 50 of one champion with 15% more damage.
+
+    Four of those 50 are then given a further 30%, as a player who improved.
+    """
     damage = pl.col("stat:damage_per_minute")
     stat = {"damage_per_minute": table.profile.stats["damage_per_minute"]}
     section = structs.replace(table.profile.sheep, weights={}, directions={}, skip_if_mostly_zero=())
     profile = structs.replace(table.profile, stats=stat, min_stats=1, sheep=section)
     recent = table.frame.filter(pl.col("date").dt.year() == 2023).sort("date", "game", "player")
     champions = recent.filter(pl.len().over("cohort:0", "cohort:1") >= 300).partition_by("cohort:0", "cohort:1")
+    patch = {"period": pl.lit("new"), "date": pl.lit(recent["date"].max()).dt.offset_by("14d")}
     means, gains = [], []
     for trial in range(trials):
         games = champions[trial % len(champions)].tail(300)
         history = recent.filter(role=games["role"][0])
-        new = games.sample(50, seed=trial, shuffle=True).with_columns(
-            damage * 1.15, period=pl.lit("new"), date=pl.lit(recent["date"].max()).dt.offset_by("14d")
-        )
+        others = history.filter(pl.col("cohort:1") != games["cohort:1"][0]).tail(2000).sample(600, seed=trial)
+        history = pl.concat([history, others.with_columns(**patch)])
+        new = games.sample(50, seed=trial, shuffle=True).with_columns(damage * 1.15, **patch)
         better = new.with_columns(damage * pl.when(pl.int_range(50) < 4).then(1.3).otherwise(1))
         model, refitted = (pw.fit(pw.Table.of(profile, pl.concat([history, each])), "sheep") for each in (new, better))
         means.append(mean_grades(model, new))

@@ -154,10 +154,12 @@ def test_direction_comes_from_the_profile_or_else_from_winning(directions, grade
     assert grades(fit(x, sheep, outcome=(x < 10) * 1), [15.5], sheep) == pytest.approx([grade])
 
 
-def test_the_sample_is_the_four_years_up_to_the_newest_game():
+def test_the_sample_is_the_four_years_up_to_the_newest_game(caplog):
+    caplog.set_level("INFO", "pullweight")
     dates = np.repeat([date(2020, 2, 29), date(2020, 3, 1), date(2024, 3, 1), None], [50, 20, 20, 5])
     model = fit(bell(95), date=dates)
     assert model.baseline.cohorts.rows == [45]
+    assert "(2024-03-01), which leaves out 50 rows" in caplog.text
     assert model.score(table(bell(95), date=dates), per="row")["score"].count() == 95
 
 

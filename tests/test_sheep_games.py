@@ -1,5 +1,6 @@
 """The Sheep score of whole games: simulated, and real ones from three sports."""
 
+import pickle
 import subprocess
 import sys
 from dataclasses import replace
@@ -97,6 +98,12 @@ def test_row_order_batch_and_saving_change_no_score(rows, model, tmp_path):
     pw.fit(rows.sample(fraction=1, shuffle=True, seed=0), "sheep", profile="lol").save(tmp_path / "model.json")
     alone = pw.load(tmp_path / "model.json").score(rows.tail(10), per="row", parts=True)
     assert_frame_equal(alone, model.score(rows, per="row", parts=True).tail(10), abs_tol=1e-9, rel_tol=0)
+
+
+def test_a_scorer_can_be_sent_to_another_process(rows, model):
+    frame = pw.read(rows, profile="lol").frame
+    expected = model.scorer.rows(frame)
+    assert_frame_equal(pickle.loads(pickle.dumps(model.scorer)).rows(frame), expected)
 
 
 def test_a_game_needs_seven_metrics(rows, model):

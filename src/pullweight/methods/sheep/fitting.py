@@ -16,17 +16,19 @@ from pullweight.stats.arrays import Floats, Ints
 from pullweight.stats.distribution_fits import Fits, fit_samples
 from pullweight.stats.ranks import Steps
 from pullweight.table import stat_column
-from pullweight.table.pieces import in_threads
+from pullweight.table.pieces import in_parallel, in_threads
 
-_BATCHES_PER_THREAD = 4
+_SAMPLES_PER_BATCH = 200
 _NO_CORRELATION = 1e-9
 
 
 def fit_baseline(profile: Profile, rows: pl.DataFrame) -> Baseline:
     recent, years = _recent(rows, profile.sheep.years), counted(profile.sheep.years, "year")
-    notes = []
     if older := rows.height - recent.height:
-        notes.append(f"The sample is the {years} up to the newest game, which leaves out {counted(older, 'row')}.")
+        # Said at once, since a mistyped year can leave too few rows to go on.
+        span = f"the {years} up to the newest game ({rows.select(pl.col('date').max()).item():%Y-%m-%d})"
+        progress.log.info("The sample is %s, which leaves out %s.", span, counted(older, "row"))
+    notes = []
     lower = {stat: _lower_is_better(profile, recent, stat) for stat in profile.stats}
     if inferred := [stat for stat in lower if lower[stat] and stat not in profile.sheep.directions]:
         notes.append(f"Lower counts as better for {listed(inferred)}, by the correlation with winning.")
@@ -59,13 +61,12 @@ def fit_baseline(profile: Profile, rows: pl.DataFrame) -> Baseline:
     return Baseline(sampler.cohorts, vars(scales), {"periods": sampler.periods.names}, notes)
 
 
-def fit_in_threads(samples: Sequence[Floats]) -> Fits:
-    """`fit_samples` on all cores."""
-    length = -(-len(samples) // (_BATCHES_PER_THREAD * pl.thread_pool_size()))
-    batches = [samples[start : start + length] for start in range(0, len(samples), length)]
+def fit_in_batches(samples: Sequence[Floats]) -> Fits:
+    """`fit_samples` on all cores, or on the cluster if one is in use."""
+    batches = [samples[start : start + _SAMPLES_PER_BATCH] for start in range(0, len(samples), _SAMPLES_PER_BATCH)]
     fits = []
     with progress.track("Fitting distributions", len(batches)) as advance:
-        for fit in in_threads(fit_samples, batches):
+        for fit in in_parallel(fit_samples, batches):
             fits.append(fit)
             advance(1)
     return Fits(*map(np.concatenate, zip(*fits, strict=True)))
@@ -91,7 +92,7 @@ def _choose_gradings(samples: Sequence[Sample]) -> tuple[Ints, Floats]:
     parameters = np.zeros((len(samples), 4))
     fitted = {i: sample.values for i, sample in enumerate(samples) if sample.grading is None}
     if fitted:
-        fits = fit_in_threads(list(fitted.values()))
+        fits = fit_in_batches(list(fitted.values()))
         limits = np.maximum(0.05, 0.9 / np.sqrt([len(values) for values in fitted.values()]))
         grading[list(fitted)] = np.where(fits.distances <= limits, fits.families, Grading.POOR_FIT)
         parameters[list(fitted)] = fits.parameters

@@ -126,13 +126,11 @@ class Sampler:
         cohorts = [sample.cohort for sample in samples]
         # Champions follow their role. Where the cohort is one column, all cohorts move together.
         shared = 1 if len(self.profile.cohort) > 1 else 0
-        groups = np.unique(
-            [self.cohorts.find(self.cohorts.keys[each][:shared]) for each in cohorts], return_inverse=True
-        )[1]
+        widest = [self.cohorts.find(self.cohorts.keys[each][:shared]) for each in cohorts]
+        _, groups = np.unique(widest, return_inverse=True)
         # A parent holds its children's rows again, so only the narrowest samples set the trend.
-        narrowest = ~np.isin(
-            cohorts, [self.used_cohort[self.parents[each]] for each in cohorts if self.parents[each] >= 0]
-        )
+        parents = [self.parents[each] for each in cohorts if self.parents[each] >= 0]
+        narrowest = ~np.isin(cohorts, self.used_cohort[parents])
         values = [sample.values for sample in samples]
         levels, deviations = estimate_drift(values, periods, len(self.periods.names), groups, narrowest)
         steps = np.rint(levels * DRIFT_STEPS_PER_DEVIATION).astype(np.int16)
