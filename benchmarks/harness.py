@@ -1,10 +1,22 @@
 """Timing and reporting."""
 
 import gc
+import subprocess
+import sys
 import time
 from pathlib import Path
 
 REAL_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+COMMAND = [sys.executable, "-m", "pullweight"]
+# A child's peak memory starts at its parent's size, so a small process stands between.
+_MEASURE = """
+import os, sys, time
+started = time.perf_counter()
+quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
+print(time.perf_counter() - started, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+sys.exit(bool(status))
+"""
 
 
 def real(relative):
@@ -25,6 +37,22 @@ def best_times(jobs, repeats=3):
             job()
             best[name] = min(best[name], time.perf_counter() - started)
     return best
+
+
+def run_process(command, environment=None):
+    """The seconds and the peak bytes of memory that a command takes."""
+    measured = [sys.executable, "-S", "-c", _MEASURE, *map(str, command)]
+    finished = subprocess.run(measured, env=environment, capture_output=True, text=True, check=False)
+    if finished.returncode:
+        raise RuntimeError(finished.stderr)
+    seconds, peak = finished.stdout.split()
+    return float(seconds), int(peak)
+
+
+def best_process_times(commands, repeats=3):
+    """`best_times` for whole processes."""
+    rounds = [{name: run_process(command)[0] for name, command in commands.items()} for _ in range(repeats)]
+    return {name: min(each[name] for each in rounds) for name in commands}
 
 
 def report(job, result, target="", met=None):

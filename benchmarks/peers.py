@@ -65,7 +65,7 @@ def coefficients(model):
     slopes = 100 * scale * r / model.baseline.arrays["deviation"][:, None]
     return pl.DataFrame(
         {
-            "tank_id": [int(key[0]) for key in model.baseline.cohorts.keys],
+            "tank_id": [key[0] for key in model.baseline.cohorts.keys],
             "base": -(slopes * (centre + offset)).sum(axis=1),
             **{f"slope_{stat}": slopes[:, i] for i, stat in enumerate(model.profile.stats)},
         }

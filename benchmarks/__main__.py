@@ -1,0 +1,10 @@
+"""Run every benchmark, or the named ones, each in a process of its own."""
+
+import subprocess
+import sys
+
+SUITE = ("engine", "shapes", "latency", "reading", "sheep", "rating", "fetching", "web", "scale")
+
+for name in sys.argv[1:] or SUITE:
+    print(f"\n== {name}", flush=True)
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
