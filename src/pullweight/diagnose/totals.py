@@ -1,0 +1,89 @@
+"""Rows that sum up many games: how many, how many were won, and which figures are averages already."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pullweight.diagnose import vocabulary as v
+from pullweight.diagnose.draft import Draft
+from pullweight.diagnose.grouping import share
+from pullweight.diagnose.leaks import GIVES_RESULT_AWAY
+from pullweight.diagnose.sheet import Column, Sheet
+from pullweight.stats.arrays import Floats
+
+
+class Totals(NamedTuple):
+    operand: str
+    """The games played, as an expression to multiply by."""
+    games: Floats
+    win_rate: Floats
+
+    def is_average(self, column: Column) -> bool:
+        """Whether a figure is per game, or a ratio. A total grows in step with the games; these do not."""
+        values = np.abs(column.numbers)
+        known = ~np.isnan(values) & (self.games > 0)
+        values, games = values[known], self.games[known]
+        if column.mentions(v.RATE) or "/" in column.name or column.distinct.str.ends_with("%").any():
+            return True
+        whole = bool((values == values.round()).all())
+        many = games > games.mean()
+        if not (many.any() and values[many].any() and values[~many].any()):
+            return not whole
+        more_games, more = (np.log(each[many].mean() / each[~many].mean()) for each in (games, values))
+        if more_games < 0.2:
+            return not whole
+        # Regulars also do more in each game, so averages grow somewhat too.
+        return bool(more / more_games < (0.3 if whole and values.mean() > 5 else 0 if whole else 0.85))
+
+
+def guess_totals(sheet: Sheet, draft: Draft) -> Totals | None:
+    """Set `games` and `outcome`, if there are wins or a win rate to be found."""
+    wins, losses, draws = (next(iter(_counts(sheet, names)), None) for names in (v.WINS, v.LOSSES, v.DRAWS))
+    rate = next(iter(sheet.called(v.WIN_RATE, "number")), None)
+    if not (wins or rate or losses):
+        return None
+    decided = sum(np.nan_to_num(each.numbers) for each in (wins, losses) if each)
+    played = next((each for each in _counts(sheet, v.GAMES) if share(each.numbers < decided) < 0.05), None)
+    # D is also deaths, and T tackles.
+    if draws and not (share(decided + draws.numbers == played.numbers) > 0.9 if played else len(draws.words) > 1):
+        draws = None
+    draws = draws if (wins and losses) or (draws and len(draws.words) > 1) else None
+    results = [each for each in (wins, losses, draws) if each]
+
+    if played:
+        games = played.quoted
+        draft.take("games", played, "each row sums up this many games")
+    elif wins and losses:
+        games = f"({' + '.join(each.quoted for each in results)})"
+        draft.write("games", games[1:-1], "each row sums up this many games")
+    elif rate:
+        games = "1"
+        draft.write("games", games, "unknown")
+        draft.doubts.append("There is a win rate but no count of games, so each row weighs as one game.")
+    else:
+        return None
+
+    if wins and games != "1":
+        drawn = draws and not draws.mentions("otl|ot")
+        draft.write("outcome", f"{wins.quoted} + {draws.quoted} / 2" if draws and drawn else wins.name, "games won")
+    elif rate:
+        percent = " / 100" if np.nanmax(rate.numbers) > 1 else ""
+        draft.write("outcome", f"{rate.quoted}{percent} * {games}", "games won, from the win rate", rate)
+    elif losses:
+        draft.write("outcome", f"{games} - {losses.quoted}", "games won")
+    for column in results:
+        if column is wins:
+            draft.used.add(column.name)
+        else:
+            draft.leave_out(column, GIVES_RESULT_AWAY)
+    counts = sheet.numbers(games)
+    counts = np.where(counts > 0, counts, np.nan)
+    return Totals(games, counts, sheet.numbers(draft.formula("outcome")) / counts)
+
+
+def _counts(sheet: Sheet, names: tuple[str, ...]) -> list[Column]:
+    return [
+        column
+        for column in sheet.called(names, "number")
+        if (column.numbers >= 0).any() and not (column.numbers < 0).any() and not (column.numbers % 1 > 0).any()
+    ]

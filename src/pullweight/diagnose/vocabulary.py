@@ -1,0 +1,186 @@
+"""What exports call things. A name only makes a column a candidate: its values decide.
+
+Patterns are matched against `words(name)`, and a space in one also matches no space (`player id`, `playerid`).
+"""
+
+import re
+import unicodedata
+from functools import cache
+
+_SYMBOLS = {"+/-": " plus minus ", "+/\N{MINUS SIGN}": " plus minus ", "±": " plus minus ", "%": " pct ", "#": " no "}
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_WORD = re.compile(r"\d+|[^\W\d_]+")
+
+
+def spelled_out(name: str) -> str:
+    """`Win%` as `win pct`, and `teamId` as `team id`."""
+    for symbol, word in _SYMBOLS.items():
+        name = name.replace(symbol, word)
+    return _HUMP.sub(" ", name).lower()
+
+
+def words(name: str) -> str:
+    """A name as lower-case words and numbers, without accents."""
+    letters = (each for each in unicodedata.normalize("NFKD", spelled_out(name)) if not unicodedata.combining(each))
+    return " ".join(_WORD.findall("".join(letters)))
+
+
+@cache
+def compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{pattern.replace(' ', ' ?')})\b")
+
+
+# Whole names. In a tuple, the likeliest come first.
+_ID = "(id|uid|guid|uuid|key|code|slug)"
+_NUMBER = "(no|nr|num|number|index)"
+_PERSON = (
+    "(player|athlete|skater|goalie|batter|batsman|pitcher|bowler|person|account|user|summoner|member|participant"
+    "|competitor|spieler(in)?|joueu(r|se)|jugadora?|jogadora?|giocatore|speler|spelare|gracz|zawodnik|игрок|选手|選手|선수)"
+)
+_TEAM = "(team|club|squad|franchise|school|clan|org|equipo|equipe|mannschaft|verein|squadra|ploeg|команда)"
+_GAME = "(game|match|fixture|contest|replay|demo|battle|scrim|spiel|partido|partida|partita|jogo|wedstrijd|матч)"
+_LABEL = "((display|full|short|common) )?(name|abbreviation|abbrev|abbr|tricode|tag)"
+_OTHERS = "(opp|oppt|opponents?|opposing|opposition|enemy|against|their|them|vs|versus|rival|gegner|adversaire)"
+
+PLAYER_ID = (f"(.* )?{_PERSON} {_ID}", "puuid|xuid|steam (id)?( 64)?|gsis id|element|pid", f"{_PERSON}|id")
+PLAYER_NAME = (
+    f"(.* )?{_PERSON} (display|full) name",
+    f"{_PERSON}( name| nick(name)?| tag| handle)?|(full|display) name|gamer tag|riot id( game name)?|name {_PERSON}",
+    "name|nombre|nome?|naam|имя|ign|handle|nick(name)?|persona name|web name|battle tag|alias|who",
+    f"(.* )?{_PERSON}( .*)? name|.* {_PERSON}",
+)
+FIRST_NAME = f"({_PERSON} )?(first|given|fore) name|first|vorname|prenom"
+LAST_NAME = f"({_PERSON} )?(last|family|second|sur) name|last|nachname|nom|apellido"
+TEAM_ID = (f"({_PERSON} )?{_TEAM} {_ID}",)
+TEAM_NAME = (
+    f"{_TEAM} (display|full) name",
+    f"({_PERSON} )?{_TEAM}( name)?|name {_TEAM}",
+    f"({_PERSON} )?{_TEAM} {_LABEL}|tm|(recent|own|our|for|batting) team|playing for",
+    f"{_TEAM} (city|location)",
+)
+OPPONENT = (f"{_OTHERS}( {_TEAM})?( {_ID}| {_LABEL})?|bowling team",)
+GAME = (
+    f"{_GAME} {_ID}|{_ID} {_GAME}|game pk|gid",
+    f"(.* )?({_GAME}|map( stats)?) {_ID}",
+    f"{_GAME}( {_NUMBER}| name| title| url| link)?",
+    f"(event|series) {_ID}|id",
+)
+GAME_OF_SERIES = (f"(map|game|set|leg)( {_NUMBER})?( in series)?", f"map( name| {_ID})", "(start |kick off )?time")
+EVENT = "(tournament|event|stage|phase|(match|game) type)( name| title)?"
+ROUND = (f"(game |match )?(week|day)( {_NUMBER})?|round( {_NUMBER})?|gw|wk|rd|spieltag|jornada|journee",)
+SERIES = (f"series( {_ID})?", f"match( {_ID})?")
+DATE = (
+    f"({_GAME} )?(date|day)|datum|fecha|data",
+    "(.* )?(date|(start|end|kick off) time|time stamp|created|creation|played).*",
+)
+PERIOD = ("patch( .*)?|(game )?version", "season( year| id| name)?|saison|temporada", "year|split")
+LEAGUE = (f"(league|liga|ligue|competition|comp|division)( name| {_ID})?", "(team |event )?region|conference")
+MODE = ("(game |match |map )?(mode|variant)( name| category)?|game type|play list( name| id)?|format|queue( id)?",)
+ROLE = (
+    f"({_PERSON} |team |primary |main )?(position|pos|posicion|posicao|poste)",
+    f"({_PERSON} |team |primary |main )?(role|rolle|ruolo|lane)",
+    "(.* )?(role|position|pos)( group| abbreviation| abbr| code| type)",
+    "(.* )?(role|position|pos)( name| id)?|element type|p",
+)
+CHARACTER = ("(hero|agent|champion|champ|character|operator|legend|god|brawler|tank|vehicle|ship|class)s?( name| id)?",)
+SIDE = (
+    "(team |starting )?(side|colou?r|faction)|home (or )?(away|road)|h a|(is |was |at )?(home|radiant|blue)( game)?",
+    "(team )?(venue|location|loc|ground)|(is )?away",
+)
+_LENGTH = "(duration|length|time|minutes|mins?|seconds)"
+_UNIT = "( in)?( (s|secs?|seconds|ms|m|mins?|minutes|h|hours))?"
+GAME_LENGTH = (f"(({_GAME}|map) )?(duration|length){_UNIT}|({_GAME}|map) {_LENGTH}{_UNIT}",)
+TIME_PLAYED = (
+    f"(total |num )?(minutes|mins?|mp|toi|minuten|minutos|seconds|hours)( played)?( per game)?|mpg|time{_UNIT}",
+    f"(total )?(time (played|on (ice|court|field|pitch|ground))|(play|playing|ice) time){_UNIT}",
+)
+ROUNDS = ("(total |num )?(rounds|rnds?|sets)( played)?|sp",)
+
+_WIN = "(wins?|won|winner|winning|victory|victorious)"
+RESULT = (
+    f"((is|has|did|team|player|game|map) )?({_WIN}|result|outcome)|w l( [dt])?|w d l|win (or )?(loss|lose)|res|w",
+    f"(.* )?({_WIN}|result|outcome|decision|ergebnis|resultado|resultat|risultato|uitslag|sieg)( .*)?",
+)
+DEFEAT = "((is|team) )?(lose|loss|lost|loser|defeat)"
+SCORELINE = ("(final |match |game |map |set )?(score|score line|result|ergebnis|resultado|resultat|sets|final)",)
+_SCORE = "(score|points|pts|goals|runs|rounds|sets)"
+OWN_SCORE = (
+    f"(team|tm|our|own|my) {_SCORE}( won| for)?|{_SCORE} (for|won|team|us)|gf|pf|us|for",
+    f"{_SCORE}( scored)?",
+)
+OTHER_SCORE = (f"{_OTHERS}( team)? {_SCORE}( won)?|{_SCORE} ({_OTHERS}|lost|conceded|allowed)|ga|pa|them|against",)
+SCORING = ("(core )?(goals( scored)?|gls)", "points|pts", "runs")
+# Each pair of sides, as the words that stand for them in names and in cells.
+SIDES = (
+    ("home|h", "away|a|visitor|visiting|road|v"),
+    ("radiant", "dire"),
+    ("blue", "red|orange"),
+    ("1|one", "2|two"),
+    ("a", "b"),
+)
+SIDE_SCORE = "((team|final|ft) )?({side})( team)? " + _SCORE + "|" + _SCORE + "( team)? ({side})|ft ({side}) g"
+SIDE_TEAM = "(team )?({side})( " + _TEAM + ")?( " + _ID + "| " + _LABEL + ")?"
+SIDE_WIN = "(team )?({side})( team)? " + _WIN
+
+_GAMES = "(games|matches|battles|maps)"
+GAMES = (
+    f"((total|num|n|no( of)?) )?{_GAMES}( played| completed| finished| count| total)?"
+    "|gp|apps|appearances|played|pld|spiele|pj",
+    "g|mp|m|mat|p",
+)
+WINS = (f"((total|num|team|{_GAMES}|match|game) )?(wins|won)|w|win|victories|siege",)
+LOSSES = (f"((total|num|team|{_GAMES}|match|game) )?(los+e?s+e?s?|lost)|l|defeats|niederlagen",)
+DRAWS = (f"((total|{_GAMES}) )?(draws?|drawn|ties|tied)|d|t|otl|ot losses",)
+WIN_RATE = (
+    "((team|match|game|map) )?(win(ning|s)?|w|wl) (rate|ratio|pct|percent(age)?)( pct)?|wr( pct)?|pct (wins?|won)",
+)
+STAT_LABEL = "(stat|statistic|metric|variable)( name| type)?"
+STAT_VALUE = "(stat )?(value|amount)"
+ABSENT = "did not play|dnp|(is )?(inactive|absent|scratched)"
+PRESENT = "played|did play|appeared"
+
+# Words anywhere in a name.
+GOOD_DEEDS = "kills?|goals?|points|pts|assists?|score|runs|damage|eliminations|tore|buts|goles|gols"
+NOT_THE_PLAYER = f"{_OTHERS}|{_TEAM}|first|last|family|of the"
+PLUS_MINUS = "plus minus"
+IDENTIFIER = (
+    f"{_ID}s?$|^{_ID}|jersey|shirt|sweater|uniform|slot|^({_PERSON} )?{_NUMBER}$|^unnamed|^(column|field) \\d+$"
+    f"|({_GAME}|map|round|row|set) {_NUMBER}|^(item|backpack|perk|rune|spell|summoner|ability) (\\d+|neutral)$"
+    "|(batting|pick|draft) (order|position|pos)|^(rk|row|season|year|month|day|week|gw|round|patch|version|innings?)$"
+)
+CIRCUMSTANCE = (
+    "age|born|birth|height|weight|salary|price|cost|^value$|market value|transfers?|selected|draft"
+    "|attendance|pings?|icon|augment"
+    "|starter|starts|started|^gs$|captain|^is|^was|active|available|camera|sensitivity|^(.* )?level$|leaver|odds"
+    "|^(season|game|match) type$|roster|^subs?$|substitut(e|ed|ion)|order$|party|lobby|cluster|^x p$"
+)
+STANDING = "rank|ranking|placement|place|standings?|seed|elo|mmr|csr|sr|rr|lp|trophies|mastery|tier"
+LEAK = (
+    f"{PLUS_MINUS}|^pm$|net (rating|rtg)|margin|(point|pts|goal|score|round|run)s? diff(erence|erential)?|on off"
+    f"|^((total|num|team|{_GAME}|{_GAMES}|map|rounds?|sets?|series|ot) )?({_WIN}|los+e?s+e?s?|lost|lose|draws?|ties)$"
+    "|win (rate|ratio|pct|percent(age)?|streak|shares?|bonus|and)|(game|match) winning|^gwg$|^gw goals|winning goals?"
+    "|^(.* )?mvps?$|^(net|diff)$"
+    "|(man|player) of the|^[mp]otm$|clean sheets?|shut outs?|surviv(ed|es|als?)|^bonus$|result|outcome"
+    "|(goals?|points|pts) (conceded|against|allowed)|^on (ice|x?g)|nexus|inhibitors? (lost|takedowns)|turrets lost"
+)
+TEAM_FIGURE = f"^({_TEAM}|tm|opp|opponents?)|^(home|away) (team|score|goals|points)"
+EXPERIENCE = "(total |avg |average )?(xp|exp|experience)"
+SUMMARY = (
+    "rating|rtg|fantasy|fpts|(dk|fd|draft kings|fan duel) (points|pts)|game score|gm sc|^(pie|per|eff|pir|bpm|vorp|ws)$"
+    "|^bps$|ict index|^kda( ratio)?$|^kd a$|impact|votes|grade|^[dt]d [23]$|(double|triple) doubles?"
+)
+RECORD = "max|maximum|best|longest|highest|most|record"
+RATE = (
+    "pct|percent(age)?|rate|ratio|share|avg|average|mean|per|accuracy|efficiency|participation|economy|speed|rating"
+    "|.*(per(min|minute|game|round)|share|pct|percent|rate)$|^[a-z]{1,3}p[mgr]$"
+    "|^(adr|acs|kast|kd|kda|kp|csm)$|^p 90|(at|diff|[a-z]d) (10|14|15|20|25)$"
+)
+
+# Cells.
+TOTAL_ROWS = frozenset(
+    {"team", "total", "totals", "team total", "team totals", "opponent totals", "opponents", "sum", "average", "extras"}
+)
+NOBODY = frozenset({"0", "-1", "4294967295", "anonymous", "unknown", "bot"})
+WHOLE = frozenset({"all", "both", "overall", "total", "tot", "all maps", "all heroes", "game", "match", "full game"})
+DRAWN = frozenset({"draw", "drawn", "tie", "tied", "d", "x"})
+UNDECIDED = frozenset({"no result", "nr", "abandoned", "cancelled", "none", "na", "n/a", "-"})
