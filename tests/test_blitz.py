@@ -209,7 +209,7 @@ def test_the_real_folder_gives_careers_with_names_and_clans():
     rows = pl.read_csv(real("blitz/snapshots.csv")).sort("seen_at").unique(["account_id", "tank_id"], keep="last")
     frame = pw.read(real("blitz")).frame
     assert (frame.height, frame["games"].sum()) == (rows.height, rows["battles"].sum())
-    assert not frame["pick"].str.starts_with("#").any()
+    assert not frame["pick"].cast(pl.String).str.starts_with("#").any()
     assert {"player_995078015", "player_499322369"} == set(frame["name"].drop_nulls())
     assert set(frame["team"].drop_nulls()) == {"EXMPL"}
 

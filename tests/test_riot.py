@@ -42,8 +42,16 @@ def match(number=100001, each=lambda slot: {}, **changes):
             "teamPosition": POSITIONS[slot % 5],
             "championName": CHAMPIONS[slot],
             "win": slot < 5,
-            "kills": slot, "deaths": 2, "assists": 1, "pentaKills": 0, "goldEarned": 12_000, "visionScore": 30,
-            "totalMinionsKilled": 200, "neutralMinionsKilled": 10, "timeCCingOthers": 15, "totalTimeCCDealt": 150,
+            "kills": slot,
+            "deaths": 2,
+            "assists": 1,
+            "pentaKills": 0,
+            "goldEarned": 12_000,
+            "visionScore": 30,
+            "totalMinionsKilled": 200,
+            "neutralMinionsKilled": 10,
+            "timeCCingOthers": 15,
+            "totalTimeCCDealt": 150,
             "totalDamageDealtToChampions": 3_000 * (slot + 1),
             "challenges": {"killParticipation": 9.9, "soloKills": 4},
             **each(slot),
@@ -51,9 +59,16 @@ def match(number=100001, each=lambda slot: {}, **changes):
         for slot in range(10)
     ]
     info = {
-        "gameId": number, "platformId": "EUW1", "gameMode": "CLASSIC", "mapId": 11, "queueId": 420,
-        "gameStartTimestamp": 1_700_000_000_000, "gameEndTimestamp": 1_700_001_800_000, "gameDuration": 1800,
-        "gameVersion": "13.1.489.3737", "participants": players,
+        "gameId": number,
+        "platformId": "EUW1",
+        "gameMode": "CLASSIC",
+        "mapId": 11,
+        "queueId": 420,
+        "gameStartTimestamp": 1_700_000_000_000,
+        "gameEndTimestamp": 1_700_001_800_000,
+        "gameDuration": 1800,
+        "gameVersion": "13.1.489.3737",
+        "participants": players,
     }
     return {"metadata": {"matchId": f"EUW1_{number}"}, "info": info | changes}
 
@@ -61,9 +76,10 @@ def match(number=100001, each=lambda slot: {}, **changes):
 def timeline(number=100001, minutes=range(20)):
     def frame(minute):
         standings = {
-            str(slot + 1): {"totalGold": minute * slot, "xp": 2 * minute * slot, "minionsKilled": slot, "jungleMinionsKilled": slot}
+            str(slot + 1): {"totalGold": minute * slot, "xp": 2 * minute * slot}
+            | {"minionsKilled": slot, "jungleMinionsKilled": slot}
             for slot in range(10)
-        }  # fmt: skip
+        }
         kills = [{"killerId": 1}, {"killerId": 1, "assistingParticipantIds": [2]}, {"killerId": 0}]
         events = [{"type": "CHAMPION_KILL", **kill} for kill in kills] + [{"type": "WARD_KILL", "killerId": 1}]
         return {"timestamp": minute * 60_030, "participantFrames": standings, "events": events * (minute in (3, 17))}
@@ -75,9 +91,17 @@ def test_a_match_and_its_timeline_give_all_eleven_stats():
     row = pw.read(match(), timeline()).frame.row(1, named=True)
     assert {name[5:]: value for name, value in row.items() if name.startswith("stat:")} == pytest.approx(
         {
-            "gold_diff": -70, "xp_diff": -140, "cs_diff": -10, "kill_participation": 0.2, "damage_per_minute": 200,
-            "damage_share": 2 / 15, "damage_per_gold": 0.5, "cs_per_minute": 7, "gold_per_minute": 400,
-            "vision_per_minute": 1, "cc_per_minute": 0.5,
+            "gold_diff": -70,
+            "xp_diff": -140,
+            "cs_diff": -10,
+            "kill_participation": 0.2,
+            "damage_per_minute": 200,
+            "damage_share": 2 / 15,
+            "damage_per_gold": 0.5,
+            "cs_per_minute": 7,
+            "gold_per_minute": 400,
+            "vision_per_minute": 1,
+            "cc_per_minute": 0.5,
         }
     )
     assert (row["name"], row["game"], row["date"]) == ("Player1#EUW", "EUW1_100001", datetime(2023, 11, 14, 22, 13, 20))

@@ -7,6 +7,7 @@ def fit(
     method: o.MethodOption = None,
     literal: o.Literal = False,
     degree: o.Degree = None,
+    cluster: o.Cluster = None,
     profile: o.ProfileOption = None,
     where: o.Where = None,
     since: o.Since = None,
@@ -20,7 +21,7 @@ def fit(
 
     check_output(output, files, table=False)
     data = load_data(files, profile, where, since, until, session)
-    model = fit_model(data.chosen, method, literal, degree)
+    model = fit_model(data.chosen, method, literal, degree, cluster)
     data.report()
     model.save(output)
     log.info("Wrote a %s to %s.", repr(model).strip("<>"), output)

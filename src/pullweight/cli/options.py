@@ -36,6 +36,9 @@ MethodOption = Annotated[
 ]
 Literal = Annotated[bool, Option("--literal", help="Follow the printed formula of WSS or KitScore.")]
 Degree = Annotated[int | None, Option(metavar="N", help="The degree of KitScore's polynomials, 1 to 6. [default: 3]")]
+Cluster = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster whose scheduler is at this address.")
+]
 ModelOption = Annotated[
     Path | None,
     Option(

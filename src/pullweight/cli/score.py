@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from pullweight.cli import options as o
+from pullweight.errors import UsageError
 
 
 class Per(StrEnum):
@@ -18,6 +19,7 @@ def score(
     method: o.MethodOption = None,
     literal: o.Literal = False,
     degree: o.Degree = None,
+    cluster: o.Cluster = None,
     per: Annotated[Per, Option(case_sensitive=False, help="What gets a score.")] = Per.player,
     parts: Annotated[bool, Option("--parts", help="Add each stat's standing and the points it adds.")] = False,
     profile: o.ProfileOption = None,
@@ -33,11 +35,18 @@ def score(
     from pullweight.cli.output import check_output, emit, scores_on_screen
     from pullweight.progress import log
 
-    check_output(output, [*files, str(model)])
+    on_cluster = cluster and per is Per.row and not top
+    folder = output if on_cluster and output and output.suffix.lower() in ("", ".parquet") else None
+    if cluster and model and not folder:
+        raise UsageError("With --model, a cluster only scores rows into a folder: use --per row -o FOLDER, no --top.")
+    check_output(output, [*files, str(model)], table=not folder)
     saved = load_model(model, method, literal, degree)
     data = load_data(files, profile or (saved.profile if saved else None), where, since, until, session)
-    used = saved or fit_model(data.whole, method, literal, degree)
-    if per is Per.row:
+    used = saved or fit_model(data.whole, method, literal, degree, cluster)
+    if folder:
+        used.score_to_folder(data.chosen, folder, parts=parts, cluster=cluster)
+        log.info("Wrote %s.", folder)
+    elif per is Per.row:
         emit(used.score_batches(data.chosen, parts=parts), output, scores_on_screen(used), top)
     else:
         scores = used.score(data.chosen, "player" if per is Per.player else "series", parts=parts)

@@ -2,9 +2,6 @@
 
 import polars as pl
 
-from pullweight.stats.arrays import Ints
-from pullweight.table.keys import key_hashes
-
 # The stats that only the counted battles add to; `battle_life_time` also runs in other modes.
 BATTLE_STATS = (
     *("damage_dealt", "damage_received", "frags", "hits", "shots", "spotted"),
@@ -13,6 +10,7 @@ BATTLE_STATS = (
 CORE_TOTALS = ("battles", "wins", "battle_life_time", *BATTLE_STATS)
 OTHER_TOTALS = ("losses", "survived_battles", "win_and_survived", "frags8p", "xp")
 
+FROM_REPLY = "from:reply"
 ACCOUNT = "account:number"
 KEY = (ACCOUNT, "tank_id")
 
@@ -32,8 +30,3 @@ def with_account_numbers(frame: pl.DataFrame) -> pl.DataFrame:
     if numbers.has_nulls():
         numbers = numbers.fill_null(ids.cast(pl.String).hash().reinterpret(signed=True))
     return frame.with_columns_seq(numbers.alias(ACCOUNT), pl.col("tank_id").cast(pl.Int64, strict=False))
-
-
-def key_numbers(frame: pl.DataFrame) -> Ints:
-    """A hash of each row's account and tank."""
-    return key_hashes([frame.get_column(name) for name in KEY])

@@ -1,4 +1,4 @@
-"""Finding the rows that a newer snapshot has replaced, in memory that does not grow with the rows."""
+"""Finding the rows that a newer snapshot has replaced, without holding all the rows."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -10,14 +10,17 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pullweight import progress
-from pullweight.sources.blitz.fields import ACCOUNT, EMPTY, HOLLOW, KEY, key_numbers
-from pullweight.stats.arrays import Ints
+from pullweight.sources.blitz.fields import ACCOUNT, EMPTY, HOLLOW
+from pullweight.stats.arrays import Flags, Floats, Ints, read_only
+from pullweight.stats.compiled import Loop
+from pullweight.stats.grouping import Grouper, scrambled
 from pullweight.table import Piece
 from pullweight.table.layout import ROW
 from pullweight.table.pieces import in_threads
+from pullweight.table.spill import Spill
 
-_PIECES_A_HEAP = 4
-_MOST_HEAPS = 128
+_PIECES_A_HEAP = 2
+_MOST_HEAPS = 256
 
 Bits = NDArray[np.uint8]
 """A packed flag for each row of a piece."""
@@ -25,17 +28,17 @@ Bits = NDArray[np.uint8]
 
 def replaced(frame: pl.DataFrame) -> pl.Series | None:
     """For a frame with all the rows of its accounts: which are not the newest. None if no tank is there twice."""
-    if not _repeats(key_numbers(frame)):
+    if not _repeats(_keys(frame)):
         return None
     flags = np.zeros(frame.height, bool)
     flags[_older(_ranks(frame, 0))] = True
     return pl.Series(flags)
 
 
-def replaced_across(pieces: Sequence[Piece], keys: Sequence[Piece]) -> list[Bits] | None:
-    """`replaced` for rows in many pieces. `keys` are the same pieces with the ids alone, which are quick to read."""
-    if _apart(keys) or not any(_repeats(heap["key"].to_numpy()) for heap in by_account(keys, _key_alone)()):
-        return None
+def replaced_across(pieces: Sequence[Piece], ids: Sequence[Piece]) -> Sequence[Bits | None]:
+    """`replaced` for rows in many pieces. `ids` are the same pieces with the ids alone, which are quick to read."""
+    if _apart(ids) or not _any_repeat(ids):
+        return [None] * len(pieces)
     starts = [0]
 
     def numbered(frame: pl.DataFrame) -> pl.DataFrame:
@@ -43,48 +46,72 @@ def replaced_across(pieces: Sequence[Piece], keys: Sequence[Piece]) -> list[Bits
         starts.append(starts[-1] + -(-frame.height // 8))
         return _ranks(frame, 8 * starts[-2])
 
-    heaps = by_account(pieces, numbered)
+    heaps = heaped(pieces, numbered, "key")
     bits = np.zeros(starts[-1], np.uint8)
     for older in map(_older, heaps()):
         np.bitwise_or.at(bits, older >> 3, (128 >> (older & 7)).astype(np.uint8))
     return [bits[start:end] for start, end in pairwise(starts)]
 
 
-def by_account(
-    pieces: Sequence[Piece], prepare: Callable[[pl.DataFrame], pl.DataFrame]
+def heaped(
+    pieces: Sequence[Piece], prepare: Callable[[pl.DataFrame], pl.DataFrame], by: str
 ) -> Callable[[], Iterator[pl.DataFrame]]:
-    """Sort what `prepare` makes of each piece, in order, into heaps on disk. Each heap has its accounts whole."""
-    from pullweight.table.whole_games import Spill
-
+    """Sort what `prepare` makes of each piece, in order, into heaps on disk. Rows that are alike in `by` share one."""
     spill, count = Spill(), min(-(-len(pieces) // _PIECES_A_HEAP), _MOST_HEAPS)
     with progress.track("Sorting the snapshots", len(pieces)) as advance:
         for rows in in_threads(lambda piece: piece(), pieces):
             frame = prepare(rows.frame)
-            spill.add(frame, frame.get_column(ACCOUNT if ACCOUNT in frame else "key").hash() % count)
+            spill.add(frame, frame.get_column(by).hash() % count)
             advance(1)
     return partial(in_threads, spill.heap, sorted(spill.heaps))
 
 
-def _key_alone(frame: pl.DataFrame) -> pl.DataFrame:
-    return pl.DataFrame({"key": key_numbers(frame)})
+def _keys(frame: pl.DataFrame) -> Ints:
+    """A number for each account and tank. Scrambled ids lie too far apart for a tank's id to bridge."""
+    keys: Ints = scrambled(frame.get_column(ACCOUNT).to_numpy()) + frame.get_column("tank_id").fill_null(-1).to_numpy()
+    return keys
 
 
-def _repeats(numbers: Ints) -> bool:
-    ordered = np.sort(numbers)
+def _repeats(keys: Ints) -> bool:
+    ordered = np.sort(keys)
     return bool(np.any(ordered[1:] == ordered[:-1]))
+
+
+def _any_repeat(ids: Sequence[Piece]) -> bool:
+    heaps = heaped(ids, lambda frame: pl.DataFrame({"key": _keys(frame)}), "key")
+    return any(_repeats(heap.get_column("key").to_numpy()) for heap in heaps())
 
 
 def _ranks(frame: pl.DataFrame, first_row: int) -> pl.DataFrame:
     """The rows that hold real figures, with what says which of them is newest."""
-    row = pl.int_range(first_row, first_row + frame.height).alias(ROW)
-    usable = ~(EMPTY | HOLLOW.fill_null(False))
-    time = pl.coalesce("seen_at", "last_battle_time").alias("time")
-    return frame.select_seq(*KEY, time, "battles", row, usable.alias("usable")).filter("usable").drop("usable")
+    ranks = frame.select_seq(
+        pl.int_range(first_row, first_row + frame.height).alias(ROW),
+        key=pl.Series(_keys(frame)),
+        time=pl.coalesce("seen_at", "last_battle_time").dt.epoch().fill_null(0),
+        battles=pl.col("battles").cast(pl.Float64),
+        usable=~(EMPTY | HOLLOW.fill_null(False)),
+    )
+    return ranks.filter("usable").drop("usable")
 
 
 def _older(ranks: pl.DataFrame) -> Ints:
-    newest_last = ranks.sort("time", "battles", ROW)
-    return newest_last.filter(~pl.struct(KEY).is_last_distinct()).get_column(ROW).to_numpy()
+    rows, keys, times, battles = (read_only(column.to_numpy()) for column in ranks.get_columns())
+    codes, newest = Grouper().codes(keys)
+    older = np.zeros(len(rows), bool)
+    _flag_older.over(len(rows))(codes, times, battles, newest, older)
+    found: Ints = rows[older]
+    return found
+
+
+@Loop
+def _flag_older(codes: Ints, times: Ints, battles: Floats, newest: Ints, older: Flags) -> None:
+    """`newest` starts as each code's first row. Ties in time go to more battles, and then to the later row."""
+    for row in range(len(codes)):
+        best = newest[codes[row]]
+        if times[row] < times[best] or (times[row] == times[best] and battles[row] < battles[best]):
+            older[row] = True
+        elif row != best:
+            older[best], newest[codes[row]] = True, row
 
 
 class _Extent(NamedTuple):
@@ -95,20 +122,20 @@ class _Extent(NamedTuple):
     edges: Ints
 
 
-def _apart(keys: Sequence[Piece]) -> bool:
-    """Whether each piece has its own range of accounts and no tank is there twice, as in most large files."""
+def _apart(ids: Sequence[Piece]) -> bool:
+    """Whether each piece has its own range of accounts and no tank is there twice, which needs no disk to tell."""
 
     def survey(piece: Piece) -> _Extent | None:
         frame = piece().frame
-        accounts, numbers = frame.get_column(ACCOUNT).to_numpy(), key_numbers(frame)
+        accounts, keys = frame.get_column(ACCOUNT).to_numpy(), _keys(frame)
         if not frame.height:
-            return _Extent(0, 0, numbers)
+            return _Extent(0, 0, keys)
         low, high = accounts.min(), accounts.max()
-        return None if _repeats(numbers) else _Extent(low, high, numbers[(accounts == low) | (accounts == high)])
+        return None if _repeats(keys) else _Extent(low, high, keys[(accounts == low) | (accounts == high)])
 
     extents: list[_Extent] = []
-    with progress.track("Finding the newest snapshots", len(keys)) as advance:
-        for extent in in_threads(survey, keys):
+    with progress.track("Finding the newest snapshots", len(ids)) as advance:
+        for extent in in_threads(survey, ids):
             if extent is None or any(extent.low < other.high and other.low < extent.high for other in extents):
                 return False
             extents.append(extent)

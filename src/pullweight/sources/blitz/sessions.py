@@ -9,7 +9,7 @@ import polars as pl
 from pullweight.errors import InputError
 from pullweight.names import counted
 from pullweight.progress import log
-from pullweight.sources.blitz.fields import ACCOUNT, HOLLOW, KEY
+from pullweight.sources.blitz.fields import ACCOUNT, FROM_REPLY, HOLLOW, KEY
 from pullweight.sources.blitz.period import Period
 from pullweight.table import Rows
 from pullweight.table.layout import ROW
@@ -140,10 +140,10 @@ def _snapshots(frame: pl.DataFrame) -> pl.DataFrame:
     regular = (pl.col("tanks") > 1) & holds_all.shift(-1).over(ACCOUNT)
     return (
         frame.group_by(ACCOUNT, "seen_at")
-        .agg(pl.col("complete", "reply").max() > 0, tanks=pl.col("tank_id").drop_nulls().n_unique())
+        .agg(pl.col("complete", FROM_REPLY).max() > 0, tanks=pl.col("tank_id").drop_nulls().n_unique())
         .sort(ACCOUNT, "seen_at")
         .join_asof(played, on="seen_at", by=ACCOUNT, check_sortedness=False)
-        .with_columns(complete=pl.coalesce("complete", holds_all & (pl.col("reply") | regular), False))
+        .with_columns(complete=pl.coalesce("complete", holds_all & (pl.col(FROM_REPLY) | regular), False))
     )
 
 

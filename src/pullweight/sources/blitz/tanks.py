@@ -1,5 +1,6 @@
 """Tanks' names, tiers and classes, and the cohorts that follow from them."""
 
+import numpy as np
 import polars as pl
 
 from pullweight.sources.values import typed
@@ -24,7 +25,7 @@ SUPPLIED = {
 
 
 def described(rows: pl.DataFrame, tank_list: pl.DataFrame, needs: Needs) -> pl.DataFrame:
-    """The `SUPPLIED` columns of `needs`, worked out once for each tank. A row's own description wins over the list's."""
+    """The `SUPPLIED` columns of `needs`, worked out once for each tank. A row's own words win over the list's."""
     own = [name for name in DESCRIPTIONS if name in rows]
     codes, firsts = Grouper().codes(key_hashes([rows.get_column(name) for name in ("tank_id", *own)]))
     tanks = (
@@ -33,4 +34,5 @@ def described(rows: pl.DataFrame, tank_list: pl.DataFrame, needs: Needs) -> pl.D
         .with_columns_seq(pl.coalesce(pl.col(name).cast(pl.String), f"{name}:listed") for name in own)
         .select_seq(**SUPPLIED)
     )
-    return typed(tanks, needs, "the tank list", 1)[codes]
+    # Categories are a quarter the size of text to copy, and quicker to group.
+    return typed(tanks, needs, "the tank list", 1).cast({pl.String: pl.Categorical})[codes.view(np.uint32)]

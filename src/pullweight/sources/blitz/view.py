@@ -1,10 +1,10 @@
 """Replies, flat files and stores as one input with the columns of the `blitz` profile."""
 
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from functools import partial
+from functools import lru_cache, partial
 from itertools import groupby
 
 import numpy as np
@@ -15,7 +15,15 @@ from pullweight.names import counted, find_column, fold, listed
 from pullweight.profile.expression import Kind
 from pullweight.progress import log
 from pullweight.sources.blitz import history, tanks
-from pullweight.sources.blitz.fields import ACCOUNT, CORE_TOTALS, EMPTY, HOLLOW, OTHER_TOTALS, with_account_numbers
+from pullweight.sources.blitz.fields import (
+    ACCOUNT,
+    CORE_TOTALS,
+    EMPTY,
+    FROM_REPLY,
+    HOLLOW,
+    OTHER_TOTALS,
+    with_account_numbers,
+)
 from pullweight.sources.blitz.period import Period
 from pullweight.sources.blitz.replies import Replies, read_replies
 from pullweight.sources.blitz.sessions import played_in
@@ -24,7 +32,7 @@ from pullweight.sources.inputs import FrameInput, Input, all_columns, all_pieces
 from pullweight.sources.values import typed
 from pullweight.table import Need, Needs, Piece, Rows
 from pullweight.table.layout import ROW
-from pullweight.table.pieces import load_all, slices
+from pullweight.table.pieces import in_threads, load_all, slices
 from pullweight.table.selection import Moment
 
 _HELD_PIECES = 4
@@ -36,8 +44,14 @@ _ALWAYS: dict[str, Kind] = {
     **dict.fromkeys(("seen_at", "last_battle_time"), "date"),
     **dict.fromkeys(("nickname", "clan"), "text"),
 }
-_FOR_SESSIONS: dict[str, Kind] = {"complete": "number", "reply": "number"}
-_OTHER_NAMES = {"seen_at": ("date",), "nickname": ("account_name",), "clan": ("clan_tag",), "type": ("class",)}
+_FLAGS = ("complete", FROM_REPLY)
+_OTHER_NAMES = {
+    "seen_at": ("date",),
+    "nickname": ("account_name",),
+    "clan": ("clan_tag",),
+    "type": ("class",),
+    "tank_name": ("tank",),
+}
 _DTYPES: dict[Kind, pl.DataType] = {"text": pl.String(), "number": pl.Int64(), "date": pl.Datetime("us")}
 
 
@@ -57,7 +71,7 @@ def claim(inputs: Sequence[Input]) -> Claim:
         else:
             others.append(each)
     if replies.rows:
-        tables.append(FrameInput(pl.concat(replies.rows, rechunk=True).with_columns(reply=1), "the replies"))
+        tables.append(FrameInput(pl.concat(replies.rows, rechunk=True).with_columns(**{FROM_REPLY: 1}), "the replies"))
     unusable = _unusable(replies)
     if not tables:
         if (unusable or replies.vehicles or replies.nicknames) and not others:
@@ -67,6 +81,9 @@ def claim(inputs: Sequence[Input]) -> Claim:
         return Claim(None, inputs)
     if unusable:
         log.info("Left out %s.", unusable)
+    columns = all_columns(tables)
+    if absent := [name for name in CORE_TOTALS if not _source(name, columns)]:
+        log.info("The Blitz rows have no %s. They are scored on their other stats.", listed(absent))
     details = _Details(replies.tank_list, {"nickname": replies.nicknames, "clan": replies.clans})
     return Claim(Snapshots(tables, details, stores), others)
 
@@ -80,6 +97,11 @@ def _unusable(replies: Replies) -> str:
 
 def _source(name: str, columns: Sequence[str]) -> str | None:
     """The column that holds a field. A flattened reply has `all.frags`, and a `frags` that is empty."""
+    return _first_spelling(name, tuple(columns))
+
+
+@lru_cache(maxsize=256)
+def _first_spelling(name: str, columns: tuple[str, ...]) -> str | None:
     spellings = (f"all.{name}", f"all_{name}", name, *_OTHER_NAMES.get(name, ()))
     return next(filter(None, (find_column(spelling, columns) for spelling in spellings)), None)
 
@@ -101,7 +123,8 @@ class Snapshots:
     stores: int
     """How many of the tables are stores."""
     period: Period | None = None
-    _replaced: list[list[history.Bits] | None] = field(default_factory=list, init=False)
+    _replaced: list[Sequence[history.Bits | None]] = field(default_factory=list, init=False)
+    """Kept once found, for reading again with other columns."""
 
     label = "the Blitz data"
 
@@ -124,16 +147,18 @@ class Snapshots:
     def pieces(self, needs: Needs) -> list[Piece]:
         wanted = {need.column for need in needs.values()}
         totals = [*CORE_TOTALS, *(name for name in OTHER_TOTALS if name in wanted)]
-        fields = {**_ALWAYS, **dict.fromkeys(totals, "number"), **(_FOR_SESSIONS if self.period else {})}
+        fields: dict[str, Kind] = {**_ALWAYS, **dict.fromkeys([*totals, *(_FLAGS if self.period else ())], "number")}
         known = {*fields, "date", *tanks.SUPPLIED}
         passed = {alias: need for alias, need in needs.items() if need.column not in known}
-        descriptions = {name: Need(found, "text") for name in tanks.DESCRIPTIONS if (found := self._find(name))}
+        own = all_columns(self.tables)
+        descriptions = {name: Need(found, "text") for name in tanks.DESCRIPTIONS if (found := _source(name, own))}
         pieces = self._pieces(fields, passed | descriptions)
         finish = partial(_finished, self.details, needs, fields)
 
         whole_accounts = self.stores == len(self.tables) == 1
         if not whole_accounts and len(pieces) <= _HELD_PIECES:
-            pieces, whole_accounts = [partial(load_all, pieces)], True
+            held = load_all(pieces)
+            pieces, whole_accounts = [partial(Rows, held.frame, held.left_out)], True
         if self.period:
             rows = self._session(self.period, pieces, totals, whole_accounts)
             first, *others = slices(rows.frame)
@@ -142,11 +167,7 @@ class Snapshots:
             return [partial(_newest, finish, piece) for piece in pieces]
         if not self._replaced:
             self._replaced.append(history.replaced_across(pieces, self._pieces(_IDS, {})))
-        flags = self._replaced[0] or [None] * len(pieces)
-        return [partial(_unflagged, finish, piece, bits) for piece, bits in zip(pieces, flags, strict=True)]
-
-    def _find(self, name: str) -> str | None:
-        return _source(name, all_columns(self.tables))
+        return [partial(_unflagged, finish, piece, bits) for piece, bits in zip(pieces, self._replaced[0], strict=True)]
 
     def _pieces(self, fields: Mapping[str, Kind], extra: Needs) -> list[Piece]:
         pieces: list[Piece] = []
@@ -165,9 +186,10 @@ class Snapshots:
             count += frame.height
             return frame.with_columns(pl.int_range(count - frame.height, count).alias(ROW))
 
-        if self.stores and whole_accounts:
-            return played_in(period, lambda: (numbered(piece().frame) for piece in pieces), totals, live=True)
-        heaps = partial(list, [numbered(pieces[0]().frame)]) if whole_accounts else history.by_account(pieces, numbered)
+        def loaded() -> Iterator[pl.DataFrame]:
+            return (numbered(rows.frame) for rows in in_threads(lambda piece: piece(), pieces))
+
+        heaps = loaded if whole_accounts else history.heaped(pieces, numbered, ACCOUNT)
         return played_in(period, heaps, totals, live=self.stores > 0)
 
 

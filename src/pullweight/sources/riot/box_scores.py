@@ -21,11 +21,11 @@ _NUMBERS = (
     *("cs", "vision", "gold_diff", "xp_diff", "cs_diff", "crowd_control", "solo_kills"),
 )
 SCHEMA = pl.Schema(
-    {
-        "date": pl.Datetime("ms"),
-        **dict.fromkeys((*_TEXTS, "role", "champion"), pl.String),
-        **dict.fromkeys(_NUMBERS, pl.Float64),
-    }
+    [
+        ("date", pl.Datetime("ms")),
+        *((name, pl.String()) for name in (*_TEXTS, "role", "champion")),
+        *((name, pl.Float64()) for name in _NUMBERS),
+    ]
 )
 
 
