@@ -95,11 +95,6 @@ def needed_columns(columns: Sequence[str], needs: Needs, *, at_least_one: bool =
     return [column for column in columns if column in wanted] or list(columns[:at_least_one])
 
 
-def only(query: pl.LazyFrame, columns: Sequence[str], wanted: Sequence[str]) -> pl.LazyFrame:
-    """Select by position, because Polars would take a name such as ^a$ for a pattern."""
-    return query.select(pl.nth([columns.index(column) for column in wanted]))
-
-
 def all_columns(inputs: Sequence[Input]) -> list[str]:
     """The columns of any of the inputs. A name that a later input spells in another case counts once."""
     if len(inputs) == 1:

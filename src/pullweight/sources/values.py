@@ -1,5 +1,7 @@
 """Columns of any type into the kinds of value that a profile needs."""
 
+from collections.abc import Callable
+from functools import partial
 from math import isfinite
 
 import polars as pl
@@ -9,11 +11,12 @@ from pullweight.profile.expression import Kind
 from pullweight.sources.cells.dates import MOMENT, counted_dates, dates
 from pullweight.sources.cells.numbers import numbers
 from pullweight.sources.cells.outcomes import outcomes
-from pullweight.sources.cells.spelling import AmbiguousValue, BadCell, Spelling, refuse
+from pullweight.sources.cells.spelling import AmbiguousValue, BadCell, Spelling, few_distinct, refuse, through_distinct
 from pullweight.sources.cells.text import float_texts, texts
 from pullweight.table import Needs
 
 _DTYPES: dict[Kind, pl.DataType] = {"date": MOMENT, "text": pl.String(), "raw": pl.String()}
+_PARSERS: dict[Kind, Callable[..., pl.Series]] = {"number": numbers, "outcome": outcomes, "date": dates}
 _MINUTE_NANOSECONDS = 60e9
 _GLANCE_ROWS = 100
 
@@ -80,9 +83,10 @@ def _as_kind(cells: pl.Series, kind: Kind, spelling: Spelling) -> pl.Series:
     cells = _as_text(cells, kind)
     if kind in ("text", "raw"):
         return texts(cells, are_ids=kind == "text")
-    if kind == "date":
-        return dates(cells, spelling)
-    return _finite(outcomes(cells, spelling) if kind == "outcome" else numbers(cells, spelling))
+    parse = partial(_PARSERS[kind], spelling=spelling)
+    distinct = few_distinct(cells)
+    values = parse(cells) if distinct is None else through_distinct(cells, distinct, parse)
+    return values if kind == "date" else _finite(values)
 
 
 def _as_text(cells: pl.Series, kind: Kind) -> pl.Series:

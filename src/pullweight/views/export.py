@@ -79,7 +79,8 @@ def _write_parquet(batches: Batches, file: BinaryIO) -> None:
         def hand_over(batch: pl.DataFrame | None) -> None:
             while not writing.done():
                 with suppress(Full):
-                    return waiting.put(batch, timeout=_POLL_SECONDS)
+                    waiting.put(batch, timeout=_POLL_SECONDS)
+                    return
             writing.result()
 
         try:

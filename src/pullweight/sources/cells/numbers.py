@@ -150,7 +150,7 @@ def _digits(column: str, spelling: Spelling, digits: str) -> float:
         whole, decimal = re.sub("[.,]", "", digits), digits.replace(",", ".")
         raise AmbiguousValue(
             f"could be {whole} or the fraction {decimal}, and nothing else in the data tells which. "
-            f"Write it as {whole} or as {digits}0."
+            f"Save the column without thousands separators, or with another number of decimals ({digits}0)."
         )
     for candidate in mark or ".,":
         if _IS_DIGITS[candidate](digits):

@@ -16,6 +16,7 @@ MISSING = (
     r"|[-+]?(?:inf|infinity|\u221e)|#div/0!"
     r"|(?:dnp|dnb|dnd|nwt|did not (?:play|dress))\b.*|not with team|inactive|(?:player )?suspended)$"
 )
+_SAMPLE_CELLS = 1024
 
 
 class BadValue(Exception):
@@ -79,19 +80,39 @@ def _answer(
     return next((vote for vote in votes if 2 * votes.count(vote) > len(votes)), None)
 
 
+def few_distinct(cells: pl.Series) -> pl.Series | None:
+    """The distinct cells of a long column in order, if a sample shows them to be few. Work on those is nearly free."""
+    if len(cells) < 4 * _SAMPLE_CELLS:
+        return None
+    sample = cells.gather_every(len(cells) // _SAMPLE_CELLS)
+    if sample.n_unique() > 0.8 * len(sample):
+        return None
+    return cells.gather(cells.hash().arg_unique()).drop_nulls()
+
+
+def through_distinct(cells: pl.Series, distinct: pl.Series, parse: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """`parse` of the cells, by way of their distinct values."""
+    try:
+        values = parse(distinct)
+    except BadCell as cell:
+        raise BadCell(cells, (cells == distinct[cell.index]).arg_true()[0], cell.fault) from None
+    return values.gather(cells.cast(pl.Enum(distinct)).to_physical())
+
+
 def parse_each(cells: pl.Series, parse: Callable[[str], Any], dtype: pl.DataType) -> pl.Series:
     """`parse` of each cell's trimmed text, called once for each distinct text. Missing cells are null."""
-    distinct = cells.drop_nulls().unique(maintain_order=True)
-    trimmed = distinct.str.normalize("NFKC").str.strip_chars()
-    values = []
-    for index, (text, missing) in enumerate(zip(trimmed.to_list(), trimmed.str.contains(MISSING), strict=True)):
+
+    def parse_all(distinct: pl.Series) -> pl.Series:
+        trimmed = distinct.str.normalize("NFKC").str.strip_chars()
+        values: list[Any] = []
         try:
-            values.append(None if missing else parse(text))
+            for text, missing in zip(trimmed.to_list(), trimmed.str.contains(MISSING).to_list(), strict=True):
+                values.append(None if missing else parse(text))
         except BadValue as fault:
-            raise BadCell(cells, (cells == distinct[index]).arg_true()[0], fault) from None
-    if not values:
-        return cells.cast(dtype)
-    return cells.replace_strict(distinct, pl.Series(values, dtype=dtype), default=None, return_dtype=dtype)
+            raise BadCell(distinct, len(values), fault) from None
+        return pl.Series(values, dtype=dtype)
+
+    return through_distinct(cells, cells.drop_nulls().unique(maintain_order=True), parse_all)
 
 
 def refuse(cells: pl.Series, bad: pl.Series, complaint: str) -> None:

@@ -21,6 +21,7 @@ _MOST_UNPACKED_IN_MEMORY = 160 << 20
 _USUAL_GZIP_RATIO = 3
 # How far to look for the end of a row, and so the longest cell that is sure to be read whole.
 _WINDOW_BYTES = 1 << 20
+_BLOCK_BYTES = 8 << 20
 
 Range = tuple[int, int | None]
 """Offsets in the unpacked bytes. None is the end of the file."""
@@ -62,6 +63,13 @@ class Content:
         with self._explained(), self._opened() as file:
             file.seek(start)
             return file.read(-1 if stop is None else stop - start)
+
+    def blocks(self, start: int) -> Iterator[bytes]:
+        """The rest of the file, in blocks that end at line breaks."""
+        with self._explained(), self._opened() as file:
+            file.seek(start)
+            while block := file.read(_BLOCK_BYTES):
+                yield block + file.readline()
 
     def source(self) -> Path | bytes:
         """What to hand to a library that reads whole files."""

@@ -1,7 +1,9 @@
 """CSV, TSV and their kin, gzipped or not."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
@@ -21,6 +23,9 @@ from pullweight.table.pieces import BATCH_ROWS
 
 # Larger buffers are not reused by the allocator, and cost more to map than to fill.
 PIECE_BYTES = 30 << 20
+_OVERLAP_BYTES = 4 << 20
+
+Parse = Callable[[bytes], pl.DataFrame]
 
 
 class CsvInput(FileInput):
@@ -43,14 +48,11 @@ class CsvInput(FileInput):
         layout = self._layout
         bodies = (file.content.read(file._layout.data_offset).rstrip(b"\r\n") for file in files)
         text = b"\n".join(filter(None, bodies))
-        if not is_regular(text, layout.separator, len(layout.columns)):
-            return None
         spelling = _spelling(layout, text, lambda: [_parsed(text, layout, layout.columns, {})])
-        with suppress(pl.exceptions.PolarsError):
-            cells = _cells(text, layout, needs, spelling)
-            if not may_have_strays(cells):
-                return sheet_rows(cells, {}, needs, spelling, str)
-        return None
+        cells = _if_regular(text, layout, _CellReader(layout, needs, spelling))
+        if cells is None or may_have_strays(cells):
+            return None
+        return sheet_rows(cells, {}, needs, spelling, str)
 
     @cached_property
     def _ranges(self) -> list[Range]:
@@ -64,18 +66,20 @@ class CsvInput(FileInput):
         return _spelling(self._layout, self.content.read(start, start + HEAD_BYTES), self._blocks)
 
     def _load(self, needs: Needs, index: int) -> Rows:
-        cells = self._read(index, lambda text: _cells(text, self._layout, needs, self._spelling))
+        cells = self._read(index, _CellReader(self._layout, needs, self._spelling))
         at_end = index == len(self._ranges) - 1
         strays = stray_rows(self._block(index), at_end=at_end) if may_have_strays(cells) else {}
         return sheet_rows(cells, strays, needs, self._spelling, partial(self._place, index))
 
-    def _read(self, index: int, parse: Callable[[bytes], pl.DataFrame]) -> pl.DataFrame:
+    def _read(self, index: int, parse: Parse) -> pl.DataFrame:
+        whole_gzip = self.content.gzipped and self.content.size > _OVERLAP_BYTES and len(self._ranges) == 1
+        if whole_gzip and (cells := self._read_while_unpacking(parse)) is not None:
+            return cells
         layout, text = self._layout, self.content.read(*self._ranges[index])
         if text.endswith((b"\n\n", b"\n\r\n", b"\x1a")) and index == len(self._ranges) - 1:
             text = text.rstrip(b"\r\n\x1a")
-        if is_regular(text, layout.separator, len(layout.columns)):
-            with suppress(pl.exceptions.PolarsError):
-                return parse(text)
+        if (cells := _if_regular(text, layout, parse)) is not None:
+            return cells
         place = partial(self._place, index)
         try:
             return parse(regularised(text.decode(), layout.separator, len(layout.columns), place, ragged=layout.ragged))
@@ -83,6 +87,18 @@ class CsvInput(FileInput):
             if error.reason == "unexpected end of data":
                 raise InputError(f"{self.label} is cut off in the middle of a letter. Download it again.") from None
             raise self.content.not_utf8() from None
+
+    def _read_while_unpacking(self, parse: Parse) -> pl.DataFrame | None:
+        """Unpacking takes one core, so parse on another meanwhile. None unless the blocks are regular and alike."""
+        parsing: list[Future[pl.DataFrame | None]] = []
+        with ThreadPoolExecutor(1) as pool:
+            for block in self.content.blocks(self._layout.data_offset):
+                if len(parsing) > 1 and parsing[-2].result() is None:
+                    return None
+                parsing.append(pool.submit(_if_regular, block, self._layout, parse))
+        parts = [part for future in parsing if (part := future.result()) is not None]
+        alike = parts and len(parts) == len(parsing) and all(part.dtypes == parts[0].dtypes for part in parts)
+        return pl.concat(parts) if alike else None
 
     def _block(self, index: int) -> pl.DataFrame:
         return self._read(index, partial(_parsed, layout=self._layout, columns=self.columns, dtypes={}))
@@ -102,16 +118,34 @@ def _spelling(layout: Layout, head: bytes, blocks: Callable[[], Iterable[pl.Data
     return Spelling(blocks, english_marks, uses_decimal_points(head, layout.separator))
 
 
-def _cells(text: bytes, layout: Layout, needs: Needs, spelling: Spelling) -> pl.DataFrame:
-    """The columns to read: as numbers where they are plain ones, which is much the quickest, and else as text."""
-    columns = columns_to_read(layout.columns, needs)
-    if len(text) > HEAD_BYTES:
+def _if_regular(text: bytes, layout: Layout, parse: Parse) -> pl.DataFrame | None:
+    try:
+        cells = parse(text)
+    except pl.exceptions.PolarsError:
+        return None
+    return cells if is_regular(text, layout.separator, cells.height, len(layout.columns)) else None
+
+
+@dataclass
+class _CellReader:
+    """Parses the columns to read: as numbers where they are plain ones, which is much the quickest, else as text."""
+
+    layout: Layout
+    needs: Needs
+    spelling: Spelling
+    _dtypes: Mapping[str, pl.DataType] | None = None
+
+    def __call__(self, text: bytes) -> pl.DataFrame:
+        layout, columns = self.layout, columns_to_read(self.layout.columns, self.needs)
         with suppress(pl.exceptions.PolarsError):
-            end = HEAD_BYTES // 2
-            end += row_end(layout.separator, text[end:HEAD_BYTES]) or 0
-            sample = _parsed(text[:end], layout, columns, {})
-            return _parsed(text, layout, columns, _plain_numbers(sample, needs, spelling))
-    return _parsed(text, layout, columns, {})
+            if self._dtypes is None and len(text) > HEAD_BYTES:
+                end = HEAD_BYTES // 2
+                end += row_end(layout.separator, text[end:HEAD_BYTES]) or 0
+                self._dtypes = _plain_numbers(_parsed(text[:end], layout, columns, {}), self.needs, self.spelling)
+            if self._dtypes:
+                return _parsed(text, layout, columns, self._dtypes)
+        self._dtypes = {}
+        return _parsed(text, layout, columns, {})
 
 
 def _plain_numbers(sample: pl.DataFrame, needs: Needs, spelling: Spelling) -> dict[str, pl.DataType]:
@@ -130,14 +164,6 @@ def _plain_numbers(sample: pl.DataFrame, needs: Needs, spelling: Spelling) -> di
 def _parsed(text: bytes, layout: Layout, columns: Sequence[str], dtypes: Mapping[str, pl.DataType]) -> pl.DataFrame:
     if not text:
         return pl.DataFrame(schema=dict.fromkeys(columns, pl.String))
-    as_text, wanted = pl.String(), set(columns)
-    # Columns go by position, because Polars would take a name such as ^a$ for a pattern.
-    frame = pl.read_csv(
-        text,
-        has_header=False,
-        separator=layout.separator,
-        schema={str(index): dtypes.get(name, as_text) for index, name in enumerate(layout.columns)},
-        columns=[index for index, name in enumerate(layout.columns) if name in wanted],
-    )
-    frame.columns = list(columns)
-    return frame
+    as_text = pl.String()
+    schema = {name: dtypes.get(name, as_text) for name in layout.columns}
+    return pl.read_csv(text, has_header=False, separator=layout.separator, schema=schema, columns=list(columns))

@@ -12,7 +12,7 @@ from pullweight.sources.formats.content import BOM, HEAD_BYTES, Content
 from pullweight.sources.formats.sheets import SAMPLE_ROWS, column_names, find_header
 
 _SEPARATORS = ",;\t|"
-_SHOWS_POINT = re.compile(rb"\.(?<=[0-9]\.)(?:[0-9]{1,2}|[0-9]{4,})(?![0-9.])").search
+_SHOWS_POINT = re.compile(rb'[;\t|\n][ "+-]*(?:0\.[0-9]+|[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,}))[ "%]*[;\t|\r\n]').search
 _COMMA_IN_NUMBER = re.compile(rb",(?<=[0-9],)[0-9]").search
 _QUOTED_COMMA_IN_NUMBER = re.compile(rb'"[^",\n0-9]{0,4}[0-9][^",\na-zA-Z]*,[0-9][^"\n]{0,20}"').search
 _GROUPING_POINTS = re.compile(rb"\.(?<=[0-9]\.)[0-9]{3}\.[0-9]{3}(?![0-9])").search
@@ -71,7 +71,7 @@ def uses_decimal_points(head: bytes, separator: str) -> bool:
         return False
     if separator == ",":
         return not _QUOTED_COMMA_IN_NUMBER(head)
-    return not _COMMA_IN_NUMBER(head) and bool(_SHOWS_POINT(head))
+    return not _COMMA_IN_NUMBER(head) and bool(_SHOWS_POINT(head, 0, HEAD_BYTES))
 
 
 @lru_cache(maxsize=16)

@@ -1,7 +1,7 @@
 """Where the rows and cells of delimited text begin and end.
 
 Polars is quick, but when it reads only some columns it does not notice a row with a cell too many, and a stray quote
-makes it lose rows. So it gets only text that has passed `is_regular`, or that `regularised` has written.
+makes it lose rows. So its result counts only for text that passes `is_regular`, or that `regularised` has written.
 """
 
 import csv
@@ -41,22 +41,20 @@ def row_end(separator: str, window: bytes) -> int | None:
     return row.end() if row else None
 
 
-def is_regular(text: bytes, separator: str, width: int) -> bool:
-    """Whether the rows have `width` cells each, on the whole, and quotes only around whole cells."""
+def is_regular(text: bytes, separator: str, rows: int, width: int) -> bool:
+    """Whether the text has as many cells as that many rows should, and quotes only around whole cells."""
     data = np.frombuffer(text, np.uint8)
-    separators, breaks = _positions(data, separator), _positions(data, "\n")
+    separators = _positions(data, separator)
     if b'"' in text:
         quotes = _positions(data, '"')
         quoted = _between(quotes)
-        edges = separators | breaks | quotes
+        edges = separators | quotes | _positions(data, "\n")
         after_edge = edges << 1
         after_edge[1:] |= edges[:-1] >> 63
         after_edge[0] |= 1
         if _count(quotes) % 2 or (quotes & quoted & ~after_edge).any():
             return False
         separators &= ~quoted
-        breaks &= ~quoted
-    rows = _count(breaks) + (not text.endswith(b"\n"))
     return _count(separators) == rows * (width - 1)
 
 

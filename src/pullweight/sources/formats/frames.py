@@ -11,7 +11,7 @@ import polars as pl
 from pullweight.errors import InputError, UsageError
 from pullweight.sources.formats.records import column_of
 from pullweight.sources.formats.sheets import column_names
-from pullweight.sources.inputs import FrameInput, Input, needed_columns, only
+from pullweight.sources.inputs import FrameInput, Input, needed_columns
 from pullweight.table import Needs, Piece
 
 
@@ -52,7 +52,7 @@ def _run(query: Callable[[], Any]) -> Any:
 
 def _collected(query: pl.LazyFrame, columns: Sequence[str]) -> pl.DataFrame:
     # Run once and not in slices: a query need not give its rows in the same order twice.
-    frame: pl.DataFrame = _run(only(query, query.collect_schema().names(), columns).collect)
+    frame: pl.DataFrame = _run(query.select(columns).collect)
     return frame
 
 

@@ -9,7 +9,7 @@ from typing import Self
 import polars as pl
 
 from pullweight.sources.cells.spelling import Spelling
-from pullweight.sources.inputs import FileInput, needed_columns, only
+from pullweight.sources.inputs import FileInput, needed_columns
 from pullweight.sources.values import typed
 from pullweight.table import Needs, Piece, Rows
 from pullweight.table.pieces import BATCH_ROWS
@@ -49,7 +49,7 @@ class ParquetInput(FileInput):
     def load_together(self, files: Sequence[Self], needs: Needs) -> Rows | None:
         with suppress(pl.exceptions.PolarsError, OSError):
             scan = pl.scan_parquet([file.content.path for file in files], glob=False, hive_partitioning=False)
-            cells = only(scan, self.columns, needed_columns(self.columns, needs)).collect()
+            cells = scan.select(needed_columns(self.columns, needs)).collect()
             return Rows(typed(cells, needs, self.label, 1, Spelling(lambda: [cells])))
         return None
 
@@ -64,7 +64,7 @@ class ParquetInput(FileInput):
     def _read(self, columns: Sequence[str], start: int, rows: int) -> pl.DataFrame:
         self.content.check_unchanged()
         with self._explained():
-            return only(self._scan, self.columns, columns).slice(start, rows).collect()
+            return self._scan.select(columns).slice(start, rows).collect()
 
     def _blocks(self) -> Iterator[pl.DataFrame]:
         texts = [name for name, dtype in self._schema.items() if not dtype.is_numeric()]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from operator import and_, or_
 
@@ -16,6 +16,8 @@ from pullweight.table import Needs, Rows
 SAMPLE_ROWS = 60
 # A title or a row of column groups names fewer things than this share of what the header does.
 _HEADER_SHARE = 0.8
+# Polars takes * and ^a$ for patterns.
+_NO_NAME = re.compile(r"|\*|\^.*\$")
 _WORDY = re.compile(r"[^\W\d]|[%#]").search
 _DIGIT = re.compile("[0-9]").search
 _UNIT = re.compile(r"[(\[].*[)\]]|[-=: ]*|[%#]|units?|count|number|text|min(ute)?s?|s|sec(ond)?s?|h|mm:ss", re.I)
@@ -28,7 +30,7 @@ def _spellings(labels: Iterable[str]) -> pl.Series:
 
 _SURE_LABELS = ("totals", "grand total", "subtotal", "team total", "team totals", "league average", "averages")
 _SURELY_TOTALS = _spellings(_SURE_LABELS)
-_MAYBE_TOTALS = _spellings([*_SURE_LABELS, "total", "sum", "average", "avg", "mean", "gesamt", "summe"])
+_MAYBE_TOTALS = _spellings([*_SURE_LABELS, "total", "sum", "average", "mean", "gesamt", "summe"])
 _FOOTER_ROWS = 3
 
 
@@ -60,7 +62,8 @@ def column_names(header: Iterable[str]) -> list[str]:
     names: dict[str, None] = {}
     seen: dict[str, int] = {}
     for number, cell in enumerate(header, 1):
-        name = plain = " ".join(cell.split()) or f"column {number}"
+        plain = " ".join(cell.split())
+        name = plain = f"column {number}" if _NO_NAME.fullmatch(plain) else plain
         while name in names:
             seen[plain] = seen.get(plain, 1) + 1
             name = f"{plain} ({seen[plain]})"
@@ -82,7 +85,7 @@ def may_have_strays(cells: pl.DataFrame) -> bool:
     texts = [column for column in columns if column.dtype == pl.String]
     if len(texts) == len(columns) and _repeats_name(texts[-1]).any():
         return True
-    return any(column.is_in(_MAYBE_TOTALS).any() for column in texts)
+    return any(found.any() for found in _labelled(texts, _MAYBE_TOTALS))
 
 
 def sheet_rows(
@@ -110,10 +113,7 @@ def stray_rows(sheet: pl.DataFrame, *, at_end: bool) -> dict[str, pl.Series]:
     nowhere = pl.repeat(False, sheet.height, eager=True)
     empty = _all_null(columns[1:] if sheet.width > 2 else columns)
     headers = 2 * sum(map(_repeats_name, texts), nowhere.cast(pl.Int32)) > sheet.width
-    labelled, totals = (
-        reduce(or_, (column.is_in(labels).fill_null(False) for column in texts), nowhere)
-        for labels in (_MAYBE_TOTALS, _SURELY_TOTALS)
-    )
+    labelled, totals = (reduce(or_, _labelled(texts, labels), nowhere) for labels in (_MAYBE_TOTALS, _SURELY_TOTALS))
     data = ~(labelled | empty | headers)
     if labelled.any() and data.any():
         # `Total` could be a nickname, so its row must also lack a cell that all others have, or stand at the foot.
@@ -123,6 +123,14 @@ def stray_rows(sheet: pl.DataFrame, *, at_end: bool) -> dict[str, pl.Series]:
         if at_end and not (labelled & ~totals & ~foot).any() and (labelled & foot).sum() <= _FOOTER_ROWS:
             totals |= labelled & foot
     return {"empty rows or notes": empty, "repeated headers": headers, "totals rows": totals}
+
+
+def _labelled(texts: Sequence[pl.Series], labels: pl.Series) -> Iterator[pl.Series]:
+    """Where each column has one of the labels. A column that says `Totals` in most rows describes the data."""
+    for column in texts:
+        found = column.is_in(labels)
+        if found.any() and 2 * int(found.sum()) <= len(column):
+            yield found.fill_null(False)
 
 
 def _all_null(columns: Sequence[pl.Series]) -> pl.Series:
