@@ -166,4 +166,5 @@ def _parsed(text: bytes, layout: Layout, columns: Sequence[str], dtypes: Mapping
         return pl.DataFrame(schema=dict.fromkeys(columns, pl.String))
     as_text = pl.String()
     schema = {name: dtypes.get(name, as_text) for name in layout.columns}
-    return pl.read_csv(text, has_header=False, separator=layout.separator, schema=schema, columns=list(columns))
+    positions = [index for index, name in enumerate(layout.columns) if name in columns]
+    return pl.read_csv(text, has_header=False, separator=layout.separator, schema=schema, columns=positions)
