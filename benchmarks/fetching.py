@@ -59,7 +59,7 @@ def rates():
     ids = range(500_000_001, 500_120_001, 60)
     with WargamingStandIn(len(ids), ids=ids, rate=20, latency=LATENCY) as server:
         report_rate(
-            "fetch blitz --sample, 1 id in 60 used", server, fetch(server, "blitz", "--sample", 100, "--rate", 20), 20
+            "fetch blitz --sample, 1 id in 60 used", server, fetch(server, "blitz", "--sample", 300, "--rate", 20), 20
         )
     with RiotStandIn(10 * SECONDS, limits={1: 20}, latency=LATENCY) as server:
         report_rate("fetch riot", server, fetch(server, "riot", "Player 1#EUW", "--count", 10 * SECONDS), 20)
@@ -97,7 +97,7 @@ def store_growth(folder):
         add(writer, rows.unique("tank_id"), 3 + query / QUERIES)
         writer.merge(quick=True)
         writes.append(time.perf_counter() - started - reads[-1])
-    for job, times in (("one player's rows, by nickname", reads), ("add one snapshot", writes)):
+    for job, times in (("one player's rows, by nickname", reads), ("add one snapshot and merge", writes)):
         report(f"store: {job}", f"median {median(times) * 1000:.0f} ms, slowest {max(times) * 1000:.0f} ms")
     files = list(Path(folder).rglob("*.parquet"))
     report(

@@ -157,6 +157,12 @@ def test_an_outage_ends_the_fetch_and_the_next_one_resumes(tmp_path):
     assert Store(tmp_path).snapshots()["account_id"].to_list() == server.ids
 
 
+def test_an_outage_ends_even_the_smallest_sample(server, tmp_path):
+    server.fault = lambda request: "504" if request.method == "tanks/stats" else None
+    assert "kept failing to answer tanks/stats (HTTP 504)" in fetch(server, tmp_path, "--sample", 2).err
+    assert len(server.asked("tanks/stats")) == 10
+
+
 def test_a_sample_holds_only_active_accounts_with_statistics(server, tmp_path):
     for account in server.ids[:20]:
         server.retire(account, days=31)

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 import polars as pl
 import pytest
 
-from pullweight.fetch import Blitz, FetchError, Riot, http
+from pullweight.fetch import Blitz, FetchError, Riot, http, pace
 from pullweight.store import Store
 from tests.fetching import stand_in_environment  # noqa: F401
 from tests.stand_in import KEY, RiotStandIn, WargamingStandIn, busiest
@@ -107,10 +107,13 @@ def test_an_overlong_reply_is_refused(tmp_path, monkeypatch):
         assert "over the limit" in run(*arguments(server, tmp_path, "Tanker_1")).err
 
 
-def test_requests_keep_to_the_rate_and_wait_out_retry_after(tmp_path):
+def test_requests_keep_to_the_rate_and_wait_out_retry_after(tmp_path, monkeypatch):
+    monkeypatch.setattr(pace, "_PATIENCE_SECONDS", 0.5)
     with WargamingStandIn(16) as server:
         server.fault = lambda request: "429 with Retry-After" if len(server.requests) == 1 else None
-        assert run(*arguments(server, tmp_path, *server.ids)).code == 0
+        done = run(*arguments(server, tmp_path, *server.ids))
+    assert done.code == 0
+    assert "Waiting for the key's rate limit." in done.err
     times = [request.time for request in server.requests]
     assert times[1] - times[0] >= 1
     # A busy machine can note an arrival late, so the benchmark checks the whole second.

@@ -69,11 +69,11 @@ def test_merging_keeps_every_past_state_and_every_open_view(tmp_path):
 
 def test_files_stay_few_however_many_additions(tmp_path):
     writer = StoreWriter(tmp_path)
-    for day in range(120):
+    for day in range(64):
         add(writer, day, {day % 50: {1: day}})
         writer.merge(quick=True)
-    assert len(files(tmp_path)) <= 24
-    assert Store(tmp_path).tanks([3])["battles"].sort().to_list() == [3, 53, 103]
+    assert len(files(tmp_path)) <= 18
+    assert Store(tmp_path).tanks([3])["battles"].sort().to_list() == [3, 53]
 
 
 def test_writers_and_readers_at_once_see_only_whole_additions(tmp_path):

@@ -208,7 +208,7 @@ class Blitz(Client):
                 everyone = (wanted async for some in lookups for wanted in some)
                 await self._run(everyone, self._snapshot, save, backlog=_BACKLOG, bulk=bulk)
         # Failures get one resumed run. An account that always fails must not keep the others from being refreshed.
-        if not finished and (bookmark.resumed or len(fetched.ids) + len(gone) == len(ids)):
+        if ids and not finished and (bookmark.resumed or len(fetched.ids) + len(gone) == len(ids)):
             await asyncio.to_thread(self._writer.add, bookmark.notes(finished=True))
         if gone:
             log.warning("Skipped %s that no longer exist: %s.", counted(len(gone), "account"), listed(gone))

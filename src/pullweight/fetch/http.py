@@ -17,7 +17,6 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 from pullweight.errors import UsageError
 from pullweight.fetch.errors import FetchError, Throttled, Unavailable
 from pullweight.fetch.pace import Pace
-from pullweight.progress import log
 
 Data = TypeVar("Data")
 
@@ -28,7 +27,6 @@ _ATTEMPTS_WHEN_THROTTLED = 12
 _FIRST_BACKOFF_SECONDS = 0.25
 _LONGEST_BACKOFF_SECONDS = 20
 _LONGEST_RETRY_AFTER_SECONDS = 900
-_WAIT_WORTH_A_NOTE_SECONDS = 5
 _CONNECT_SECONDS = 10
 _REPLY_SECONDS = 30
 _MAX_REPLY_BYTES = 64 << 20
@@ -171,8 +169,6 @@ class Http:
         if throttled := _throttled(state):
             # The limit is on the key, so every request waits.
             self._pace.pause(min(seconds, 1) if throttled.seconds is None else throttled.seconds)
-            if (throttled.seconds or 0) > _WAIT_WORTH_A_NOTE_SECONDS:
-                log.info("The key is over its rate limit. Waiting %.0f s.", throttled.seconds)
         return seconds
 
 

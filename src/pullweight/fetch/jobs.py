@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Coroutine, Iterable
 from contextlib import aclosing
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from typing import Any, Self, TypeVar
 
@@ -50,6 +51,8 @@ class Client:
 
     def __init__(self, store: str | os.PathLike[str]) -> None:
         self._writer = StoreWriter(store)
+        self._failures = 0
+        self._merging: asyncio.Future[None] | None = None
 
     async def __aenter__(self) -> Self:
         return self
@@ -58,8 +61,9 @@ class Client:
         await self.close()
 
     async def close(self) -> None:
-        """Close the connections. All that was fetched is already stored."""
+        """Close the connections, and wait for the store's files to be merged."""
         await self._http.close()
+        await self._finish_merging()
 
     async def _open_store(self) -> Store:
         return await asyncio.to_thread(Store, self._writer.folder)
@@ -73,19 +77,31 @@ class Client:
         backlog: int,
         bulk: bool,
     ) -> None:
-        """Work on the items, and `save` the results in order, in a thread. Only a `bulk` job waits for large merges."""
-        merging: asyncio.Task[None] | None = None
-        try:
-            async with aclosing(_batches(items, work, backlog)) as batches:
-                async for batch in batches:
-                    await asyncio.to_thread(save, batch)
-                    if merging and merging.done():
-                        merging.result()
-                    if not merging or merging.done():
-                        merging = asyncio.create_task(asyncio.to_thread(self._writer.merge, quick=not bulk))
-        finally:
-            if merging:
-                await merging
+        """Work on the items, and `save` the results in order, in a thread. Only a `bulk` job starts large merges."""
+
+        async def attempt(item: Item) -> Result | Unavailable:
+            try:
+                result = await work(item)
+            except Unavailable as error:
+                self._failures += 1
+                if self._failures >= _FAILURES_IN_A_ROW:
+                    raise
+                return error
+            self._failures = 0
+            return result
+
+        async with aclosing(_batches(items, attempt, backlog)) as batches:
+            async for batch in batches:
+                await asyncio.to_thread(save, batch)
+                if self._merging is None or self._merging.done():
+                    await self._finish_merging()
+                    merge = partial(self._writer.merge, quick=not bulk)
+                    self._merging = asyncio.get_running_loop().run_in_executor(None, merge)
+
+    async def _finish_merging(self) -> None:
+        merging, self._merging = self._merging, None
+        if merging:
+            await merging
 
 
 async def ahead(
@@ -112,25 +128,16 @@ async def all_of(items: Iterable[Item], work: Callable[[Item], Coroutine[Any, An
 
 async def _batches(
     items: AsyncIterable[Item], work: Callable[[Item], Awaitable[Result]], backlog: int
-) -> AsyncGenerator[list[tuple[Item, Result | Unavailable]], None]:
+) -> AsyncGenerator[list[tuple[Item, Result]], None]:
     """About once a second, the results that are next in order. At most `backlog` wait behind a slow one."""
-    started: deque[tuple[Item, asyncio.Task[Result | Unavailable]]] = deque()
+    started: deque[tuple[Item, asyncio.Task[Result]]] = deque()
     workers, room = asyncio.Semaphore(CONCURRENCY), asyncio.Semaphore(backlog)
-    failures = 0
 
-    async def attempt(item: Item) -> Result | Unavailable:
-        nonlocal failures
+    async def occupy(item: Item) -> Result:
         try:
-            result = await work(item)
-        except Unavailable as error:
-            failures += 1
-            if failures >= _FAILURES_IN_A_ROW:
-                raise
-            return error
+            return await work(item)
         finally:
             workers.release()
-        failures = 0
-        return result
 
     async def start_all() -> BaseException | None:
         try:
@@ -138,7 +145,7 @@ async def _batches(
                 async for item in items:
                     await room.acquire()
                     await workers.acquire()
-                    started.append((item, group.create_task(attempt(item))))
+                    started.append((item, group.create_task(occupy(item))))
         except ExceptionGroup as errors:
             return errors.exceptions[0]
         return None

@@ -6,12 +6,15 @@ from collections.abc import Mapping
 
 from pyrate_limiter import Limiter, Rate
 
+from pullweight.progress import log
+
 # The most requests allowed, by the window's length in seconds.
 Limits = Mapping[int, int]
 EVERY_METHOD = ""
 
 # The network can bring two requests closer together than they were sent.
 _MARGIN_MILLISECONDS = 40
+_PATIENCE_SECONDS = 5
 
 
 class _Window:
@@ -38,7 +41,7 @@ class Pace:
 
     def __init__(self, limits: Limits) -> None:
         self._windows: dict[str, dict[int, _Window]] = {}
-        self._paused_until = 0.0
+        self._paused_until = self._last_news = 0.0
         self.limit(EVERY_METHOD, limits, {})
 
     def limit(self, method: str, limits: Limits, used: Limits) -> None:
@@ -57,10 +60,15 @@ class Pace:
         self._paused_until = max(self._paused_until, time.monotonic() + seconds)
 
     async def wait_to_open(self, method: str) -> None:
-        await self._wait_out_pause()
-        for window in self._windows_of(method):
-            await window.opening.try_acquire_async()
-        await self._wait_out_pause()
+        waiting = asyncio.get_running_loop().call_later(_PATIENCE_SECONDS, self._note_waiting, time.monotonic())
+        try:
+            await self._wait_out_pause()
+            for window in self._windows_of(method):
+                await window.opening.try_acquire_async()
+            await self._wait_out_pause()
+        finally:
+            waiting.cancel()
+        self._last_news = time.monotonic()
 
     async def wait_to_send(self, method: str) -> None:
         for window in self._windows_of(method):
@@ -69,6 +77,12 @@ class Pace:
     def close(self) -> None:
         for method in self._windows:
             self.limit(method, {}, {})
+
+    def _note_waiting(self, since: float) -> None:
+        """Say once that nothing is moving, as when a limit of two minutes is used up."""
+        if self._last_news < since + _PATIENCE_SECONDS / 2:
+            self._last_news = time.monotonic()
+            log.info("Waiting for the key's rate limit.")
 
     def _windows_of(self, method: str) -> list[_Window]:
         return [window for scope in (method, EVERY_METHOD) for window in self._windows.get(scope, {}).values()]
