@@ -5,7 +5,6 @@ from typing import Annotated
 from msgspec import Meta, Struct, field
 
 from pullweight.limits import MAX_COHORT_COLUMNS, MAX_STATS
-from pullweight.profile.rating import RatingSection
 from pullweight.profile.sheep import SheepSection
 
 
@@ -45,7 +44,6 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     min_stats: Annotated[int, Meta(ge=1)] | None = None
     partners: tuple[tuple[str, str], ...] = ()
     sheep: SheepSection = field(default_factory=SheepSection)
-    rating: RatingSection = field(default_factory=RatingSection)
 
     def __post_init__(self) -> None:
         if self.stats_needed > len(self.stats):

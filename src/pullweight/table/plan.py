@@ -48,7 +48,6 @@ class Plan:
             **({"duration": Formula(named.duration, "number")} if named.duration else {}),
             **{key: Formula(text, "text") for key, text in zip(cohort_columns(profile), profile.cohort, strict=True)},
             **profile.sheep.formulas(),
-            **profile.rating.formulas(),
         }
         self._output = [
             *(pl.col(key) for key in about),
