@@ -220,3 +220,8 @@ def test_the_real_files_score_against_a_simulated_baseline():
     model = pw.fit(simulated.with_columns(ids.gather(simulated["tank_id"] // 16)))
     for source in ("blitz/snapshots.csv", "blitz/api", "blitz"):
         assert model.score(real(source), "row")["score"].null_count() == 0
+
+
+def test_a_model_with_a_tank_list_knows_the_class_of_a_rare_tank_in_rows_without_one(careers, tmp_path):
+    pw.fit(pw.read(careers, [tank(999, 5)], tank_list([1, 17, 33, 49, 999]))).save(tmp_path / "model.json")
+    assert pw.load(tmp_path / "model.json").score([tank(999, 8)], "row")["cohort"].item() == "tier 7 / heavy"

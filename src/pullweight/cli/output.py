@@ -32,9 +32,15 @@ def check_output(output: Path | None, files: Sequence[str], *, table: bool = Tru
         raise UsageError(f"Writing {output} would replace an input. Choose another name.")
 
 
+def _leagues_ranked_apart(frame: pl.DataFrame) -> int:
+    """How many separate rankings the frame holds."""
+    apart = "rank" in frame and "league" in frame and (frame["rank"] == 1).sum() >= frame["league"].n_unique()
+    return frame["league"].n_unique() if apart else 1
+
+
 def first_rows(frame: pl.DataFrame, count: int) -> pl.DataFrame:
     """The first rows; of each league, if the frame ranks within leagues."""
-    if "rank" in frame and "league" in frame and frame["league"].is_sorted(nulls_last=True):
+    if _leagues_ranked_apart(frame) > 1:
         return frame.filter(pl.int_range(pl.len()).over("league") < count)
     return frame.head(count)
 
@@ -71,8 +77,7 @@ def _preview(batches: Batches, view: Callable[[pl.DataFrame, int], "RenderableTy
     frame = next(rest)
     total = frame.height + sum(batch.height for batch in rest)
     if not top and total > _TERMINAL_ROWS:
-        leagues = frame["league"].n_unique() if "rank" in frame and "league" in frame else 1
-        frame = first_rows(frame, max(_TERMINAL_ROWS // leagues, _FEWEST_PER_LEAGUE))
+        frame = first_rows(frame, max(_TERMINAL_ROWS // _leagues_ranked_apart(frame), _FEWEST_PER_LEAGUE))
     show(view(frame, get_terminal_size().columns))
     if frame.height < total:
         log.info(

@@ -25,7 +25,7 @@ def _folded(key: Key) -> Key:
     return tuple(value[max(value.find(ID_MARK), 0) :].casefold() for value in key)
 
 
-def _label(key: Key) -> str:
+def cohort_label(key: Key) -> str:
     names = (value.partition(ID_MARK)[0] or value.replace(ID_MARK, "#") for value in key)
     return " / ".join(filter(None, names)) or "all"
 
@@ -90,17 +90,23 @@ class Cohorts:
     keys: list[Key]
     rows: list[int]
     """The size of each one's sample."""
+    sampled: Sequence[Key] = ()
+    """Every key in the sample, small ones too. They give their parents to rows that have only an id."""
 
     def __len__(self) -> int:
         return len(self.keys)
 
     def __getstate__(self) -> dict[str, object]:
-        return {"keys": self.keys, "rows": self.rows}
+        return {"keys": self.keys, "rows": self.rows, "sampled": self.sampled}
 
     @cached_property
     def _index(self) -> dict[Key, int]:
         whole = {_folded(key): position for position, key in enumerate(self.keys)}
         return {key[-1:]: position for key, position in whole.items() if key and ID_MARK in key[-1]} | whole
+
+    @cached_property
+    def _with_parents(self) -> dict[Key, Key]:
+        return {_folded(key[-1:]): _folded(key) for key in self.sampled if len(key) > 1 and ID_MARK in key[-1]}
 
     @cached_property
     def _per_thread(self) -> threading.local:
@@ -109,7 +115,7 @@ class Cohorts:
     @cached_property
     def labels(self) -> pl.Series:
         """Each cohort's name, and last a null, which is where the index -1 points."""
-        return pl.Series("cohort", [*map(_label, self.keys), None], pl.String)
+        return pl.Series("cohort", [*map(cohort_label, self.keys), None], pl.String)
 
     @cached_property
     def _nameless(self) -> pl.Series:
@@ -122,12 +128,18 @@ class Cohorts:
             return labels
         return labels.zip_with(~self._nameless.gather(cohorts) | picks.is_null(), picks.cast(pl.String))
 
+    def prepare(self) -> None:
+        """Build the look-ups now, so that the first game scored does not wait for them."""
+        _ = self._index, self.labels, self._nameless
+
     def find(self, key: Key) -> int:
         """The cohort with this key or its id, else its nearest parent, else -1."""
         folded = _folded(key)
         if key and ID_MARK in key[-1] and folded not in self._index and folded[-1:] in self._index:
             return self._index[folded[-1:]]
-        for length in range(len(key), -1, -1):
+        if len(key) == 1 and ID_MARK in key[0] and folded not in self._index:
+            folded = self._with_parents.get(folded, folded)
+        for length in range(len(folded), -1, -1):
             if (position := self._index.get(folded[:length])) is not None:
                 return position
         return -1

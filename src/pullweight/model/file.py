@@ -72,6 +72,7 @@ def read_model(path: str | os.PathLike[str]) -> tuple[Method, Baseline, Populati
         arrays = {name: array.values() for name, array in stored.arrays.items()}
         baseline = Baseline(Cohorts(stored.cohorts, stored.cohort_rows), arrays, stored.labels, stored.notes)
         method.check(baseline)
+        baseline.cohorts.prepare()
         _check_population(stored.population)
         sums = _checked_sums(stored.sums, method) if stored.sums and isinstance(method, MomentMethod) else None
     except PullweightError as error:

@@ -57,7 +57,8 @@ def solved(method: Method, summary: Any) -> Baseline:
     if not len(baseline.cohorts):
         raise InputError(
             f"No cohort can be fitted by {method.title}: each has fewer than {method.profile.min_rows} rows "
-            "(`min_rows` in the profile), or only one outcome. Use more rows, or a wider first cohort column."
+            "(`min_rows` in the profile), or only one outcome. Use more rows or a wider first cohort column, "
+            "or score these with a model that was fitted on more (--model)."
         )
     for note in baseline.notes:
         progress.log.info("%s", note)

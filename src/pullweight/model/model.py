@@ -37,6 +37,10 @@ class Model:
     sums: Sums | None = None
     """The mergeable sums, for the methods that have them."""
 
+    def __post_init__(self) -> None:
+        if self.sums:
+            self.baseline.cohorts.sampled = self.sums.keys
+
     @property
     def profile(self) -> Profile:
         return self.method.profile

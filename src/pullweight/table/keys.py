@@ -17,7 +17,8 @@ def key_hashes(keys: Sequence[pl.Series]) -> Ints:
         return keys[0].cast(pl.Int64).to_numpy()
     hashes = keys[0].hash().to_numpy().view(np.int64)
     for key in keys[1:]:
-        hashes = scrambled(hashes) + key.hash().to_numpy().view(np.int64)
+        # One hash serves a column that is all empty, as the clan and the tank's class often are.
+        hashes = scrambled(hashes) + (key if key.count() else key.head(1)).hash().to_numpy().view(np.int64)
     return hashes
 
 
