@@ -1,0 +1,49 @@
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Option
+
+from pullweight.cli import options as o
+
+
+class Part(StrEnum):
+    figures = "figures"
+    comparisons = "comparisons"
+    roles = "roles"
+    farming = "farming"
+    omitted = "omitted"
+
+
+def evaluate(
+    files: o.Files,
+    method: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Compare only these: wss, kitscore, sheep, wn8 or rating. [default: all that fit]"),
+    ] = None,
+    table: Annotated[Part, Option(case_sensitive=False, help="Which table to show or write.")] = Part.figures,
+    profile: o.ProfileOption = None,
+    where: o.Where = None,
+    since: o.Since = None,
+    until: o.Until = None,
+    session: o.Session = None,
+    output: o.Output = None,
+) -> None:
+    """Test the methods on games that they have not seen, against plain win rate, and say which score to trust."""
+    import sys
+
+    from pullweight import evaluation
+    from pullweight.cli.loading import load_data
+    from pullweight.cli.output import check_output, emit, show
+    from pullweight.cli.reporting import say
+    from pullweight.views.evaluations import details_view, evaluation_view, in_words
+
+    check_output(output, files)
+    data = load_data(files, profile, where, since, until, session)
+    result = evaluation.evaluate(data.whole, method, among=data.chosen)
+    data.report()
+    if sys.stdout.isatty() and not output and table is Part.figures:
+        show(evaluation_view(result))
+    else:
+        frame = getattr(result, table)
+        emit([frame], output, details_view, top=frame.height)
+        say("\n".join(in_words(result)))

@@ -1,0 +1,184 @@
+"""The recommendation in plain words. Every sentence is read off the figures and their paired comparisons."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import polars as pl
+
+from pullweight.evaluation.measures import MEASURES, RATING, TARGET_RELIABILITY, WIN_RATE, title
+
+# The strongest evidence about the player, as against the team, comes first.
+_FORECASTS = {
+    "later_wins_new_team": "wins after a change of team",
+    "later_wins": "later wins",
+    "other_wins": "wins in a player's other games",
+}
+_FARMING = {
+    "farming": "by raising one stat",
+    "farming_either_way": "by raising or lowering one",
+    "farming_linked": "when linked stats move too",
+}
+
+
+class _Figure(NamedTuple):
+    value: float
+    low: float
+    high: float
+    detail: str | None
+
+
+class Advice:
+    """`recommended` holds the scores to judge players by, and `paragraphs` the reasons and cautions."""
+
+    def __init__(self, figures: pl.DataFrame, comparisons: pl.DataFrame) -> None:
+        self._figures: dict[str, dict[str, _Figure]] = {measure: {} for measure in MEASURES}
+        for measure, method, *figure in figures.select("measure", "method", *_Figure._fields).rows():
+            self._figures[measure][method] = _Figure(*figure)
+        self._better = set(comparisons.filter(verdict="better").select("measure", "method", "against").rows())
+        self.recommended, conclusion = self._conclusion()
+        paragraphs = (
+            *map(self._forecast, reversed(_FORECASTS)),
+            self._steadiness(),
+            self._result(),
+            self._roles(),
+            self._farming(),
+            self._against_wn8(),
+            conclusion,
+        )
+        self.paragraphs = [text[0].upper() + text[1:] for text in paragraphs if text]
+
+    def _leaders(self, measure: str, among: Iterable[str] | None = None) -> list[str]:
+        """Those that none of the others is shown to beat, best first."""
+        figures = self._figures[measure]
+        methods = [method for method in (figures if among is None else among) if method in figures]
+        unbeaten = [each for each in methods if not any((measure, other, each) in self._better for other in methods)]
+        return sorted(unbeaten, key=lambda each: figures[each].value, reverse=MEASURES[measure].higher_is_better)
+
+    def _positive(self, measure: str) -> list[str]:
+        return [method for method, figure in self._figures[measure].items() if figure.low > 0]
+
+    def _scores(self, measure: str) -> list[str]:
+        return [method for method in self._figures[measure] if method not in (WIN_RATE, RATING)]
+
+    def _with_values(self, measure: str, methods: Iterable[str]) -> str:
+        return _joined(f"{_name(method)} ({self._figures[measure][method].value:z.2f})" for method in methods)
+
+    def _ranking(self, measure: str, best: str) -> str:
+        first, *level = self._leaders(measure)
+        rest = f", but cannot be told apart from {self._with_values(measure, level)}" if level else ""
+        return f"{self._with_values(measure, [first])} {best}{rest}."
+
+    def _forecast(self, measure: str) -> str:
+        figures, what, scores = self._figures[measure], _FORECASTS[measure], self._scores(measure)
+        if not self._positive(measure):
+            return f"Nothing here is shown to foretell {what}: no interval lies above 0." if figures else ""
+        text = self._ranking(measure, f"foretells {what} best")
+        if WIN_RATE not in figures or not scores:
+            return text
+        baseline = self._with_values(measure, [WIN_RATE])
+        if ahead := [method for method in scores if (measure, method, WIN_RATE) in self._better]:
+            return f"{text} Of the scores, {self._with_values(measure, ahead)} can be shown to beat {baseline}."
+        return f"{text} No score is shown to beat {baseline}."
+
+    def _steadiness(self) -> str:
+        if not (steady := self._positive("reliability")):
+            return (
+                "No score is shown to agree between halves of a player's games." if self._figures["reliability"] else ""
+            )
+        games = {method: self._figures["games_needed"][method].value for method in steady}
+        needed = _joined(f"{games[method]:,.0f} for {_name(method)}" for method in sorted(games, key=games.__getitem__))
+        return f"{self._ranking('reliability', 'is the most reliable')} Games to reach {TARGET_RELIABILITY}: {needed}."
+
+    def _result(self) -> str:
+        measure = "result_dependence"
+        scores = self._scores(measure)
+        least = self._leaders(measure, scores)
+        if len(scores) < 2:
+            return ""
+        if len(least) == len(scores):
+            return f"In how closely they follow the result, {self._with_values(measure, least)} cannot be told apart."
+        others = self._with_values(measure, (method for method in scores if method not in least))
+        verb = "follows" if len(least) == 1 else "follow"
+        return f"{self._with_values(measure, least)} {verb} the result less closely than {others}."
+
+    def _roles(self) -> str:
+        figures = self._figures["role_gap"]
+        uneven = [
+            f"{_name(method)} favours {figures[method].detail} (by {100 * figures[method].value:.0f} in 100 players)"
+            for method in self._positive("role_gap")
+        ]
+        if uneven:
+            return f"For a place in the top fifth, {_joined(uneven)}."
+        return "No score is shown to favour a role for a place in the top fifth." if figures else ""
+
+    def _farming(self) -> str:
+        figures = self._figures["farming_either_way"]
+        ways = [
+            f"{figures[method].value:.2f} SD of {_name(method)} ({figures[method].detail})"
+            for method in self._positive("farming_either_way")
+        ]
+        return f"Without winning more, a player can gain {_joined(ways)}." if ways else ""
+
+    def _against_wn8(self) -> str:
+        """The claim that the Blitz scores were published with."""
+        tested = self._figures["farming"]
+        sentences = [
+            f"Beside WN8, {_name(method)} is {_joined(self._verdict(measure, method) for measure in _FARMING)}."
+            for method in ("wss", "kitscore")
+            if method in tested and "wn8" in tested
+        ]
+        return " ".join(sentences)
+
+    def _verdict(self, measure: str, method: str) -> str:
+        verdict = "not clearly harder"
+        if (measure, method, "wn8") in self._better:
+            verdict = "harder"
+        elif (measure, "wn8", method) in self._better:
+            verdict = "easier"
+        ours, theirs = (self._figures[measure][each].value for each in (method, "wn8"))
+        return f"{verdict} to farm {_FARMING[measure]} ({ours:z.2f} against {theirs:z.2f})"
+
+    def _conclusion(self) -> tuple[list[str], str]:
+        """Of the scores that foretell wins and are not beaten at it, the most reliable."""
+        for measure, what in _FORECASTS.items():
+            level = self._leaders(measure, (method for method in self._positive(measure) if method != RATING))
+            if not level:
+                continue
+            steadiest = self._leaders("reliability", level)
+            chosen = [method for method in level if method in steadiest or method not in self._figures["reliability"]]
+            names = _joined(map(_name, chosen), "or")
+            if len(chosen) > 1:
+                text = f"Use {names}: each foretells {what}, and this data cannot tell them apart."
+            elif rivals := [_name(method) for method in level if method not in chosen]:
+                text = f"Use {names}: it cannot be told apart from {_joined(rivals)} in foretelling {what}, "
+                text += "but is more reliable."
+            else:
+                text = f"Use {names}: of the scores shown to foretell {what}, it does so best."
+            if measure != "later_wins_new_team":
+                text += " That may be the team's doing: nothing here shows that a score carries over to a new team."
+            if "kitscore" in chosen:
+                text += " KitScore is winning beyond the stats, not contribution."
+            return chosen, text + self._rating()
+        why = "none is shown to foretell wins"
+        if not any(self._figures[measure] for measure in _FORECASTS):
+            why = "none could be tested on a player's other games"
+        return [], f"This data cannot say which score to trust: {why}.{self._rating()}"
+
+    def _rating(self) -> str:
+        ahead = [
+            what
+            for measure, what in _FORECASTS.items()
+            if RATING in self._positive(measure) and self._leaders(measure) == [RATING]
+        ]
+        return f" To foretell {_joined(reversed(ahead))}, use the skill rating (`rate`)." if ahead else ""
+
+
+def _name(method: str) -> str:
+    return {WIN_RATE: "plain win rate", RATING: "the skill rating", "sheep": "the Sheep score"}.get(method) or title(
+        method
+    )
+
+
+def _joined(parts: Iterable[str], word: str = "and") -> str:
+    *others, last = parts
+    return f"{', '.join(others)} {word} {last}" if others else last

@@ -1,0 +1,115 @@
+"""Jackknife intervals: a figure is worked out again without each team, so that shared games do not count twice."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from pullweight.stats.arrays import Floats, Ints, ratio
+
+FEWEST_TEAMS = 5
+_MOST_GROUPS = 60
+_FEWEST_COMPARISONS = 5
+_NO_SPREAD = 1e-10
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Some figures, and for each independent source of error, the same without each group (on a last axis)."""
+
+    value: Floats
+    replicates: list[Floats]
+
+    @classmethod
+    def of(cls, figures: Floats) -> "Estimate":
+        """From figures laid out as `Groups.sums` are."""
+        return cls(figures[..., 0], [figures[..., 1:]])
+
+    def map(self, change: Callable[[Floats], Floats]) -> "Estimate":
+        """A function of the figures, which must leave any last axis alone."""
+        return Estimate(change(self.value), [change(each) for each in self.replicates])
+
+    def differences(self) -> "Estimate":
+        """[i, k]: figure i less figure k. What they err in together cancels."""
+        return self.map(lambda figures: figures[:, None] - figures[None])
+
+    def bounds(self, looks: int = 1) -> tuple[Floats, Floats]:
+        """The 95% interval by Student's t, widened to hold for this many figures at once."""
+        freedoms = [each.shape[-1] - 1 for each in self.replicates]
+        parts = [freedom * each.var(axis=-1) for freedom, each in zip(freedoms, self.replicates, strict=True)]
+        variance = np.sum(parts, axis=0)
+        # Satterthwaite's degrees of freedom for a sum of variances.
+        unsteadiness = np.sum([part**2 / freedom for part, freedom in zip(parts, freedoms, strict=True)], axis=0)
+        margin = stdtrit(ratio(variance**2, unsteadiness, 1.0), 1 - 0.025 / looks) * np.sqrt(variance)
+        return self.value - margin, self.value + margin
+
+    def correlation_bounds(self) -> tuple[Floats, Floats]:
+        """The interval on Fisher's scale, where a correlation's error is nearly normal."""
+        low, high = self.map(lambda r: np.arctanh(r.clip(-1 + 1e-12, 1 - 1e-12))).bounds()
+        return np.minimum(np.tanh(low), self.value), np.maximum(np.tanh(high), self.value)
+
+
+class Groups:
+    """Observations in groups that are left out in turn. Many clusters are dealt into fewer groups."""
+
+    def __init__(self, clusters: Ints) -> None:
+        self.index = np.unique(clusters, return_inverse=True)[1] % _MOST_GROUPS
+        self.count = int(self.index.max(initial=-1)) + 1
+
+    def sums(self, values: Floats, strata: Ints | None = None, among: Ints | slice = slice(None)) -> Floats:
+        """[line, stratum, replicate]: the sum of each line of `values` in full, and then without each group.
+
+        The values belong to the observations `among`.
+        """
+        size = 1 if strata is None else int(strata.max()) + 1
+        cells = self.index[among] + (0 if strata is None else strata * self.count)
+        each = np.array([np.bincount(cells, line, size * self.count) for line in np.atleast_2d(values)])
+        each = each.reshape(-1, size, self.count)
+        total = each.sum(axis=-1, keepdims=True)
+        return np.concatenate([total, total - each], axis=-1)
+
+    def means(self, values: Floats, weights: Floats, among: Ints | slice = slice(None)) -> Floats:
+        """[line, replicate]"""
+        return ratio(self.sums(values * weights, among=among), self.sums(weights, among=among), np.nan)[:, 0]
+
+
+def combined(*keys: Ints) -> Ints:
+    """A code from 0 for each combination of keys."""
+    codes: Ints = np.zeros(len(keys[0]), np.int64)
+    for key in keys:
+        codes = np.unique(codes * (int(key.max(initial=0)) + 2) + key + 1, return_inverse=True)[1]
+    return codes
+
+
+def few_teams(teams: Ints) -> bool:
+    """Whether there are too few teams to tell how teams vary. Then players are the unit, within their team."""
+    return len(np.unique(teams)) < FEWEST_TEAMS
+
+
+def correlation(x: Floats, y: Floats, weights: Floats, strata: Ints, clusters: Ints) -> Estimate | None:
+    """The weighted correlation within strata of each line of `x` with that of `y`, or with its only one.
+
+    NaN where either does not vary, and None with too few observations.
+    """
+    groups = Groups(clusters)
+    if groups.count < FEWEST_TEAMS or len(strata) - len(np.unique(strata)) < _FEWEST_COMPARISONS:
+        return None
+    total, sum_x, sum_y = (groups.sums(weights * each, strata) for each in (np.ones(1), x, y))
+
+    def centred(products: Floats, first: Floats, second: Floats) -> Floats:
+        raw = groups.sums(weights * products)[:, 0]
+        within = raw - ratio(first * second, np.where(total > _NO_SPREAD, total, 0)).sum(axis=1)
+        return np.where(np.abs(within) > _NO_SPREAD * np.abs(raw[:, :1]), within, 0)
+
+    spreads = np.sqrt(centred(x * x, sum_x, sum_x).clip(0) * centred(y * y, sum_y, sum_y).clip(0))
+    return Estimate.of(ratio(centred(x * y, sum_x, sum_y), spreads, np.nan).clip(-1, 1))
+
+
+def player_correlation(
+    x: Floats, y: Floats, weights: Floats, strata: Ints, teams: Ints, players: Ints
+) -> Estimate | None:
+    """`correlation` among players, whose results are shared with their team."""
+    if few_teams(teams):
+        return correlation(x, y, weights, combined(strata, teams), players)
+    return correlation(x, y, weights, strata, teams)

@@ -1,0 +1,104 @@
+"""Scores of games that the model has not seen."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from threading import get_ident
+
+import numpy as np
+import polars as pl
+
+from pullweight import progress
+from pullweight.errors import InputError
+from pullweight.evaluation.findings import Findings
+from pullweight.evaluation.measures import WIN_RATE
+from pullweight.evaluation.sample import Sample
+from pullweight.methods import Method, Reason
+from pullweight.ranking.scorer import Scorer
+from pullweight.stats.arrays import Flags, Floats
+from pullweight.table.pieces import slices
+
+TOO_FEW_TO_FIT = "It scores too few rows: once the test games are set aside, its cohorts are too small or lack stats."
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Hold back this thread's notes on what a fit left out: there are many fits, and each would repeat them."""
+    thread = get_ident()
+
+    def wanted(record: logging.LogRecord) -> bool:
+        return record.thread != thread or record.module == "compiled"
+
+    progress.log.addFilter(wanted)
+    try:
+        yield
+    finally:
+        progress.log.removeFilter(wanted)
+
+
+def fitted(method: Method, frame: pl.DataFrame) -> Scorer | None:
+    """The method fitted on these rows, or None if they are too few for it."""
+    if frame.is_empty():
+        return None
+    gatherer = method.gatherer()
+    for batch in slices(frame):
+        gatherer.add(batch)
+    summary = method.merge([gatherer.result()])
+    try:
+        with quietly():
+            baseline = method.solve(summary)
+    except InputError:
+        return None
+    return Scorer(method, baseline) if len(baseline.cohorts) else None
+
+
+def scored(scorer: Scorer | None, frame: pl.DataFrame) -> Floats:
+    """Each row's unrounded score, or NaN."""
+    if scorer is None or frame.is_empty():
+        return np.full(frame.height, np.nan)
+    batches = [scorer.scores(batch) for batch in slices(frame)]
+    return np.concatenate([np.where(each.reason == Reason.NONE, each.score, np.nan) for each in batches])
+
+
+def comparable(values: Mapping[str, Floats]) -> tuple[list[str], Floats, Flags]:
+    """The methods that can be compared, their values, and where all of them have one.
+
+    A method that has under half as many values as another is left out, lest it take the others' away.
+    """
+    counts = {name: int(np.isfinite(each).sum()) for name, each in values.items()}
+    most = max((count for name, count in counts.items() if name != WIN_RATE), default=0)
+    names = [name for name, count in counts.items() if name == WIN_RATE or 2 * count > most]
+    table = np.array([values[name] for name in names])
+    return names, table, np.isfinite(table).all(axis=0)
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """The tested rows that every method scores, each by a fit to the other folds."""
+
+    methods: list[str]
+    rows: Sample
+    scores: Floats
+    """[method, row]"""
+    scorers: dict[str, dict[int, Scorer | None]]
+    """By method, and by the fold that it did not see."""
+
+
+def held_out(sample: Sample, methods: Sequence[Method], findings: Findings) -> HeldOut:
+    folds = np.unique(sample.fold[sample.tested]).tolist()
+    scores = {method.name: np.full(sample.frame.height, np.nan) for method in methods}
+    scorers: dict[str, dict[int, Scorer | None]] = {method.name: {} for method in methods}
+    with progress.track("Scoring held-out games", len(folds)) as advance:
+        for fold in folds:
+            wanted = (sample.fold == fold) & sample.tested
+            training, test = sample.frame.filter(sample.fold != fold), sample.frame.filter(wanted)
+            for method in methods:
+                scorers[method.name][fold] = scorer = fitted(method, training)
+                scores[method.name][wanted] = scored(scorer, test)
+            advance(1)
+    names, table, common = comparable(scores | {WIN_RATE: np.where(sample.tested, sample.win_rate, np.nan)})
+    for name in scores:
+        if name not in names:
+            findings.omit([None], TOO_FEW_TO_FIT, name)
+    return HeldOut(names, sample[common], table[:, common], {name: scorers[name] for name in names[:-1]})

@@ -1,0 +1,67 @@
+"""An evaluation, as lines of text and for a terminal."""
+
+import polars as pl
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.text import Text
+
+from pullweight.evaluation import CONTENDERS, MEASURES, Evaluation, title
+from pullweight.views.terminal import fitted_grid, grid
+from pullweight.views.text import printable, shown
+
+
+def omissions(evaluation: Evaluation) -> list[str]:
+    """A line for each reason why something could not be computed."""
+    reasons = evaluation.omitted.group_by("method", "reason", maintain_order=True).agg(pl.col("measure").drop_nulls())
+    lines = []
+    for method, reason, measures in reasons.rows():
+        what = [*([title(method)] if method else []), *(MEASURES[measure].title for measure in measures)]
+        lines.append(f"{' / '.join(what)}: {reason}")
+    return lines
+
+
+def in_words(evaluation: Evaluation) -> list[str]:
+    """All that the tables do not say, ending with the recommendation."""
+    left_out = [f"Not computed. {line}" for line in omissions(evaluation)]
+    return [*evaluation.notes, *left_out, "", *evaluation.recommendation]
+
+
+def _cell(figure: dict[str, float | None], decimals: int) -> Text:
+    """A value over its interval. A missing number of games has no bound."""
+    value, low, high = (shown(figure[key], decimals) or "∞" for key in ("value", "low", "high"))
+    cell = Text(value + ("*" if figure["best"] else ""), "bold" if figure["best"] else "")
+    return cell if figure["low"] == figure["high"] else Text.assemble(cell, (f"\n{low} to {high}", "dim"))
+
+
+def _figures(figures: pl.DataFrame) -> list[RenderableType]:
+    """Measures down and methods across, and then what the measures mean."""
+    methods = [each for each in CONTENDERS if each in figures["method"]]
+    table = grid(pl.DataFrame(schema=dict.fromkeys([" ", *map(title, methods)], pl.String)))
+    meanings = []
+    for (name,), part in figures.group_by("measure", maintain_order=True):
+        measure, found = MEASURES[name], {row["method"]: row for row in part.rows(named=True)}
+        table.add_row(measure.title, *(_cell(found[m], measure.decimals) if m in found else "" for m in methods))
+        meanings.append(f"{measure.title}: {measure.meaning}")
+    key = "Under each figure is its 95% interval. * No method is shown to be better."
+    return [table, "", Text("\n".join([key, *meanings]), "dim"), ""]
+
+
+def _section(heading: str, lines: list[str]) -> list[RenderableType]:
+    return [Text(heading, "bold"), *(Padding(Text(printable(line)), (0, 0, 0, 2), expand=False) for line in lines), ""]
+
+
+def evaluation_view(evaluation: Evaluation) -> RenderableType:
+    *reasons, conclusion = evaluation.recommendation
+    parts = _figures(evaluation.figures) if evaluation.figures.height else []
+    for heading, lines in {
+        "Basis": evaluation.notes,
+        "Not computed": omissions(evaluation),
+        "Findings": reasons,
+    }.items():
+        parts += _section(heading, lines) if lines else []
+    return Group(*parts, *_section("Recommendation", [conclusion])[:-1])
+
+
+def details_view(frame: pl.DataFrame, width: int) -> RenderableType:
+    """Any other table of an evaluation."""
+    return fitted_grid(frame, dict.fromkeys(frame.select(pl.col(pl.Float64).exclude("points")).columns, 2), width)
