@@ -1,12 +1,14 @@
 """Reading files, beside a bare Polars read of the same columns. The data is simulated unless it says otherwise."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from isal import igzip
 
+import pullweight as pw
 from benchmarks.harness import best_times, real, report
 from pullweight.sources.files import open_inputs
 from pullweight.sources.inputs import all_pieces
@@ -41,8 +43,8 @@ def read(source, kinds):
     return list(in_threads(lambda piece: piece(), pieces))
 
 
-def compare(job, source, kinds, bare, target=None):
-    times = best_times({"pullweight": lambda: read(source, kinds), "polars": bare}, repeats=5)
+def compare(job, ours, bare, target=None):
+    times = best_times({"pullweight": ours, "polars": bare}, repeats=5)
     ratio = times["pullweight"] / times["polars"]
     result = f"{ratio:.2f}x the time ({times['pullweight']:.3g} s, Polars {times['polars']:.3g} s)"
     report(job, result, target and f"at most {target}x", target and ratio <= target)
@@ -51,27 +53,43 @@ def compare(job, source, kinds, bare, target=None):
 def clean_files(folder, frame):
     path, small, packed = folder / "clean.csv", folder / "tenth.csv", folder / "clean.csv.gz"
     frame.write_csv(path)
-    compare("CSV, 2M rows, all 13 columns", path, KINDS, lambda: pl.read_csv(path), 1.5)
+    compare("CSV, 2M rows, all 13 columns", partial(read, path, KINDS), lambda: pl.read_csv(path), 1.5)
+    profile = {
+        "columns": {"player": "player", "outcome": "win", "cohort": "role"},
+        "stats": dict(zip(STATS, STATS, strict=True)),
+    }
+    compare(
+        "The same through pw.read, every row loaded",
+        lambda: len(pw.read(path, profile=profile)),
+        lambda: pl.read_csv(path),
+        1.5,
+    )
     few = dict(list(KINDS.items())[:6])
-    compare("CSV, 2M rows, 6 of 13 columns", path, few, lambda: pl.read_csv(path, columns=list(few)), 1.5)
+    compare(
+        "CSV, 2M rows, 6 of 13 columns", partial(read, path, few), lambda: pl.read_csv(path, columns=list(few)), 1.5
+    )
 
     frame.head(ROWS // 10).write_csv(small)
-    compare("CSV, 200,000 rows", small, KINDS, lambda: pl.read_csv(small), 1.5)
+    compare("CSV, 200,000 rows", partial(read, small, KINDS), lambda: pl.read_csv(small), 1.5)
     times = best_times({"all": lambda: read(path, KINDS), "tenth": lambda: read(small, KINDS)}, repeats=5)
     growth = times["all"] / times["tenth"]
     report("CSV, ten times the rows", f"{growth:.1f}x the time", "at most 12x", growth <= 12)
 
     packed.write_bytes(igzip.compress(path.read_bytes()))
-    compare("Gzipped CSV, 2M rows", packed, KINDS, lambda: pl.read_csv(packed), 1.5)
+    compare("Gzipped CSV, 2M rows", partial(read, packed, KINDS), lambda: pl.read_csv(packed), 1.5)
 
     path = folder / "quoted.csv"
     frame.with_columns(player=pl.format("Last, First {}", "player"), win=pl.col("win") == 1).write_csv(path)
-    compare("CSV, 2M rows, quoted names and true/false", path, KINDS, lambda: pl.read_csv(path), 1.5)
+    compare("CSV, 2M rows, quoted names and true/false", partial(read, path, KINDS), lambda: pl.read_csv(path), 1.5)
 
     parquet = folder / "clean.parquet"
     for rows_per_group in (1_000, 122_880, 1_000_000, ROWS):
         frame.write_parquet(parquet, row_group_size=rows_per_group)
-        compare(f"Parquet, 2M rows in groups of {rows_per_group:,}", parquet, KINDS, lambda: pl.read_parquet(parquet))
+        compare(
+            f"Parquet, 2M rows in groups of {rows_per_group:,}",
+            partial(read, parquet, KINDS),
+            lambda: pl.read_parquet(parquet),
+        )
 
 
 def small_inputs(folder, frame):
@@ -82,7 +100,11 @@ def small_inputs(folder, frame):
         (many := folder / suffix).mkdir()
         for number, part in enumerate(frame.head(100_000).iter_slices(100)):
             write(part, many / f"{number}.{suffix}")
-        compare(f"1,000 {suffix} files of 100 rows", many, KINDS, lambda bare=bare, many=many: bare(many / "*"))
+        compare(
+            f"1,000 {suffix} files of 100 rows",
+            partial(read, many, KINDS),
+            lambda bare=bare, many=many: bare(many / "*"),
+        )
 
     game = frame.head(10)
     game.write_csv(folder / "game.csv")
@@ -98,8 +120,15 @@ def real_files():
         def bare(paths):
             return [pl.read_csv(path, columns=list(ORACLE_KINDS), infer_schema=False) for path in paths]
 
-        compare("Oracle's Elixir (real), one gzipped year", files[0], ORACLE_KINDS, lambda: bare(files[:1]), 1.5)
-        compare("Oracle's Elixir (real), four gzipped years", folder, ORACLE_KINDS, lambda: bare(files), 1.5)
+        compare(
+            "Oracle's Elixir (real), one gzipped year",
+            partial(read, files[0], ORACLE_KINDS),
+            lambda: bare(files[:1]),
+            1.5,
+        )
+        compare(
+            "Oracle's Elixir (real), four gzipped years", partial(read, folder, ORACLE_KINDS), lambda: bare(files), 1.5
+        )
 
 
 def main():

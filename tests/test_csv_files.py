@@ -35,6 +35,11 @@ RESAVED = {
     "padded title and groups": "Stats,,,,\n,,Game,Game,Game\n" + CLEAN,
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "comment": "# a, b, c, d, e, f\n" + CLEAN,
+    "numbered": "# of row," + HEADER + "".join(f"\n{n},{row}" for n, row in enumerate(BODY.split())),
+    "semicolons around commas": CLEAN.replace(",", ";")
+    .replace("team", "a,b,c,d,e,f,g")
+    .replace("Red", "R,e,d,,,,")
+    .replace("Blue", "B,l,u,e,,,"),
     "units": f"{HEADER}\n,,,(count),%\n{BODY}",
     "empty rows": CLEAN.replace("Bo", "\n,,,,\n  \nBo") + "\n\n",
     "repeated header": CLEAN.replace("Bo", f"{HEADER}\nBo"),

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from pullweight.errors import InputError, UsageError
 from pullweight.sources import json_input
 from pullweight.sources.files import open_inputs
-from pullweight.sources.formats import parquet_input
+from pullweight.sources.formats import parquet_input, row_groups
 from pullweight.sources.inputs import all_columns
 from tests.reading import pieces_of, saved, values_of
 
@@ -177,10 +177,12 @@ def test_parquet_comes_in_pieces_and_keeps_integer_ids(tmp_path, monkeypatch):
     assert [piece().frame.row(0) for piece in pieces] == [(start, datetime(2024, 2, 1)) for start in (0, 40, 80)]
 
 
-def test_partition_folders_are_columns(tmp_path):
+@pytest.mark.parametrize("largest_group", [1, 10**9], ids=["copied into small groups", "as it is"])
+def test_partition_folders_are_columns(tmp_path, monkeypatch, largest_group):
+    monkeypatch.setattr(row_groups, "LARGEST_GROUP_BYTES", largest_group)
     (tmp_path / "league=LEC").mkdir()
     FRAME.write_parquet(tmp_path / "league=LEC" / "0.parquet")
-    assert values_of(tmp_path, league="text") == [("LEC",)] * 2
+    assert values_of(tmp_path, league="text", **KINDS) == [("LEC", *row) for row in VALUES]
 
 
 def test_folders_and_globs_skip_what_is_not_data(tmp_path):

@@ -127,6 +127,12 @@ def test_a_bad_date_is_refused(cell):
         read("date", "2024-01-01", cell)
 
 
+def test_dates_that_may_start_with_a_short_year_are_refused():
+    assert read("date", "24-10-13", "25-10-13")[0] == datetime(2013, 10, 24)
+    with pytest.raises(InputError, match="could start or end with its year"):
+        read("date", "24-10-13", "24-10-14")
+
+
 def test_ids_keep_every_digit_and_lose_only_padding():
     cells = ["007", "18392557182634749970", " Bo ", "17.0", "13.10", "Jose\u0301", "A\xa0B"]
     assert read("text", *cells) == ["007", "18392557182634749970", "Bo", "17", "13.10", "Jos\xe9", "A B"]

@@ -77,6 +77,8 @@ def _as_kind(cells: pl.Series, kind: Kind, spelling: Spelling) -> pl.Series:
             cells.cast(MOMENT).dt.replace_time_zone(None) if getattr(dtype, "time_zone", None) else cells.cast(MOMENT)
         )
     if isinstance(dtype, pl.Duration | pl.Time):
+        if kind == "date":
+            refuse(cells, cells.is_not_null(), "is a time, without a date.")
         return _as_kind(cells.cast(pl.Duration("ns")).to_physical() / _MINUTE_NANOSECONDS, kind, spelling)
     if isinstance(dtype, pl.Boolean | pl.Decimal) and kind in ("number", "outcome"):
         return cells.cast(pl.Float64)

@@ -119,6 +119,8 @@ def _day(column: str, spelling: Spelling, text: str) -> date:
     if len(words) != 3 or len(digits) + len(months) != 3 or len(months) > 1:
         raise BadValue(_NOT_A_DATE)
     year_first = len(digits[0]) == 4
+    if not (year_first or months) and len(digits[-1]) == 2 and spelling.settle(column, _seems_year_first):
+        raise AmbiguousValue("could start or end with its year. Write the years with four digits.")
     year = digits.pop(0 if year_first else -1)
     first, second = [*months, *map(int, digits)]
     try:
@@ -140,6 +142,13 @@ def _day(column: str, spelling: Spelling, text: str) -> date:
     if month > 12:
         raise BadValue(f"has the day {'second' if day_first else 'first'}, unlike other dates. Write all year first.")
     return date(whole_year, month, day)
+
+
+def _seems_year_first(cells: pl.Series) -> bool | None:
+    """In dates like 24-10-13, years vary less than days do."""
+    parts = cells.unique().str.extract_groups(r"^([0-9]{2})[-./][0-9]{2}[-./]([0-9]{2})\b").struct.unnest()
+    first, last = parts.drop_nulls().get_columns()
+    return bool((first > "12").all() and first.n_unique() < last.n_unique()) if len(first) else None
 
 
 def _shown_day_first(cells: pl.Series) -> bool | None:

@@ -36,7 +36,7 @@ class BadCell(Exception):
     fault: BadValue
 
     def located(self, row: str) -> InputError:
-        value = str(self.cells[self.index])
+        value = str(self.cells.slice(self.index, 1).to_list()[0])
         return InputError(f"{row}, column {self.cells.name!r}: {value[:80]!r} {self.fault}")
 
 

@@ -107,12 +107,20 @@ class Content:
     def not_utf8(self) -> InputError:
         return InputError(f"{self.label} is not UTF-8 text. Save it as UTF-8 (in Excel, 'CSV UTF-8').")
 
+    def scratch_path(self) -> Path:
+        """Where to put a copy of the file in another form, which goes when this object does."""
+        folder = Path(tempfile.mkdtemp(prefix="pullweight-"))
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        # Folders such as league=LEC stand for columns.
+        folder = folder.joinpath(*(part for part in self.path.parent.parts if "=" in part))
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder / "copy"
+
     def _unpack(self) -> None:
-        with self._explained(), self._opened() as packed, tempfile.NamedTemporaryFile(delete=False) as copy:
-            weakref.finalize(self, Path(copy.name).unlink, missing_ok=True)
+        with self._explained(), self._opened() as packed, (path := self.scratch_path()).open("wb") as copy:
             shutil.copyfileobj(packed, copy, _WINDOW_BYTES)
             self.size = copy.tell()
-        self._unpacked = Path(copy.name)
+        self._unpacked = path
 
     def _opened(self) -> BinaryIO:
         self.check_unchanged()

@@ -11,7 +11,8 @@ from pullweight.errors import InputError
 from pullweight.sources.formats.content import BOM, HEAD_BYTES, Content
 from pullweight.sources.formats.sheets import SAMPLE_ROWS, column_names, find_header
 
-_SEPARATORS = ",;\t|"
+# From the likeliest to appear within cells to the least likely, which wins a tie.
+_SEPARATORS = ",|;\t"
 _SHOWS_POINT = re.compile(rb'[;\t|\n][ "+-]*(?:0\.[0-9]+|[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,}))[ "%]*[;\t|\r\n]').search
 _COMMA_IN_NUMBER = re.compile(rb",(?<=[0-9],)[0-9]").search
 _QUOTED_COMMA_IN_NUMBER = re.compile(rb'"[^",\n0-9]{0,4}[0-9][^",\na-zA-Z]*,[0-9][^"\n]{0,20}"').search
@@ -35,6 +36,8 @@ def layout_of(content: Content) -> Layout:
     lines = head.removeprefix(BOM).splitlines(keepends=True)
     if len(head) == HEAD_BYTES:
         lines.pop()
+        if not lines:
+            raise InputError(f"{content.label} is not a table: its first line is over {HEAD_BYTES >> 10} KB long.")
     lines = lines[: 2 * SAMPLE_ROWS]
     try:
         texts = [line.decode() for line in lines]
@@ -46,7 +49,7 @@ def layout_of(content: Content) -> Layout:
         raise InputError(f"{content.label} holds JSON. End its name with .json.")
     if not readings:
         raise InputError(f"{content.label} is not a table: no commas, semicolons or tabs separate its columns.")
-    separator = max(readings, key=lambda mark: _evenness(readings[mark][0]))
+    separator = max(readings, key=lambda mark: (_even_rows(readings[mark][0]), _SEPARATORS.index(mark)))
     rows, line_ends = readings[separator]
     header, first = find_header(rows)
     names = rows[header]
@@ -93,7 +96,6 @@ def _first_rows(lines: list[str], separator: str) -> tuple[list[list[str]], list
     return rows, line_ends
 
 
-def _evenness(rows: list[list[str]]) -> tuple[int, int]:
+def _even_rows(rows: list[list[str]]) -> int:
     """The right separator splits the most rows, the header among them, into the same number of cells."""
-    widths = Counter(map(len, rows))
-    return max(((count, width) for width, count in widths.items() if width > 1), default=(0, 0))
+    return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)

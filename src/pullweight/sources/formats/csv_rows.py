@@ -115,4 +115,6 @@ def _rows(text: str, separator: str, place: Callable[[int], str]) -> Iterator[li
                 break
             yield list(map(str.rstrip, row))
             count += 1
-    raise InputError(f"{place(count)} opens a quote that never closes. The file may be cut off.")
+    raise InputError(
+        f"{place(count)} opens a quote that never closes, or has a cell over 128 KB. The file may be cut off."
+    )

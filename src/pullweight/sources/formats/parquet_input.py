@@ -9,6 +9,7 @@ from typing import Self
 import polars as pl
 
 from pullweight.sources.cells.spelling import Spelling
+from pullweight.sources.formats.row_groups import regrouped
 from pullweight.sources.inputs import FileInput, needed_columns
 from pullweight.sources.values import typed
 from pullweight.table import Needs, Piece, Rows
@@ -25,9 +26,10 @@ class ParquetInput(FileInput):
         self._partitioned = "=" in str(path.parent)
         with self._explained():
             # One scan serves every piece, so that the file's footer is parsed once.
-            self._scan = pl.scan_parquet(self.content.source(), glob=False, hive_partitioning=self._partitioned)
+            self._scan = self._scan_of(self.content.source())
             self._schema = self._scan.collect_schema()
         self._spelling = Spelling(self._blocks)
+        self._copy: Path | None = None
 
     @property
     def columns(self) -> Sequence[str]:
@@ -42,6 +44,7 @@ class ParquetInput(FileInput):
         return 8 * self._height * len(self._schema) if self.content.size > 1 << 16 else 4 * self.content.size
 
     def pieces(self, needs: Needs) -> list[Piece]:
+        self._copy = self._copy or regrouped(self.content, len(self.columns))
         columns = needed_columns(self.columns, needs)
         rows = PIECE_ROWS if len(self.columns) <= _MANY_COLUMNS else PIECE_ROWS // 2
         return [partial(self._load, needs, columns, start, rows) for start in range(0, self._height or 1, rows)]
@@ -64,7 +67,12 @@ class ParquetInput(FileInput):
     def _read(self, columns: Sequence[str], start: int, rows: int) -> pl.DataFrame:
         self.content.check_unchanged()
         with self._explained():
-            return self._scan.select(columns).slice(start, rows).collect()
+            # A worker on another machine has no copy, and reads the original.
+            scan = self._scan_of(self._copy) if self._copy and self._copy.exists() else self._scan
+            return scan.select(columns).slice(start, rows).collect()
+
+    def _scan_of(self, source: Path | bytes) -> pl.LazyFrame:
+        return pl.scan_parquet(source, glob=False, hive_partitioning=self._partitioned and isinstance(source, Path))
 
     def _blocks(self) -> Iterator[pl.DataFrame]:
         texts = [name for name, dtype in self._schema.items() if not dtype.is_numeric()]

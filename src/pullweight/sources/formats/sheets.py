@@ -40,17 +40,16 @@ def find_header(rows: Sequence[Sequence[str]]) -> tuple[int, int]:
     def names(row: Sequence[str]) -> set[str]:
         return set(map(str.strip, row)) - {""}
 
+    def is_comment(row: Sequence[str]) -> bool:
+        return bool(row) and row[0].startswith("# ") and len(row) != len(rows[len(rows) // 2])
+
     header = 0
-    if len(names(rows[0])) <= _HEADER_SHARE * max(map(len, rows)) or _is_comment(rows[0]):
-        named = [set() if _is_comment(row) else names(row) for row in rows]
+    if len(names(rows[0])) <= _HEADER_SHARE * max(map(len, rows)) or is_comment(rows[0]):
+        named = [set() if is_comment(row) else names(row) for row in rows]
         most = max(sum(1 for name in each if _WORDY(name)) for each in named)
         header = next((index for index, each in enumerate(named) if len(each) > _HEADER_SHARE * most), 0)
     below = rows[header + 1] if header + 1 < len(rows) else []
     return header, header + (2 if _is_units(below) else 1)
-
-
-def _is_comment(row: Sequence[str]) -> bool:
-    return bool(row) and row[0].startswith("# ")
 
 
 def _is_units(row: Sequence[str]) -> bool:

@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -15,6 +16,9 @@ from pullweight.sources.cells.spelling import Spelling
 from pullweight.sources.formats.content import Content
 from pullweight.sources.formats.sheets import SAMPLE_ROWS, column_names, find_header, sheet_rows, stray_rows
 from pullweight.table import Needs, Piece, Rows
+
+# It warns of every empty column.
+logging.getLogger("fastexcel").addHandler(logging.NullHandler())
 
 # Spreadsheets hold a length of time as a moment this long after their day zero.
 _DAY_ZERO = pl.datetime(1899, 12, 31, time_unit="ms")
