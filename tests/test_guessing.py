@@ -95,6 +95,7 @@ def test_columns_with_meaningless_names_are_found_by_their_values():
         {"team_score": "own", "opp_score": "other"},
         {"GF": "own", "GA": "other"},
         {"score": "own"},
+        {"won": "own", "lost": "other"},
         {"home_score": either(HOME, "own", "other"), "away_score": either(HOME, "other", "own")},
         {"final": pl.format("{}-{}", "own", "other")},
         {"winner": either(col("result") == "D", pl.lit("draw"), either(WON, "team", "opponent"))},
@@ -154,6 +155,20 @@ def test_totals_are_read_from_any_form_of_record(record):
     assert table.frame["games"].to_list() == totals["games"].to_list()
     assert table.frame["outcome"].to_numpy() == pytest.approx(totals["wins"].to_numpy())
     assert list(table.profile.stats) == list(FIGURES)
+
+
+def test_d_is_draws_beside_wins_and_losses_and_deaths_elsewhere():
+    totals = careers().rename({"wins": "W", "losses": "L"})
+    assert (
+        pw.guess_profile(totals.select("player", "W", pl.lit(2).alias("D"), "L", "kills")).columns.games == "W + L + D"
+    )
+    assert pw.guess_profile(totals.select("player", "W", "L", K="kills", D="deaths")).stats == {"k": "K", "d": "D"}
+
+
+def test_mistakes_that_grow_with_playing_time_weigh_less_in_the_sheep_score():
+    minutes = (25 + 8 * NOISE).clip(2).round()
+    rows = PLAIN.with_columns((col(*FIGURES) * minutes).round(), minutes=minutes)
+    assert pw.guess_profile(rows).sheep.weights == {"deaths": 0.25}
 
 
 def test_averages_among_totals_are_not_divided_by_games_again():

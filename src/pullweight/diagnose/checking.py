@@ -12,10 +12,11 @@ from pullweight.diagnose.grouping import Grouping, pearson
 from pullweight.diagnose.guessing import guess_profile
 from pullweight.diagnose.leaks import leak_in, named_like_a_leak
 from pullweight.diagnose.survey import Survey, survey
+from pullweight.methods.cohorts import Cohorts
 from pullweight.methods.wss import BORROWING_ROWS
 from pullweight.model import Model
 from pullweight.names import counted, listed
-from pullweight.profile import Profile, ProfileLike
+from pullweight.profile import Columns, Profile, ProfileLike
 from pullweight.progress import log
 from pullweight.sources.reading import as_table, built_in_for
 from pullweight.stats.arrays import Floats
@@ -66,7 +67,7 @@ def check(data: Any, profile: ProfileLike | None = None, *, model: Model | None 
     drift = drift_from(model, found.sample) if model else None
     if drift:
         stats = stats.join(drift.stats, on="stat", how="left", maintain_order="left")
-    keys = {key: key for key in found.missing if ":" not in key}
+    keys = {key: key for key in found.missing if key in Columns.__struct_fields__}
     keys |= dict(zip(cohort_columns(table.profile), table.profile.cohort, strict=True))
     return Check(
         rows=len(table),
@@ -161,8 +162,13 @@ def _ranks(values: pl.Series) -> Floats:
 
 
 def _cohorts(profile: Profile, sizes: Counter[tuple[str | None, ...]]) -> pl.DataFrame:
-    lines = [(" / ".join(part or "(missing)" for part in key) or "all", rows) for key, rows in sizes.items()]
-    frame = pl.DataFrame(lines, {"cohort": pl.String, "rows": pl.Int64}, orient="row")
+    merged: Counter[tuple[str, ...]] = Counter()
+    for key, rows in sizes.items():
+        # As in scoring, a key stops before its first missing value.
+        known = tuple(map(str, key[: key.index(None)] if None in key else key))
+        merged[known or (("(missing)",) if key else ())] += rows
+    cohorts = Cohorts(list(merged), list(merged.values()))
+    frame = pl.DataFrame({"cohort": cohorts.labels.head(len(cohorts)), "rows": cohorts.rows})
     return frame.sort("rows", "cohort", descending=[True, False]).with_columns(small=pl.col("rows") < profile.min_rows)
 
 

@@ -13,11 +13,15 @@ from pullweight.profile import Columns
 _WIDTH = 110
 _COMMENT_COLUMN = 44
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-REQUIRED = ("player", "outcome")
+_REQUIRED = ("player", "outcome")
+_ABOUT_WEIGHTS = (
+    "For the Sheep score only, where other stats weigh 1. Mistakes grow with playing time, so at full weight they "
+    "would favour the bench. If you delete one of these stats, delete it here too."
+)
 
 
 class Entry(NamedTuple):
-    value: str | int | list[str]
+    value: str | float | list[str]
     why: str = ""
 
 
@@ -28,6 +32,7 @@ class Draft:
     settings: dict[str, Entry] = field(default_factory=dict)
     columns: dict[str, Entry] = field(default_factory=dict)
     stats: dict[str, Entry] = field(default_factory=dict)
+    sheep_weights: dict[str, Entry] = field(default_factory=dict)
     used: set[str] = field(default_factory=set)
     """The input columns that have a job other than being a stat."""
     left_out: dict[str, dict[str, str]] = field(default_factory=dict)
@@ -73,9 +78,11 @@ class Draft:
                 yield from ("#", *comment(f"{label}: {note}"))
         if self.settings:
             yield from ("", *_table(self.settings))
-        yield from ("", "[columns]", *(f'# {key} = ""' for key in REQUIRED if key not in self.columns))
+        yield from ("", "[columns]", *(f'# {key} = ""' for key in _REQUIRED if key not in self.columns))
         yield from _table({key: self.columns[key] for key in Columns.__struct_fields__ if key in self.columns})
         yield from ("", "[stats]", *_table(self.stats))
+        if self.sheep_weights:
+            yield from ("", *comment(_ABOUT_WEIGHTS), "[sheep.weights]", *_table(self.sheep_weights))
         if self.left_out:
             yield from ("", '# Left out. To use one after all, add a line such as  name = "column"  under [stats].')
         for reason, names in self.left_out.items():
@@ -96,10 +103,10 @@ def _table(entries: Mapping[str, Entry]) -> Iterator[str]:
         yield from [line] if not why else [remarked] if len(remarked) <= _WIDTH else [*comment(why), line]
 
 
-def _value(value: str | int | list[str]) -> str:
+def _value(value: str | float | list[str]) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_value, value))}]"
-    if isinstance(value, int):
+    if not isinstance(value, str):
         return str(value)
     if '"' in value and "''" not in value and not _UNPRINTABLE.search(value):
         quote = "'''" if "'" in value else "'"

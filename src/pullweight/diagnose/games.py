@@ -15,6 +15,7 @@ _MOST_FAULTS = 0.05
 _MOST_PLAYERS = 120
 _MOST_LEAGUES = 100
 _MOST_SERIES_GAMES = 9
+_UNITS = {"set": "sets|sp", "quarter": "quarters|qtrs"}
 
 
 class _Key(NamedTuple):
@@ -68,7 +69,7 @@ def guess_game(sheet: Sheet, draft: Draft, team: Column | None) -> None:
         *sheet.called(v.GAME_OF_SERIES),
         *sheet.called(v.PERIOD),
         *dates(sheet),
-        *sheet.called([*v.LEAGUE, v.EVENT]),
+        *sheet.called([*v.ROUND, *v.LEAGUE, v.EVENT]),
     ]
     for key in _keys(sheet, draft, team):
         least = faults(key)
@@ -190,7 +191,8 @@ def guess_duration(sheet: Sheet, draft: Draft) -> Length | None:
         usual = np.median(positive)
         divisor = 60_000 if usual > 50_000 else 60 if usual > 150 or column.mentions("s|secs?|seconds") else 1
         formula = f"{column.quoted} / {divisor}" if divisor > 1 and column in times else column.quoted
-        unit = "minute" if column in times else "set" if column.mentions("sets|sp") else "round"
+        others = (name for name, spelled in _UNITS.items() if column.mentions(spelled))
+        unit = "minute" if column in times else next(others, "round")
         of_game = sheet.games.spread_within(column.numbers) < 0.05 if sheet.games else False
         of_game = of_game or any(map(column.is_called, v.GAME_LENGTH))
         why = (

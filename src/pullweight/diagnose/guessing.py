@@ -51,6 +51,7 @@ def guess_profile(*sources: Any) -> Profile:
     return guess(*sources).profile()
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a stray 1e300 only spoils the test that it is in
 def guess(*sources: Any) -> Guess:
     """The guess behind `guess_profile`. Large inputs are judged by a sample."""
     if name := built_in_for(sources):

@@ -21,6 +21,7 @@ def named_like_a_leak(name: str, totals: bool) -> bool:
     return bool(v.compiled(v.LEAK).search(name) or (totals and v.compiled(v.EXPERIENCE).fullmatch(name)))
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def leak_in(values: Floats, outcome: Floats, teams: Grouping | None, totals: bool) -> str | None:
     """How the values give the outcome away, if they do. `teams` groups the rows of each team in each game."""
     r = pearson(values, outcome)

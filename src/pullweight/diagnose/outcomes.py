@@ -52,7 +52,7 @@ def guess_outcome(sheet: Sheet, draft: Draft) -> Floats | None:
     flags = [each for each in sheet if 2 <= len(each.distinct) <= 3 and sheet.per_team(each) is not False]
     named = [*sheet.called(v.RESULT), *sheet.called(v.SCORELINE), *sheet.called(v.OWN_SCORE[0])]
     candidates = [column for column in dict.fromkeys(named + flags) if column.name not in draft.used]
-    example = next((each for each in candidates if each.kind == "text"), None)
+    example = next(iter(candidates), None)
     how = f"{example.quoted} = {literal(example.distinct[0])}" if example else "scored > conceded"
     draft.cannot_tell(
         "who won",

@@ -91,6 +91,7 @@ def _guess_unnamed_player(sheet: Sheet, draft: Draft) -> None:
 def guess_team(sheet: Sheet, draft: Draft) -> None:
     """Set `team`, and `team_name` beside an id."""
     names = [column for column in sheet.called(v.TEAM_NAME) if column.filled > 0.5]
+    names += [column for column in sheet.called("side", "text") if len(column.distinct) > 3]
     ids = [column for column in sheet.called(v.TEAM_ID) if column.filled > 0.5]
     # Some exports number the two sides of each game, and call that the team's id.
     ids = [column for column in ids if not names or 2 * len(column.distinct) >= len(names[0].distinct)]

@@ -18,7 +18,7 @@ _EXPOSURE = (
     *v.TIME_PLAYED,
     *v.ROUNDS,
     v.GAMES[0],
-    "90 s|.* (toi|time on ice)|shifts|.* played|(num )?lives",
+    "90 s|.* (toi|time on ice)|shifts|shft|.* played|(num )?lives",
 )
 
 

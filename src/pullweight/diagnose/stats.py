@@ -20,6 +20,7 @@ from pullweight.stats.arrays import Floats
 
 _MOST_STATS = 40
 _FEWEST_STATS = 3
+_MISTAKE_WEIGHT = 0.25
 _REPEATS = "would count the same deeds twice"
 
 
@@ -57,6 +58,18 @@ class _Stat:
 
 def guess_stats(sheet: Sheet, draft: Draft, setting: Setting) -> None:
     stats = _candidates(sheet, draft, setting)
+    if not stats:
+        draft.cannot_tell(
+            "what the stats are", [], "Under [stats], name at least one column of a player's own figures."
+        )
+        return
+    timed = _thin_out(stats, sheet, draft, setting)
+    _write(stats, timed, sheet, draft, setting)
+    _allow_for_gaps(draft, [stat.values for stat in stats.values()])
+
+
+def _thin_out(stats: dict[Column, _Stat], sheet: Sheet, draft: Draft, setting: Setting) -> set[Column]:
+    """Drop what repeats other stats. Returns those that the input also gave as a rate."""
 
     def drop(column: Column, reason: str, detail: str = "") -> None:
         if stats.pop(column, None):
@@ -74,11 +87,6 @@ def guess_stats(sheet: Sheet, draft: Draft, setting: Setting) -> None:
         drop(column, "someone else's summary of the stats")
     if len(stats) > MAX_STATS:
         strongest(MAX_STATS)
-    if not stats:
-        draft.cannot_tell(
-            "what the stats are", [], "Under [stats], name at least one column of a player's own figures."
-        )
-        return
 
     timed = set()
     times = sheet.called([*v.GAME_LENGTH, *v.TIME_PLAYED, *v.ROUNDS, v.GAMES[0]], "number")
@@ -96,8 +104,12 @@ def guess_stats(sheet: Sheet, draft: Draft, setting: Setting) -> None:
         drop(column, _REPEATS, detail)
     if len(stats) > _MOST_STATS:
         strongest(_MOST_STATS)
+    return timed
 
+
+def _write(stats: dict[Column, _Stat], timed: set[Column], sheet: Sheet, draft: Draft, setting: Setting) -> None:
     length = sheet.numbers(setting.length.formula) if setting.length else None
+    own_time = sheet.numbers(duration) if (duration := draft.formula("duration")) and not setting.length else None
     for column, stat in stats.items():
         if setting.totals and setting.totals.operand != "1" and setting.totals.is_average(column):
             stat.formula = f"{_operand(stat.formula)} * {setting.totals.operand}"
@@ -109,7 +121,10 @@ def guess_stats(sheet: Sheet, draft: Draft, setting: Setting) -> None:
         while name in draft.stats:
             name += "_"
         draft.stats[name] = Entry(column.plain(stat.formula), "; ".join(stat.notes))
-    _allow_for_gaps(draft, [stat.values for stat in stats.values()])
+        if own_time is not None and (
+            setting.correlation(stat.values, setting.outcome) < 0 and setting.correlation(stat.values, own_time) > 0.2
+        ):
+            draft.sheep_weights[name] = Entry(_MISTAKE_WEIGHT)
 
 
 def _candidates(sheet: Sheet, draft: Draft, setting: Setting) -> dict[Column, _Stat]:

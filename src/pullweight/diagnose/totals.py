@@ -40,14 +40,15 @@ def guess_totals(sheet: Sheet, draft: Draft) -> Totals | None:
     """Set `games` and `outcome`, if there are wins or a win rate to be found."""
     wins, losses, draws = (next(iter(_counts(sheet, names)), None) for names in (v.WINS, v.LOSSES, v.DRAWS))
     rate = next(iter(sheet.called(v.WIN_RATE, "number")), None)
-    if not (wins or rate or losses):
+    if not (wins or rate or losses) or sheet.called([v.GAME[0], *v.OPPONENT]):
         return None
     decided = sum(np.nan_to_num(each.numbers) for each in (wins, losses) if each)
     played = next((each for each in _counts(sheet, v.GAMES) if share(each.numbers < decided) < 0.05), None)
-    # D is also deaths, and T tackles.
-    if draws and not (share(decided + draws.numbers == played.numbers) > 0.9 if played else len(draws.words) > 1):
-        draws = None
-    draws = draws if (wins and losses) or (draws and len(draws.words) > 1) else None
+    if draws and len(draws.words) == 1:
+        # D is also deaths, and T tackles. Draws stand with the wins and losses.
+        places = [list(sheet).index(each) for each in (wins, losses, draws) if each]
+        adds_up = not played or share(decided + draws.numbers == played.numbers) > 0.9
+        draws = draws if len(places) == 3 and np.ptp(places) == 2 and adds_up else None
     results = [each for each in (wins, losses, draws) if each]
 
     if played:

@@ -94,7 +94,7 @@ TIME_PLAYED = (
     f"(total |num )?(minutes|mins?|mp|toi|minuten|minutos|seconds|hours)( played)?( per game)?|mpg|time{_UNIT}",
     f"(total )?(time (played|on (ice|court|field|pitch|ground))|(play|playing|ice) time){_UNIT}",
 )
-ROUNDS = ("(total |num )?(rounds|rnds?|sets)( played)?|sp",)
+ROUNDS = ("(total |num )?(rounds|rnds?|sets|quarters|qtrs)( played)?|sp",)
 
 _WIN = "(wins?|won|winner|winning|victory|victorious)"
 RESULT = (
@@ -103,12 +103,12 @@ RESULT = (
 )
 DEFEAT = "((is|team) )?(lose|loss|lost|loser|defeat)"
 SCORELINE = ("(final |match |game |map |set )?(score|score line|result|ergebnis|resultado|resultat|sets|final)",)
-_SCORE = "(score|points|pts|goals|runs|rounds|sets)"
+_SCORE = "(score|result|points|pts|goals|runs|rounds|sets)"
 OWN_SCORE = (
-    f"(team|tm|our|own|my) {_SCORE}( won| for)?|{_SCORE} (for|won|team|us)|gf|pf|us|for",
+    f"(team|tm|our|own|my) {_SCORE}( won| for)?|{_SCORE} (for|won|team|us)|gf|pf|us|for|won",
     f"{_SCORE}( scored)?",
 )
-OTHER_SCORE = (f"{_OTHERS}( team)? {_SCORE}( won)?|{_SCORE} ({_OTHERS}|lost|conceded|allowed)|ga|pa|them|against",)
+OTHER_SCORE = (f"{_OTHERS}( team)? {_SCORE}( won)?|{_SCORE} ({_OTHERS}|lost|conceded|allowed)|ga|pa|them|against|lost",)
 SCORING = ("(core )?(goals( scored)?|gls)", "points|pts", "runs")
 # Each pair of sides, as the words that stand for them in names and in cells.
 SIDES = (
