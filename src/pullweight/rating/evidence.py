@@ -25,9 +25,12 @@ class Evidence(NamedTuple):
     measured: Floats
     """For each row, the share of its team's stats that it has."""
     time_played: Floats
-    """For each row, its duration over the team's mean."""
+    """For each row, its duration over the team's mean; NaN where the whole team has the same."""
     differences: Floats
-    """For each game, the first team less the second: the sum of each standing, then `GAME_FEATURES`."""
+    """For each game, the first team less the second: the sum of each standing, then `GAME_FEATURES`.
+
+    The last, the result, is NaN until the game is played.
+    """
 
 
 class Standards(Struct, frozen=True, forbid_unknown_fields=True):
@@ -54,11 +57,11 @@ class Standards(Struct, frozen=True, forbid_unknown_fields=True):
         return cls(*usual, spreads.tolist(), (products / np.outer(spreads, spreads)).tolist())
 
     def evidence(self, rows: pl.DataFrame, profile: Profile) -> Evidence:
-        """The evidence in ordered rows. A difference that a game lacks is predicted from those that it has."""
+        """The evidence in ordered rows. A difference that a played game lacks is predicted from those that it has."""
         evidence = self._raw_evidence(rows, profile)
         differences = evidence.differences / np.array(self.spreads)
         correlations = np.array(self.correlations) + 0.01 * np.eye(len(self.spreads))
-        gaps = np.isnan(differences)
+        gaps = np.isnan(differences) & ~np.isnan(differences[:, -1:])
         patterns = pl.DataFrame(gaps, orient="row").with_row_index("game").group_by(pl.exclude("game")).all()
         for games in patterns["game"]:
             gap = gaps[games[0]]
@@ -80,16 +83,17 @@ class Standards(Struct, frozen=True, forbid_unknown_fields=True):
         starts = lineup_starts(rows)[:-1]
         sizes = np.diff(starts, append=rows.height)
         duration = rows["duration"].fill_null(0).clip(0, 1e100).to_numpy()
-        counts = present.sum(axis=1)
+        longest, counts = np.maximum.reduceat(duration, starts), present.sum(axis=1)
         result = 2 * rows["result"].to_numpy()[starts[::2]] - 1
         with np.errstate(invalid="ignore", divide="ignore"):
             totals = np.add.reduceat(standings, starts) * sizes[:, None] / np.add.reduceat(present, starts)
             measured = counts / np.maximum.reduceat(counts, starts).repeat(sizes)
             time_played = duration / (np.add.reduceat(duration, starts) / sizes).repeat(sizes)
-            length = np.log(np.maximum.reduceat(duration, starts[::2])) - self.log_duration
+            length = np.log(np.maximum(longest[::2], longest[1::2])) - self.log_duration
+        time_played[(np.minimum.reduceat(duration, starts) == longest).repeat(sizes)] = np.nan
         length = np.where(np.isfinite(length), length.clip(-0.5, 0.5), 0.0)
         differences = np.column_stack([totals[::2] - totals[1::2], sizes[::2] - sizes[1::2], result * length, result])
-        return Evidence(standings, np.nan_to_num(measured), np.nan_to_num(time_played, nan=1.0), differences)
+        return Evidence(standings, np.nan_to_num(measured), time_played, differences)
 
 
 def _stats(rows: pl.DataFrame, profile: Profile) -> Floats:

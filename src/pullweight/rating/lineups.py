@@ -6,7 +6,7 @@ from datetime import datetime
 import polars as pl
 
 from pullweight.errors import UsageError
-from pullweight.names import listed
+from pullweight.names import listed, suggestion
 from pullweight.ranking.lookup import rows_of
 from pullweight.rating.schedule import row_schema
 from pullweight.rating.state import State
@@ -42,9 +42,13 @@ def lineup_rows(
 
 def _members(state: State, players: pl.DataFrame, lineup: Lineup) -> pl.DataFrame:
     if isinstance(lineup, str):
-        team = players.filter(pl.col("team").str.to_lowercase() == lineup.strip().lower())
+        wanted = lineup.strip().lower()
+        team = players.filter(pl.col("team").str.to_lowercase() == wanted)
         if team.height:
             return team.filter(pl.col("last_game") == pl.col("last_game").max())
+        if not players.select(pl.any_horizontal(pl.col("player", "name").str.to_lowercase() == wanted).any()).item():
+            hint = suggestion(lineup, {*players["team"], *players["name"]})
+            raise UsageError(f"There is no team or player {lineup!r}.{hint}")
         lineup = [lineup]
     if not len(lineup):
         raise UsageError("A line-up needs at least one player.")

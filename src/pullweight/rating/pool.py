@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from pullweight.rating.filter import LEAGUE, PLAYER, Fixtures, Records
+from pullweight.rating.beliefs import LEAGUE, PLAYER, Fixtures, Records
 from pullweight.rating.schedule import lineup_starts, numbered
 from pullweight.stats.arrays import Floats
 
@@ -18,6 +18,7 @@ class Pool:
 
     player_ids: list[str] = field(default_factory=list)
     team_ids: list[str] = field(default_factory=list)
+    role_ids: list[str] = field(default_factory=lambda: [""])
     league_ids: list[str] = field(default_factory=list)
     players: Records = field(default_factory=lambda: np.zeros(0, PLAYER))
     leagues: Records = field(default_factory=lambda: np.zeros(0, LEAGUE))
@@ -27,14 +28,15 @@ class Pool:
         starts = lineup_starts(rows)
         lineups = rows.select("team", "league", "date", "side")[starts[:-1]]
         player, player_ids = numbered(rows["player"], self.player_ids)
+        role, role_ids = numbered(rows["role"], self.role_ids)
         team, team_ids = numbered(lineups["team"], self.team_ids)
         league, league_ids = numbered(lineups["league"].gather_every(2), self.league_ids)
         on_side = lineups["side"].is_in(sides[:1]).fill_null(False).cast(pl.Float64).to_numpy()
         fixtures = Fixtures(
-            starts, player, team, league, days(lineups["date"].gather_every(2)), on_side[::2] - on_side[1::2]
+            starts, player, role, team, league, days(lineups["date"].gather_every(2)), on_side[::2] - on_side[1::2]
         )
         players, leagues = _grown(self.players, len(player_ids)), _grown(self.leagues, len(league_ids))
-        return Pool(player_ids, team_ids, league_ids, players, leagues), fixtures
+        return Pool(player_ids, team_ids, role_ids, league_ids, players, leagues), fixtures
 
     def last_games(self) -> pl.Series:
         """When each player last played, to the second."""
@@ -44,7 +46,7 @@ class Pool:
 
 def days(dates: pl.Series) -> Floats:
     """Dates as the filter counts them."""
-    return dates.dt.epoch("us").to_numpy() / (1e6 * _SECONDS_PER_DAY)
+    return np.asarray(dates.dt.epoch("us").to_numpy() / (1e6 * _SECONDS_PER_DAY))
 
 
 def _grown(records: Records, size: int) -> Records:

@@ -140,7 +140,7 @@ class Ratings:
         return about.with_columns(**self._scale.points(self._trace[chosen.to_numpy()]))
 
     def leagues(self, among: Table | None = None) -> pl.DataFrame:
-        """Each home `league` with its number of `players`, chosen as `players` does, and their mean `rating`, strongest first."""
+        """Each home `league`, strongest first, with the number of its `players` and their mean `rating`."""
         if not self.profile.columns.league:
             raise UsageError("Rating leagues needs `league` in the profile's [columns].")
         leagues = self.players(among).group_by("league").agg(pl.len().alias("players"), pl.col("rating").mean())

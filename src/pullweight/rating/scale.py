@@ -5,7 +5,8 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
-from pullweight.rating.filter import TRACE, Dynamics, Records, aged
+from pullweight.rating.beliefs import TRACE, Dynamics, Records
+from pullweight.rating.filter import aged, level_variance
 from pullweight.rating.pool import Pool, days
 from pullweight.rating.tuning import Settings
 from pullweight.stats.arrays import Floats
@@ -30,7 +31,7 @@ class Scale:
             players, skills, home["level"] + home["mean_offset"], day, dynamics
         )
         now["home"] = players["home"]
-        now["league_variance"] = home["variance"] + dynamics.league_drift * (day - home["day"])
+        now["league_variance"] = level_variance(home, day, dynamics)
         self._settings = settings
         self._average = now["skill"][rated].mean()
         self._shares = np.bincount(players["home"][rated], minlength=len(leagues)) / rated.sum()

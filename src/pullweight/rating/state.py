@@ -10,9 +10,10 @@ import polars as pl
 from pullweight.documents import Array, Envelope, read_document, write_document
 from pullweight.errors import ModelError
 from pullweight.profile import Profile
+from pullweight.rating.beliefs import LEAGUE, PLAYER, Dynamics, Records
 from pullweight.rating.evidence import GAME_FEATURES
-from pullweight.rating.filter import LEAGUE, PLAYER, Dynamics, Records
 from pullweight.rating.pool import Pool
+from pullweight.rating.prior import SIGNED
 from pullweight.rating.schedule import in_order, row_schema
 from pullweight.rating.tuning import Settings
 from pullweight.stats.arrays import Floats
@@ -54,6 +55,7 @@ class _StateFile(Envelope):
     settings: Settings
     player_ids: list[str]
     team_ids: list[str]
+    role_ids: list[str]
     league_ids: list[str]
     game_ids: list[str]
     players: dict[str, Array]
@@ -72,6 +74,7 @@ def write_state(path: str | os.PathLike[str], state: State, latest: pl.DataFrame
         settings=state.settings,
         player_ids=pool.player_ids,
         team_ids=pool.team_ids,
+        role_ids=pool.role_ids,
         league_ids=pool.league_ids,
         game_ids=state.game_ids.to_list(),
         players={name: Array.of(pool.players[name]) for name in PLAYER.names or ()},
@@ -90,7 +93,7 @@ def read_state(path: str | os.PathLike[str]) -> tuple[State, pl.DataFrame]:
     try:
         players = _records(stored.players, PLAYER, len(stored.player_ids))
         leagues = _records(stored.leagues, LEAGUE, len(stored.league_ids))
-        pool = Pool(stored.player_ids, stored.team_ids, stored.league_ids, players, leagues)
+        pool = Pool(stored.player_ids, stored.team_ids, stored.role_ids, stored.league_ids, players, leagues)
         roster = pl.DataFrame(stored.roster, schema=_ROSTER)
         latest = in_order(pl.DataFrame(stored.latest, schema=row_schema(stored.profile)))
         game_ids = pl.Series("game", stored.game_ids, pl.String)
@@ -112,8 +115,8 @@ def _check(state: State, latest: pl.DataFrame) -> None:
     """The compiled filter does not check its indices, so a file must be sound before it gets there."""
     settings, pool, standards = state.settings, state.pool, state.settings.standards
     stats, features = len(state.profile.stats), len(state.profile.stats) + len(GAME_FEATURES)
-    labels = pool.player_ids, pool.team_ids, pool.league_ids, standards.cohorts
-    shapes = [
+    labels = pool.player_ids, pool.team_ids, pool.role_ids, pool.league_ids, standards.cohorts
+    shapes: list[tuple[Any, tuple[int, ...]]] = [
         (settings.performance_weights, (stats,)),
         (settings.margin_weights, (features,)),
         (standards.spreads, (features,)),
@@ -128,6 +131,9 @@ def _check(state: State, latest: pl.DataFrame) -> None:
         all(np.shape(values) == shape for values, shape in shapes)
         and all(len(set(each)) == len(each) for each in labels)
         and set(settings.dynamics) == set(Dynamics._fields)
+        and all(value > 0 for name, value in settings.dynamics.items() if name not in SIGNED)
+        and min(settings.margin_noise, settings.own_noise, *standards.spreads) > 0
+        and min(settings.doubt, settings.relative_doubt) >= 0
         and set(state.roster["player"]) <= set(pool.player_ids)
         and ((pool.players["home"] >= 0) & (pool.players["home"] < len(pool.leagues))).all()
         and latest["date"].n_unique() == 1

@@ -1,5 +1,6 @@
 """Learning the filter's settings and stat weights, by making its forecasts of past games as good as they can be."""
 
+from collections.abc import Callable
 from datetime import datetime
 from typing import NamedTuple
 
@@ -8,36 +9,29 @@ import polars as pl
 from msgspec import Struct
 
 from pullweight.profile import Profile
-from pullweight.rating.evidence import GAME_FEATURES, Evidence, Standards
-from pullweight.rating.filter import TRACE, Dynamics, Records, run
+from pullweight.progress import track
+from pullweight.rating.beliefs import TRACE, Dynamics, Records
+from pullweight.rating.evidence import Standards
+from pullweight.rating.filter import run
 from pullweight.rating.pool import Pool
+from pullweight.rating.prior import MARGIN_SIZE, PRIOR_GAMES, Prior
 from pullweight.rating.schedule import game_heads
 from pullweight.stats.arrays import Floats
 from pullweight.table.pieces import in_threads
 
 # More games than this barely change the settings, so only the latest are used.
-MAX_GAMES = 50_000
-# These settings can be negative. Each has this prior standard deviation; the others have theirs on a log scale.
-_SIGNED = {"debut": 0.4, "growth": 0.15, "side_advantage": 0.2, "size_advantage": 1.0, "star_involvement": 0.1}
-_LOG_SPREADS = {"debut_involvement": 0.5, "caution": 0.5}
-_LOG_SPREAD = 1.0
-_SCALE_SPREAD = 0.4
-_WEIGHT_SPREAD = 0.6
-# The standard deviation of the hidden margin whose sign is the result, in log-odds.
-_MARGIN_SIZE = 2.1
-_PRIOR_GAMES = 20
+_MAX_GAMES = 50_000
 _FIRST_STAGE_GAMES = 10
 _MAX_STEPS = 12
 _PROBE = 1e-4
 # A step that gains less log-likelihood than this ends the search.
-_TOLERANCE = 0.2
+_TOLERANCE = 0.5
 _NO_TRACE = np.zeros(0, TRACE)
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """All that is learned from the tuning games."""
 
-    games: int
     until: datetime | None
     """The date of the last tuning game."""
     standards: Standards
@@ -73,13 +67,13 @@ class _Trial(NamedTuple):
 def tune(rows: pl.DataFrame, profile: Profile) -> Settings:
     """The most probable settings given these ordered rows, and a prior that keeps a small league's sensible."""
     rows = rows.filter(pl.col("result").is_not_null())
-    rows = rows.filter(pl.col("lineup").rle_id() >= pl.col("lineup").n_unique().cast(pl.Int64) - 2 * MAX_GAMES)
+    rows = rows.filter(pl.col("lineup").rle_id() >= pl.col("lineup").n_unique().cast(pl.Int64) - 2 * _MAX_GAMES)
     standards = Standards.learn(rows, profile)
     evidence = standards.evidence(rows, profile)
     sides = rows.unique("lineup")["side"].drop_nulls().value_counts().sort("count", "side", descending=[True, False])
     pool, fixtures = Pool().entering(rows, sides["side"].to_list())
     results = rows["result"].to_numpy()[fixtures.starts[:-1:2]]
-    prior = _Prior(standards, evidence)
+    prior = Prior(standards, evidence)
 
     def trial(point: Floats) -> _Trial:
         players, leagues = pool.players.copy(), pool.leagues.copy()
@@ -87,47 +81,56 @@ def tune(rows: pl.DataFrame, profile: Profile) -> Settings:
         skills = players["offset"] + leagues["level"][players["home"]]
         return _Trial(log_odds, skills - skills.sum() / max(1, len(skills)), noise)
 
-    def cost(point: Floats, log_odds: Floats) -> float:
-        return float((np.logaddexp(0, log_odds) - results * log_odds).sum() + point @ point / 2)
-
-    # Gauss-Newton, with slopes from finite differences and steps halved until they help.
-    point = np.zeros(prior.size)
-    best = trial(point)
-    for _ in range(_MAX_STEPS):
-        probes = list(in_threads(trial, list(point + _PROBE * np.eye(prior.size))))
-        slopes = (np.array([probe.log_odds for probe in probes]) - best.log_odds) / _PROBE
-        skill_slopes = (np.array([probe.skills for probe in probes]) - best.skills) / _PROBE
-        chances = win_probability(best.log_odds)
-        curvature = (slopes * chances * (1 - chances)) @ slopes.T + np.eye(prior.size)
-        step = np.linalg.solve(curvature, slopes @ (results - chances) - point)
-        gained, step = 0.0, step / max(1, abs(step).max())
-        for share in (1, 1 / 2, 1 / 4, 1 / 8):
-            tried = trial(point + share * step)
-            gained = cost(point, best.log_odds) - cost(point + share * step, tried.log_odds)
-            if gained > 0:
-                point, best = point + share * step, tried
-                break
-        if not gained > _TOLERANCE:
-            break
-
+    point, best, doubt = _search(trial, prior.size, results)
     dynamics, margin_weights, performance_weights = prior.at(point)
     margin_squares, margins, performance_squares, performances = best.noise
-    usual_noise = _PRIOR_GAMES * _MARGIN_SIZE**2
+    usual_noise = PRIOR_GAMES * MARGIN_SIZE**2
     # Half of what the settings leave in doubt falls on everyone alike, and half on those far from average.
-    doubt = (skill_slopes * np.linalg.solve(curvature, skill_slopes)).sum() / 2
+    doubt /= 2
     return Settings(
-        games=len(results),
         until=rows["date"][-1] if rows.height else None,
         standards=standards,
         sides=sides["side"].to_list(),
         dynamics=dynamics._asdict(),
         margin_weights=margin_weights.tolist(),
         performance_weights=performance_weights.tolist(),
-        margin_noise=float((margin_squares + usual_noise) / (margins + _PRIOR_GAMES)),
-        own_noise=float((performance_squares + usual_noise) / (performances + _PRIOR_GAMES)),
+        margin_noise=float((margin_squares + usual_noise) / (margins + PRIOR_GAMES)),
+        own_noise=float((performance_squares + usual_noise) / (performances + PRIOR_GAMES)),
         doubt=float(doubt / max(1, len(best.skills))),
         relative_doubt=float(doubt / (best.skills @ best.skills + 1)),
     )
+
+
+def _search(trial: Callable[[Floats], _Trial], size: int, results: Floats) -> tuple[Floats, _Trial, float]:
+    """The best point, its trial, and the total variance that the point's uncertainty adds to the skills.
+
+    Gauss-Newton, with slopes from finite differences and steps halved until they help.
+    """
+
+    def cost(point: Floats, tried: _Trial) -> float:
+        return float((np.logaddexp(0, tried.log_odds) - results * tried.log_odds).sum() + point @ point / 2)
+
+    point = np.zeros(size)
+    best = trial(point)
+    with track("Tuning", _MAX_STEPS) as advance:
+        for _ in range(_MAX_STEPS):
+            probes = list(in_threads(trial, list(point + _PROBE * np.eye(size))))
+            slopes = (np.array([probe.log_odds for probe in probes]) - best.log_odds) / _PROBE
+            skill_slopes = (np.array([probe.skills for probe in probes]) - best.skills) / _PROBE
+            chances = win_probability(best.log_odds)
+            curvature = (slopes * chances * (1 - chances)) @ slopes.T + np.eye(size)
+            step = np.linalg.solve(curvature, slopes @ (results - chances) - point)
+            step /= max(1, abs(step).max())
+            for share in (1, 1 / 2, 1 / 4, 1 / 8):
+                tried = trial(point + share * step)
+                gained = cost(point, best) - cost(point + share * step, tried)
+                if gained > 0:
+                    point, best = point + share * step, tried
+                    break
+            if not gained > _TOLERANCE:
+                break
+            advance(1)
+    return point, best, float((skill_slopes * np.linalg.solve(curvature, skill_slopes)).sum())
 
 
 def walk_forward(rows: pl.DataFrame, profile: Profile) -> Floats:
@@ -145,50 +148,4 @@ def walk_forward(rows: pl.DataFrame, profile: Profile) -> Floats:
 
 
 def win_probability(log_odds: Floats) -> Floats:
-    return (1 + np.tanh(log_odds / 2)) / 2
-
-
-class _Prior:
-    """Where tuning starts. A point counts each setting's distance from there in prior standard deviations."""
-
-    def __init__(self, standards: Standards, evidence: Evidence) -> None:
-        games, stats = len(evidence.differences), evidence.standings.shape[1]
-        correlations = np.array(standards.correlations)
-        trust = games / (games + _PRIOR_GAMES)
-        # Which stats explain a game's result, together (ridge regression) and each alone.
-        alone = correlations[:-2, -1]
-        ridge = 0.02 + _PRIOR_GAMES / max(1, games)
-        together = np.linalg.solve(correlations[:-2, :-2] + ridge * np.eye(stats + 1), alone)
-        margin = np.append(together, [0, 0.4])
-        self._margin = margin / np.sqrt(max(margin @ correlations @ margin, 0.4**2))
-
-        standings = evidence.standings
-        covariances = np.einsum("ri,rj->ij", standings, standings) / max(1, len(standings))
-
-        def unit(weights: Floats) -> Floats:
-            return weights / np.sqrt(weights @ covariances @ weights + 1e-3)
-
-        self._performance = unit(unit(alone[:stats]) + unit(together[:stats] / standards.spreads[:stats]))
-        # A team's mean performance makes its margin, so one player's must vary more in a larger team.
-        team_size = len(standings) / max(1, 2 * games)
-        self._performance_size = 0.8 * trust * _MARGIN_SIZE * np.sqrt(team_size / 2)
-        self._spread = _WEIGHT_SPREAD / np.sqrt(stats + 1) * (np.diag(correlations) > 0)
-        self._cuts = np.cumsum([len(Dynamics._fields), 2, stats + len(GAME_FEATURES)])
-        self.size = int(self._cuts[-1]) + stats
-
-    def at(self, point: Floats) -> tuple[Dynamics, Floats, Floats]:
-        moves, scales, margin, performance = np.split(point, self._cuts)
-        dynamics = Dynamics._make(
-            float(
-                usual + move * _SIGNED[name]
-                if name in _SIGNED
-                else usual * np.exp(move * _LOG_SPREADS.get(name, _LOG_SPREAD))
-            )
-            for name, usual, move in zip(Dynamics._fields, Dynamics(), moves, strict=True)
-        )
-        margin_size, performance_size = np.exp(_SCALE_SPREAD * scales) * (_MARGIN_SIZE, self._performance_size)
-        return (
-            dynamics,
-            margin_size * (self._margin + self._spread * margin),
-            performance_size * (self._performance + self._spread[: len(performance)] * performance),
-        )
+    return np.asarray((1 + np.tanh(log_odds / 2)) / 2)

@@ -1,0 +1,69 @@
+"""What tuning assumes before it has seen a forecast succeed or fail."""
+
+from math import sqrt
+
+import numpy as np
+
+from pullweight.rating.beliefs import Dynamics
+from pullweight.rating.evidence import GAME_FEATURES, Evidence, Standards
+from pullweight.stats.arrays import Floats
+
+# These settings can be negative. Each has this prior standard deviation; the others have theirs on a log scale.
+SIGNED = {"debut": 0.7, "off_role": 0.5, "side_advantage": 0.25, "size_advantage": 0.7}
+_LOG_SPREADS = {"debut_involvement": 0.5, "caution": 0.5}
+_LOG_SPREAD = 0.8
+# For the overall sizes of the margin and of a performance.
+_SCALE_SPREADS = np.array([0.3, 0.45])
+# The standard deviation of the hidden margin whose sign is the result, in log-odds.
+MARGIN_SIZE = 2.1
+# What is assumed weighs as much as this many games.
+PRIOR_GAMES = 20
+_RESULT_WEIGHT = 0.4
+
+
+class Prior:
+    """Where tuning starts. A point counts each setting's distance from there in prior standard deviations."""
+
+    def __init__(self, standards: Standards, evidence: Evidence) -> None:
+        games, stats = len(evidence.differences), evidence.standings.shape[1]
+        correlations = np.array(standards.correlations)
+        trust = games / (games + PRIOR_GAMES)
+        # Which stats explain a game's result, together (ridge regression) and each alone.
+        alone = correlations[:-2, -1]
+        ridge = 0.02 + PRIOR_GAMES / max(1, games)
+        together = np.linalg.solve(correlations[:-2, :-2] + ridge * np.eye(stats + 1), alone)
+        margin = np.append(together, [0, _RESULT_WEIGHT])
+        self._margin = margin / sqrt(max(margin @ correlations @ margin, _RESULT_WEIGHT**2))
+
+        standings = evidence.standings
+        covariances = np.einsum("ri,rj->ij", standings, standings) / max(1, len(standings))
+
+        def unit(weights: Floats) -> Floats:
+            return weights / sqrt(weights @ covariances @ weights + 1e-3)
+
+        self._performance = unit(2 * unit(alone[:stats]) + unit(together[:stats] / standards.spreads[:stats]))
+        # A team's mean performance makes its margin, so one player's must vary more in a larger team.
+        team_size = len(standings) / max(1, 2 * games)
+        self._performance_size = 0.9 * trust * MARGIN_SIZE * sqrt(team_size / 2)
+        # Few games cannot tell similar stats apart, so the weights get more freedom as games add up.
+        freedom = 0.25 + 0.35 * games / (games + 5_000)
+        self._spread = freedom / sqrt(stats + 1) * (np.diag(correlations) > 0)
+        self._cuts = np.cumsum([len(Dynamics._fields), 2, stats + len(GAME_FEATURES)])
+        self.size = int(self._cuts[-1]) + stats
+
+    def at(self, point: Floats) -> tuple[Dynamics, Floats, Floats]:
+        moves, scales, margin, performance = np.split(point, self._cuts)
+        dynamics = Dynamics._make(
+            float(
+                usual + move * SIGNED[name]
+                if name in SIGNED
+                else usual * np.exp(move * _LOG_SPREADS.get(name, _LOG_SPREAD))
+            )
+            for name, usual, move in zip(Dynamics._fields, Dynamics(), moves, strict=True)
+        )
+        margin_size, performance_size = np.exp(_SCALE_SPREADS * scales) * (MARGIN_SIZE, self._performance_size)
+        return (
+            dynamics,
+            margin_size * (self._margin + self._spread * margin),
+            performance_size * (self._performance + self._spread[: len(performance)] * performance),
+        )

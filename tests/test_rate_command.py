@@ -1,0 +1,96 @@
+"""`pullweight rate`."""
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import pullweight as pw
+from tests.support import run
+
+ROWS = pw.simulate.league(teams=8, games=150, leagues=2).rows
+
+
+@pytest.fixture(scope="module")
+def file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("rate") / "games.csv"
+    ROWS.write_csv(path)
+    return path
+
+
+def test_the_default_is_a_leaderboard_across_leagues(file):
+    finished = run("rate", file)
+    assert finished.table["rank"].to_list() == list(range(1, 41))
+    assert finished.table["rating"].to_list() == pytest.approx(pw.rate(ROWS).players()["rating"].to_list())
+    assert "settings learned from games up to" in finished.err
+    assert run("rate", file, "--top", 3).table["rank"].to_list() == [1, 2, 3]
+
+
+def test_per_game_has_a_row_for_each_team(file):
+    games = run("rate", file, "--per", "game", "--tune-until", "2024-01-20").table
+    assert games.height == 300
+    assert {"game", "date", "team", "win_probability", "outcome"} <= set(games.columns)
+
+
+def test_filters_choose_who_is_shown_and_leave_the_ratings_alone(file):
+    whole, some = run("rate", file).table, run("rate", file, "--where", "role=mid").table
+    assert_frame_equal(some.drop("rank"), whole.filter(role="mid").drop("rank"))
+    games = run("rate", file, "--per", "game").table
+    chosen = run("rate", file, "--per", "game", "--where", "team=Mesa", "--since", "2024-01-15").table
+    assert_frame_equal(chosen, games.filter(pl.col("date") >= "2024-01-15", team="Mesa"))
+
+
+def test_until_gives_earlier_ratings(file):
+    early = ROWS.filter(pl.col("date") < pl.date(2024, 1, 16))
+    players = run("rate", file, "--until", "2024-01-15").table
+    assert players["rating"].to_list() == pytest.approx(pw.rate(early).players()["rating"].to_list())
+
+
+def test_a_players_history_and_the_leagues_can_be_shown(file):
+    assert run("rate", file, "--player", "amberfox").table.height == ROWS.filter(player_name="AmberFox").height
+    assert run("rate", file, "--per", "history").table.height == ROWS.height
+    assert run("rate", file, "--per", "league").table["players"].to_list() == [20, 20]
+
+
+def test_a_team_and_its_players_give_the_same_forecast(file):
+    names = ", ".join(ROWS.filter(team="Mesa")["player_name"].unique())
+    by_team, by_names = (run("rate", file, "--lineup", each, "--against", "Summit").table for each in ("mesa", names))
+    assert by_team["win_probability"].to_list() == pytest.approx(by_names["win_probability"].to_list())
+    assert by_team["win_probability"].sum() == pytest.approx(1)
+
+
+def test_a_state_can_be_continued_in_place(file, tmp_path):
+    state, tuning = tmp_path / "state.json", ("--tune-until", "2024-01-15")
+    assert run("rate", file, *tuning, "--until", "2024-01-25", "--save", state).code == 0
+    for _ in range(2):
+        assert run("rate", file, "--state", state, "--save", state).out == run("rate", file, *tuning).out
+
+
+@pytest.mark.parametrize("per", ["player", "game", "history", "league"])
+def test_a_terminal_gets_a_table(file, per):
+    finished = run("rate", file, "--per", per, terminal=True)
+    assert finished.code == 0
+    assert "─" in finished.out
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--lineup", "Mesa"], "both --lineup and --against"),
+        (["--lineup", "Mesa", "--against", "Sumit"], "Did you mean 'Summit'"),
+        (["--player", "AmberFx"], "Did you mean 'AmberFox'"),
+        (["--player", "AmberFox", "--per", "game"], "shows a history"),
+        (["--state", "absent.json"], "no pullweight rating state"),
+        (["--state", "state.json", "--tune-until", "2024-02-01"], "keeps its settings"),
+        (["--tune-until", "31/12/2024"], "not a date"),
+    ],
+)
+def test_bad_options_exit_2_with_a_message(file, options, message):
+    finished = run("rate", file, *options)
+    assert (finished.code, finished.out) == (2, "")
+    assert message in finished.err
+
+
+def test_saving_over_an_input_is_refused(file):
+    before = file.read_bytes()
+    assert run("rate", file, "--save", file).code == 2
+    assert file.read_bytes() == before
