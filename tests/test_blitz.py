@@ -104,6 +104,7 @@ def test_errors_and_nulls_beside_good_replies_are_reported_without_the_key(caplo
         (ERROR, "INVALID_APPLICATION_ID"),
         ({"status": "ok", "data": {"8": None}}, "without tanks"),
         (tank_list([1]), "No tank statistics"),
+        (reply(tank(1, 10, hits="many")), "damaged.*all.hits"),
     ],
 )
 def test_replies_without_statistics_say_why(document, message):

@@ -202,6 +202,20 @@ def test_a_store_of_both_games_needs_the_profile(tmp_path):
     assert [len(pw.read(tmp_path, profile=name)) for name in ("lol", "blitz")] == [10, 1]
 
 
+def test_a_saved_error_among_the_matches_is_passed_over():
+    assert len(pw.read([match(), {"status": {"message": "Rate limit exceeded", "status_code": 429}}])) == 10
+
+
+def test_records_that_only_share_riots_field_names_are_not_matches():
+    with pytest.raises(pw.InputError, match="No built-in profile"):
+        pw.read([{"gameId": 1, "gameDuration": 1800, "gameMode": "CLASSIC", "kills": 3}])
+
+
+def test_a_damaged_match_names_the_field():
+    with pytest.raises(pw.InputError, match=r"damaged.*participants\[0\].kills"):
+        pw.read(match(each=lambda slot: {"kills": "many"}))
+
+
 def test_a_timeline_alone_and_other_modes_alone_say_so():
     with pytest.raises(pw.InputError, match="without their matches"):
         pw.read(timeline())
@@ -236,7 +250,12 @@ def test_real_cohorts_and_patches_meet_those_of_oracles_elixir(riot, oracle):
 
 
 def test_a_model_of_either_real_source_scores_the_other(riot, oracle):
-    season = oracle.filter({"league": "LEC"})
+    season = oracle.filter(since="2023-06-01", until="2023-06-30")
     assert pw.fit(season).score(riot, "row")["score"].null_count() == 0
     assert pw.fit(riot).score(season, "row")["score"].null_count() == 0
-    assert len(pw.read(real("lol/riot/matches"), real("lol/oracle"))) == len(riot) + len(oracle)
+    assert pw.fit(season, "sheep").score(riot, "row")["score"].null_count() == 0
+
+
+def test_both_real_sources_can_be_read_together(riot):
+    year = min(real("lol/oracle").iterdir(), key=lambda file: file.stat().st_size)
+    assert len(pw.read(real("lol/riot/matches"), year)) == len(riot) + len(pw.read(year))

@@ -44,6 +44,7 @@ def load_data(
     since: str | None = None,
     until: str | None = None,
     session: str | None = None,
+    carry: Sequence[str] = (),
 ) -> Data:
     values: dict[str, list[str]] = {}
     for condition in where or ():
@@ -52,7 +53,7 @@ def load_data(
             raise UsageError(f"--where takes COLUMN=VALUE, not {condition!r}.")
         values.setdefault(column.strip(), []).append(value)
     Selection.of(values, since, until)  # refuses a bad date before the files are read
-    source = Source(files, profile, list(values), snapshots=session is not None)
+    source = Source(files, profile, [*values, *carry], snapshots=session is not None)
     return Data(source, source.chosen(values, since, until, session), session is not None)
 
 

@@ -1,12 +1,14 @@
 """What the providers share: each claims the inputs that are in its format, and leaves the others."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
 from pullweight import progress
+from pullweight.errors import InputError
 from pullweight.sources.inputs import Input
 from pullweight.sources.json_input import JsonInput
 from pullweight.table import Needs, Piece
@@ -43,14 +45,19 @@ def is_table(source: Input) -> bool:
 
 
 def decode_each(
-    inputs: Sequence[Input], shape: Any, digest: Callable[[Any, str], Result]
+    inputs: Sequence[Input], shape: Any, depths: str, digest: Callable[[Any, str], Result]
 ) -> tuple[list[Result], list[Input]]:
-    """`digest(document, label)` of each JSON input that has this msgspec `shape`, and the inputs that do not."""
+    """`digest(document, label)` of each JSON input that has this msgspec `shape`, and the inputs that do not.
+
+    `depths` is a pattern for the paths that only this format has. A fault there means damage, not another format.
+    """
 
     def decode(source: Input) -> Result | None:
         try:
             return digest(source.decoded(shape), source.label) if isinstance(source, JsonInput) else None
-        except msgspec.ValidationError:
+        except msgspec.ValidationError as error:
+            if re.search(depths, str(error)):
+                raise InputError(f"{source.label} is damaged: {error}.") from None
             return None
 
     if not any(isinstance(source, JsonInput) for source in inputs):

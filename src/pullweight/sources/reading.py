@@ -74,6 +74,8 @@ class Source:
     ) -> None:
         chosen = None if profile is None else load_profile(profile)
         self.profile, self._inputs = _match(inputs_of(sources), chosen, snapshots)
+        for note in getattr(self._inputs[0], "notes", ()):
+            log.info("%s", note)
         self._carry = carry
         self._whole: Table | None = None
 

@@ -5,17 +5,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
+import numpy as np
 import polars as pl
 from msgspec import Meta, Struct, defstruct, structs
 
 from pullweight.sources.blitz.fields import CORE_TOTALS, OTHER_TOTALS
 from pullweight.sources.claims import decode_each
 from pullweight.sources.inputs import Input
+from pullweight.stats.arrays import Floats
 
-_Integer = Annotated[int, Meta(ge=-(1 << 62), le=1 << 62)]
+_Integer = Annotated[int, Meta(ge=-(1 << 53), le=1 << 53)]
 _UNDER_ALL = [name for name in (*CORE_TOTALS, *OTHER_TOTALS, "max_xp", "max_frags") if name != "battle_life_time"]
 _Totals: Any = defstruct("_Totals", [(name, _Integer | None, None) for name in _UNDER_ALL], gc=False)
 _ROW_FIELDS = ("account_id", "tank_id", "seen_at", "last_battle_time", "battle_life_time", "mark_of_mastery")
+
+_DEPTHS = r"\.data\[.*\]\[\d+\]\.(all\.|tank_id|last_battle_time|battle_life_time)"
 
 TANK_LIST = pl.Schema({"tank_id": pl.Int64, "tank_name": pl.String, "tier": pl.Int64, "type": pl.String})
 
@@ -66,12 +70,17 @@ class _Reply(Struct):
 class Replies:
     """What some replies hold."""
 
-    rows: list[pl.DataFrame] = field(default_factory=list)
+    rows: list[Floats] = field(default_factory=list)
     vehicles: dict[int, tuple[Any, ...]] = field(default_factory=dict)
     nicknames: dict[str, str] = field(default_factory=dict)
     clans: dict[str, str] = field(default_factory=dict)
     errors: Counter[str] = field(default_factory=Counter)
     without_tanks: int = 0
+
+    @property
+    def table(self) -> pl.DataFrame:
+        columns = zip((*_ROW_FIELDS, *_UNDER_ALL), np.concatenate(self.rows).T, strict=True)
+        return pl.DataFrame([pl.Series(name, values).cast(pl.Int64, strict=False) for name, values in columns])
 
     @property
     def tank_list(self) -> pl.DataFrame:
@@ -101,21 +110,20 @@ class Replies:
 
 def read_replies(inputs: Sequence[Input]) -> tuple[Replies, list[Input]]:
     """The contents of the inputs that are replies, and the other inputs."""
-    digests, others = decode_each(inputs, _Reply | list[_Reply], _digest)
+    digests, others = decode_each(inputs, _Reply | list[_Reply], _DEPTHS, _digest)
     replies = Replies()
     for rows, documents in digests:
-        replies.rows += [rows] if rows.height else []
+        replies.rows += [rows] if len(rows) else []
         for reply in documents:
             replies._add(reply)
     return replies, others
 
 
-def _digest(document: _Reply | list[_Reply], label: str) -> tuple[pl.DataFrame, list[_Reply]]:
-    """The tank rows as a frame, and the replies without them."""
+def _digest(document: _Reply | list[_Reply], label: str) -> tuple[Floats, list[_Reply]]:
+    """The tank rows, with NaN for null, and the replies without them."""
     replies = document if isinstance(document, list) else [document]
-    schema = dict.fromkeys((*_ROW_FIELDS, *_UNDER_ALL), pl.Int64)
     rows = [row for reply in replies for row in _take_rows(reply)]
-    return pl.DataFrame(rows, schema, orient="row"), replies
+    return np.array(rows, np.float64), replies
 
 
 def _take_rows(reply: _Reply) -> Iterator[tuple[int | None, ...]]:

@@ -113,14 +113,13 @@ def _with_history(frame: pl.DataFrame) -> pl.DataFrame:
         first_seen=_SEEN.min().over(ACCOUNT),
     )
     rows = frame.drop_nulls("tank_id").join(earlier, on=[ACCOUNT, "seen_at"]).sort(*KEY, "seen_at", "battles", ROW)
+    last_battle, follows = pl.col("last_battle_time"), _same_tank(1).fill_null(False)
+    added = pl.col("battles").ne_missing(pl.col("battles").shift())
     # Battles that were added after a look at the tank cannot have been played before it.
-    added = pl.col("battles") != pl.col("battles").shift()
-    looked = pl.when(_same_tank(1)).then(pl.when(added).then(_SEEN.shift())).when("new").then("before")
-    last_battle = pl.col("last_battle_time")
+    looked = pl.when(follows).then(pl.when(added).then(_SEEN.shift())).when("new").then("before")
     since = pl.when(last_battle <= looked).then(_SEEN).otherwise(pl.min_horizontal(last_battle, _SEEN))
-    return rows.with_columns(since=since, hollow=HOLLOW.fill_null(False)).with_columns(
-        pl.col("since").cum_max().over(KEY)
-    )
+    moved = ~follows | added | (last_battle > last_battle.shift())
+    return rows.with_columns(since=pl.when(moved).then(since).forward_fill(), hollow=HOLLOW.fill_null(False))
 
 
 def _snapshots(frame: pl.DataFrame) -> pl.DataFrame:
@@ -129,6 +128,13 @@ def _snapshots(frame: pl.DataFrame) -> pl.DataFrame:
     Where the input does not say, a snapshot must hold every tank known to have been played by then. That is enough for
     a reply. In a flat file, which may log only what changed, it must also hold several, and the next must pass too.
     """
+    snapshots = (
+        frame.group_by(ACCOUNT, "seen_at")
+        .agg(pl.col("complete", FROM_REPLY).max() > 0, tanks=pl.col("tank_id").drop_nulls().n_unique())
+        .sort(ACCOUNT, "seen_at")
+    )
+    if not snapshots["complete"].has_nulls():
+        return snapshots
     played = (
         frame.drop_nulls("tank_id")
         .group_by(KEY)
@@ -138,12 +144,8 @@ def _snapshots(frame: pl.DataFrame) -> pl.DataFrame:
     )
     holds_all = pl.col("tanks") >= pl.col("known")
     regular = (pl.col("tanks") > 1) & holds_all.shift(-1).over(ACCOUNT)
-    return (
-        frame.group_by(ACCOUNT, "seen_at")
-        .agg(pl.col("complete", FROM_REPLY).max() > 0, tanks=pl.col("tank_id").drop_nulls().n_unique())
-        .sort(ACCOUNT, "seen_at")
-        .join_asof(played, on="seen_at", by=ACCOUNT, check_sortedness=False)
-        .with_columns(complete=pl.coalesce("complete", holds_all & (pl.col(FROM_REPLY) | regular), False))
+    return snapshots.join_asof(played, on="seen_at", by=ACCOUNT, check_sortedness=False).with_columns(
+        complete=pl.coalesce("complete", holds_all & (pl.col(FROM_REPLY) | regular), False)
     )
 
 

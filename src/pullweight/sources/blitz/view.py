@@ -13,7 +13,6 @@ import polars as pl
 from pullweight.errors import InputError
 from pullweight.names import counted, find_column, fold, listed
 from pullweight.profile.expression import Kind
-from pullweight.progress import log
 from pullweight.sources.blitz import history, tanks
 from pullweight.sources.blitz.fields import (
     ACCOUNT,
@@ -71,7 +70,7 @@ def claim(inputs: Sequence[Input]) -> Claim:
         else:
             others.append(each)
     if replies.rows:
-        tables.append(FrameInput(pl.concat(replies.rows, rechunk=True).with_columns(**{FROM_REPLY: 1}), "the replies"))
+        tables.append(FrameInput(replies.table.with_columns(**{FROM_REPLY: 1}), "the replies"))
     unusable = _unusable(replies)
     if not tables:
         if (unusable or replies.vehicles or replies.nicknames) and not others:
@@ -79,13 +78,12 @@ def claim(inputs: Sequence[Input]) -> Claim:
                 f"No tank statistics are in these replies of Wargaming's API{unusable and ': '}{unusable}."
             )
         return Claim(None, inputs)
-    if unusable:
-        log.info("Left out %s.", unusable)
+    notes = [f"Left out {unusable}."] if unusable else []
     columns = all_columns(tables)
     if absent := [name for name in CORE_TOTALS if not _source(name, columns)]:
-        log.info("The Blitz rows have no %s. They are scored on their other stats.", listed(absent))
+        notes.append(f"The Blitz rows have no {listed(absent)}. They are scored on their other stats.")
     details = _Details(replies.tank_list, {"nickname": replies.nicknames, "clan": replies.clans})
-    return Claim(Snapshots(tables, details, stores), others)
+    return Claim(Snapshots(tables, details, stores, notes), others)
 
 
 def _unusable(replies: Replies) -> str:
@@ -122,6 +120,7 @@ class Snapshots:
     details: _Details
     stores: int
     """How many of the tables are stores."""
+    notes: Sequence[str]
     period: Period | None = None
     _replaced: list[Sequence[history.Bits | None]] = field(default_factory=list, init=False)
     """Kept once found, for reading again with other columns."""

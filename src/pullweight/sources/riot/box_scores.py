@@ -31,7 +31,7 @@ SCHEMA = pl.Schema(
 
 def fault(match: Match) -> str | None:
     """Why a match does not count, if it does not."""
-    players = match.participants
+    players = match.participants or []
     if match.end_of_game_result not in (None, "", "GameComplete"):
         return "in aborted games"
     if match.game_mode not in (None, "CLASSIC") or match.map_id not in (None, _SUMMONERS_RIFT):
@@ -100,7 +100,7 @@ def box_scores(game: str, match: Match, timeline: Timeline | None) -> Iterator[d
 
 
 def _team(match: Match, side: int) -> list[Participant]:
-    return [player for player in match.participants if player.team_id == side]
+    return [player for player in match.participants or () if player.team_id == side]
 
 
 def _minutes(match: Match) -> float:

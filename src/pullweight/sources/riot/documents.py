@@ -79,17 +79,23 @@ class Match(_Part):
     map_id: int | None = None
     queue_id: int | None = None
     end_of_game_result: str | None = None
-    participants: list[Participant] = []
+    participants: list[Participant] | None = None
     frames: list[_Frame] | None = None
 
     @property
     def is_match(self) -> bool:
         # Match-V4 has a duration too, but no names of champions.
-        return self.game_duration is not None and all(each.champion_name is not None for each in self.participants)
+        players = self.participants
+        named = players is not None and all(each.champion_name is not None for each in players)
+        return named and self.game_duration is not None
 
 
 class _Metadata(_Part):
     match_id: str | None = None
+
+
+class _Status(Struct):
+    status_code: int
 
 
 class Document(Match):
@@ -97,12 +103,14 @@ class Document(Match):
 
     metadata: _Metadata | None = None
     info: Match | None = None
+    status: _Status | None = None
+    """In an error reply, which scripts often save in place of a match or timeline."""
     match: "Document | None" = None
     timeline: "Document | None" = None
 
     def __post_init__(self) -> None:
         body = self.info or self
-        if not (self.match or body.is_match or body.frames is not None):
+        if not (self.match or self.status or body.is_match or body.frames is not None):
             raise ValueError("neither a match nor a timeline")
 
 

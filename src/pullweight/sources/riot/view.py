@@ -19,19 +19,20 @@ from pullweight.sources.riot.documents import Document, Found, Match, Timeline, 
 from pullweight.table import Needs, Piece, Rows
 from pullweight.table.pieces import in_threads
 
+_DEPTHS = r"\.info\.(participants\[\d+\]\.|game(Duration|Version))|\.participantFrames"
 _GAME_NUMBER = re.compile(r"\d{5,}")
 
 
 def claim(inputs: Sequence[Input]) -> Claim:
     """A view of the matches in JSON documents and stores, with the columns of the `lol` profile."""
-    documents, others = decode_each(inputs, Document | list[Document], _found_in)
+    documents, others = decode_each(inputs, Document | list[Document], _DEPTHS, _found_in)
     stores = [each for each in inputs if isinstance(each, StoreInput) and each.store.has_matches]
     found = list(chain.from_iterable(documents))
-    if not (found or stores):
-        return Claim(None, inputs)
-    if not (stores or any(each.match for each in found)):
-        raise InputError("These are Riot timelines without their matches. Give the matches too.")
-    return Claim(_Matches(found, stores), others)
+    if stores or any(each.match for each in found):
+        return Claim(_Matches(found, stores), others)
+    if found and not others:
+        raise InputError("These are timelines or errors from Riot's API, without their matches. Give the matches too.")
+    return Claim(None, inputs)
 
 
 def _found_in(document: Document | list[Document], label: str) -> list[Found]:
@@ -54,6 +55,8 @@ class _Matches:
     @cached_property
     def _rows(self) -> Rows:
         rows = Rows.joined([_paired(self._found), *chain.from_iterable(map(_stored, self._stores))])
+        if errors := sum(not (each.match or each.timeline) for each in self._found):
+            progress.log.info("Left out %s in place of a match or timeline.", counted(errors, "error"))
         self._found = []
         games = rows.frame["game_id"]
         if lacking := games.n_unique() - games.filter(rows.frame["gold_diff"].is_not_null()).n_unique():
@@ -92,7 +95,7 @@ def _paired(found: Sequence[Found]) -> Rows:
             identifier = identifier or f"game {match.game_creation or len(games) + 1}"
             if reason := fault(match) or ("in repeated games" if identifier in games else None):
                 # An aborted game can come without its players.
-                left_out[reason] += len(match.participants) or 10
+                left_out[reason] += len(match.participants or ()) or 10
             else:
                 games[identifier] = match
         if timeline:
