@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import pullweight as pw
 from pullweight.errors import InputError
 from pullweight.sources.files import open_inputs
-from pullweight.sources.formats import content, csv_input
+from pullweight.sources.formats import content, csv_input, csv_rows
 from tests.reading import pieces_of, rows_of, saved, values_of
 from tests.support import real
 
@@ -130,6 +130,17 @@ def test_pieces_never_cut_a_row_that_has_quoted_line_breaks(tmp_path_factory, qu
         pieces = pieces_of(saved(tmp_path_factory.getbasetemp(), text.getvalue()), id="text", note="text")
     assert len(pieces) > 1
     assert [row for piece in pieces for row in piece().frame.rows()] == rows
+
+
+@given(st.lists(st.tuples(*[st.text('a,"\n', max_size=40)] * 3), min_size=1, max_size=9))
+def test_well_formed_text_takes_the_quick_way_and_no_other_text_does(rows):
+    csv.writer(written := io.StringIO(), lineterminator="\n").writerows(rows)
+    text = written.getvalue().encode()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(csv_rows, "_BLOCK_BYTES", 128)
+        assert csv_rows.is_regular(text, ",", len(rows), 3)
+        for last in (b"a,b", b"a,b,c,d", b'a,b"x",c', b'a,b,"c'):
+            assert not csv_rows.is_regular(text + last, ",", len(rows) + 1, 3)
 
 
 @pytest.mark.usefixtures("small_pieces")

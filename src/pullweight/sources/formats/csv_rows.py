@@ -18,7 +18,8 @@ from pullweight.errors import InputError
 
 Bits = NDArray[np.uint64]
 
-_BLOCK_BYTES = 1 << 18
+# Small enough to stay in the processor's cache.
+_BLOCK_BYTES = 1 << 19
 _END = "\0end\0"
 _NOTE = re.compile(r"#|\S+\s+\S|[-=_*]+$").match
 _FOOTER = re.compile(r"(?i)(grand )?(totals?|sum|average|source|notes?|exported|generated)\b").match
@@ -44,27 +45,28 @@ def row_end(separator: str, window: bytes) -> int | None:
 def is_regular(text: bytes, separator: str, rows: int, width: int) -> bool:
     """Whether the text has as many cells as that many rows should, and quotes only around whole cells."""
     data = np.frombuffer(text, np.uint8)
-    separators = _positions(data, separator)
-    if b'"' in text:
-        quotes = _positions(data, '"')
-        quoted = _between(quotes)
-        edges = separators | quotes | _positions(data, "\n")
+    blocks = (data[start : start + _BLOCK_BYTES] for start in range(0, len(data), _BLOCK_BYTES))
+    if b'"' not in text:
+        return sum(int(np.count_nonzero(block == ord(separator))) for block in blocks) == rows * (width - 1)
+    count, in_quotes, at_edge = 0, False, True
+    for block in blocks:
+        separators, quotes, breaks = (_positions(block, character) for character in separator + '"\n')
+        quoted = ~_between(quotes) if in_quotes else _between(quotes)
+        edges = separators | quotes | breaks
         after_edge = edges << 1
         after_edge[1:] |= edges[:-1] >> 63
-        after_edge[0] |= 1
-        if _count(quotes) % 2 or (quotes & quoted & ~after_edge).any():
+        after_edge[0] |= at_edge
+        if (quotes & quoted & ~after_edge).any():
             return False
-        separators &= ~quoted
-    return _count(separators) == rows * (width - 1)
+        count += int(np.bitwise_count(separators & ~quoted).sum())
+        in_quotes, at_edge = bool(quoted[-1] >> 63), bool(edges[-1] >> 63)
+    return not in_quotes and count == rows * (width - 1)
 
 
-def _positions(data: NDArray[np.uint8], character: str) -> Bits:
+def _positions(block: NDArray[np.uint8], character: str) -> Bits:
     """A bit for each byte, set where the character is."""
-    bits = np.zeros((len(data) // 64 + 1) * 8, np.uint8)
-    for start in range(0, len(data), _BLOCK_BYTES):
-        block = np.packbits(data[start : start + _BLOCK_BYTES] == ord(character), bitorder="little")
-        bits[start // 8 : start // 8 + len(block)] = block
-    return bits.view("<u8")
+    bits = np.packbits(block == ord(character), bitorder="little")
+    return (np.append(bits, np.zeros(-len(bits) % 8, np.uint8)) if len(bits) % 8 else bits).view("<u8")
 
 
 def _between(quotes: Bits) -> Bits:
@@ -74,10 +76,6 @@ def _between(quotes: Bits) -> Bits:
         quoted ^= quoted << shift
     quoted[1:] ^= -np.bitwise_xor.accumulate(quoted >> 63)[:-1]
     return quoted
-
-
-def _count(bits: Bits) -> int:
-    return int(np.bitwise_count(bits).sum())
 
 
 def regularised(text: str, separator: str, width: int, place: Callable[[int], str], *, ragged: bool) -> bytes:

@@ -84,7 +84,8 @@ def may_have_strays(cells: pl.DataFrame) -> bool:
     texts = [column for column in columns if column.dtype == pl.String]
     if len(texts) == len(columns) and _repeats_name(texts[-1]).any():
         return True
-    return any(found.any() for found in _labelled(texts, _MAYBE_TOTALS))
+    has_label = bool(texts) and pl.concat(texts).is_in(_MAYBE_TOTALS).any()
+    return has_label and any(found.any() for found in _labelled(texts, _MAYBE_TOTALS))
 
 
 def sheet_rows(
