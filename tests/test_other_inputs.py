@@ -1,8 +1,6 @@
 import gzip
 import json
 import pickle
-import subprocess
-import sys
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 
@@ -48,20 +46,20 @@ def test_tables_in_memory_read_alike(source):
     assert values_of(source, **KINDS) == VALUES
 
 
-def test_pandas_needs_no_pyarrow_and_may_mix_types():
-    script = """
-import sys
-sys.modules["pyarrow"] = None
-import numpy as np, pandas as pd
-from tests.reading import values_of
-frame = pd.DataFrame({
-    "id": [17, np.nan], "name": ["Ana", None], "mixed": [3, "12.5%"], "role": pd.Categorical(["top", None]),
-    "count": pd.array([1, None], "Int64"), "day": pd.to_datetime(["2024-01-01T01:00+01:00", None]), "junk": [{}, 1],
-})
-print(values_of(frame, id="text", name="text", mixed="number", role="text", count="number", day="date"))
-"""
+def test_a_pandas_column_may_mix_types():
+    frame = pd.DataFrame(
+        {
+            "id": [17, float("nan")],
+            "name": ["Ana", None],
+            "mixed": [3, "12.5%"],
+            "role": pd.Categorical(["top", None]),
+            "count": pd.array([1, None], "Int64"),
+            "day": pd.to_datetime(["2024-01-01T01:00+01:00", None]),
+            "junk": [{}, 1],
+        }
+    )
     expected = [("17", "Ana", 3.0, "top", 1, datetime(2024, 1, 1)), (None, None, 12.5, None, None, None)]
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == str(expected)
+    assert values_of(frame, id="text", name="text", mixed="number", role="text", count="number", day="date") == expected
 
 
 def test_pandas_categories_and_missing_times_are_read():

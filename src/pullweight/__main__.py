@@ -1,3 +1,19 @@
-from pullweight.cli import main
+"""The `pullweight` program."""
 
-main()
+import gc
+
+
+def start() -> None:
+    # Imports make a great many objects that live to the end. Searching them for garbage, then and at exit, would take
+    # a fifth of a short command's time.
+    gc.set_threshold(200_000)
+    from pullweight.cli import main
+
+    try:
+        main()
+    finally:
+        gc.freeze()
+
+
+if __name__ == "__main__":
+    start()

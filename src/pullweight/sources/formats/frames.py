@@ -62,7 +62,7 @@ def _from_pandas(source: Any, names: Sequence[str], wanted: Sequence[str]) -> pl
 
 
 def _pandas_column(name: str, cells: Any) -> pl.Series:
-    """Works without PyArrow, which Polars' own conversion needs."""
+    """Polars' own conversion refuses a column that mixes numbers and text."""
     dtype = cells.dtype
     if getattr(dtype, "tz", None):
         cells = cells.dt.tz_convert(None)

@@ -1,6 +1,5 @@
 """Parquet files whose row groups are too large to stream: Polars holds a whole group to read any row of it."""
 
-from importlib.util import find_spec
 from pathlib import Path
 
 from pullweight.errors import InputError
@@ -15,21 +14,18 @@ _FOOTER_BYTES_PER_COLUMN = 600
 
 
 def regrouped(content: Content, width: int) -> Path | None:
-    """A temporary copy in small groups, if the file needs one and PyArrow, which can stream a group, is there."""
+    """A temporary copy in small groups, if the file needs one. PyArrow can stream a group."""
     if content.gzipped or content.size <= LARGEST_GROUP_BYTES:
         return None
     footer = int.from_bytes(content.read(content.size - 8)[:4], "little")
     likely_groups = (footer / width - _FOOTER_BYTES_PER_COLUMN) / _FOOTER_BYTES_PER_CHUNK
     if content.size <= likely_groups * LARGEST_GROUP_BYTES / 2:
         return None
-    if not find_spec("pyarrow"):
-        log.info("%s has very large row groups. With PyArrow installed, it would need less memory.", content.label)
-        return None
     return _rewritten(content)
 
 
 def _rewritten(content: Content) -> Path | None:
-    import pyarrow  # type: ignore[import-untyped]
+    import pyarrow
     from pyarrow import parquet
 
     try:
