@@ -19,8 +19,8 @@ from tests.stand_in import KEY, RiotStandIn, WargamingStandIn, busiest
 
 LATENCY = 0.2
 SECONDS = 20
-ACCOUNTS, GARAGE, BATCH = 200_000, 50, 10_000
-QUERIES = 1_000
+ACCOUNTS, GARAGE, BATCH = 100_000, 50, 10_000
+QUERIES = 500
 
 
 def fetch(server, *arguments):

@@ -7,11 +7,12 @@ random id, or from a clan or a leaderboard, would favour some kinds of player.
 import heapq
 import random
 from collections.abc import Awaitable, Callable, Iterator, Sequence, Sized
+from contextlib import aclosing
 from itertools import islice
 from math import gcd
 from statistics import median
 
-from pullweight.fetch.jobs import all_of
+from pullweight.fetch.jobs import ahead
 from pullweight.fetch.wargaming import IDS_IN_A_REQUEST
 
 # How far through the shuffle an id comes, from 0 to 1, and the id.
@@ -32,13 +33,14 @@ async def blocks_in_use(ids: range, existing: Callable[[list[int]], Awaitable[Si
     probes = [_shuffled(block, 0) for block in blocks]
     hits = [0] * len(blocks)
 
-    async def probe(place: int) -> None:
-        hits[place] += len(await existing([id for _, id in islice(probes[place], IDS_IN_A_REQUEST)]))
+    async def probe(place: int) -> tuple[int, int]:
+        return place, len(await existing([id for _, id in islice(probes[place], IDS_IN_A_REQUEST)]))
 
-    for _ in range(_SURVEY_ROUNDS):
-        await all_of(range(len(blocks)), probe)
-        if any(hits) and median(filter(None, hits)) >= _CONVINCING_HITS:
-            break
+    async with aclosing(ahead([*range(len(blocks))] * _SURVEY_ROUNDS, probe)) as survey:
+        async for place, found in survey:
+            hits[place] += found
+            if place == len(blocks) - 1 and any(hits) and median(filter(None, hits)) >= _CONVINCING_HITS:
+                break
     # A neighbour may hold the newest few accounts, and a narrow gap costs little to search.
     return [
         block

@@ -3,12 +3,11 @@
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import polars as pl
-from filelock import FileLock, Timeout
 
 from pullweight.atomic import replacing
 from pullweight.documents import write_document
@@ -44,7 +43,7 @@ class StoreWriter:
             self.folder.mkdir(parents=True, exist_ok=True)
             if any(not path.name.startswith(".") for path in self.folder.iterdir()) and not is_store(self.folder):
                 raise UsageError(f"{folder} holds other files and is not a store. Choose a new or empty folder.")
-            with self._commit_lock():
+            with self._lock("commit"):
                 if is_store(self.folder):
                     read_manifest(self.folder)
                 else:
@@ -76,19 +75,15 @@ class StoreWriter:
 
     def merge(self, *, quick: bool = False) -> None:
         """Merge small files into large ones, unless another writer is doing so. `quick` leaves the large merges."""
-        with self._explained():
-            merging = FileLock(self.folder / ".merge.lock", timeout=0)
+        with self._explained(), ExitStack() as held:
             try:
-                merging.acquire()
-            except Timeout:
+                held.enter_context(self._lock("merge", 0))
+            except TimeoutError:
                 return
-            try:
-                for table in TABLES:
-                    runs = read_manifest(self.folder).tables.get(table.name, [])
-                    if due := _due(runs, 2 * table.part_rows if quick else float("inf")):
-                        self._merge(table, due)
-            finally:
-                merging.release()
+            for table in TABLES:
+                runs = read_manifest(self.folder).tables.get(table.name, [])
+                if due := _due(runs, 2 * table.part_rows if quick else float("inf")):
+                    self._merge(table, due)
 
     def _merge(self, table: StoredTable, runs: list[Run]) -> None:
         parts = [part for run in runs for part in run]
@@ -108,7 +103,7 @@ class StoreWriter:
 
     def _sweep(self, table: StoredTable) -> None:
         """Delete what was merged, and what killed writers left. With both locks held, no file is on its way in."""
-        with self._commit_lock():
+        with self._lock("commit"):
             if os.name == "posix":
                 # The new names must be on the disk before the old files leave it.
                 for folder in (self.folder / table.name, self.folder):
@@ -131,12 +126,14 @@ class StoreWriter:
         marks = rows[table.key].gather([step * (rows.height - 1) // steps for step in range(steps + 1)])
         return Part(name, rows.height, tuple(marks))
 
-    def _commit_lock(self) -> FileLock:
-        return FileLock(self.folder / ".commit.lock", timeout=_LOCK_SECONDS)
+    def _lock(self, name: str, seconds: float = _LOCK_SECONDS) -> AbstractContextManager[object]:
+        from filelock import FileLock  # Slow to import, and readers need none.
+
+        return FileLock(self.folder / f".{name}.lock", timeout=seconds)
 
     @contextmanager
     def _changing(self) -> Iterator[Manifest]:
-        with self._commit_lock():
+        with self._lock("commit"):
             manifest = read_manifest(self.folder)
             yield manifest
             write_document(self.folder / MANIFEST, manifest)
@@ -145,7 +142,7 @@ class StoreWriter:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except Timeout:
+        except TimeoutError:
             raise UsageError(f"Another program has kept the store {self.folder} locked for too long.") from None
         except FileExistsError:
             raise UsageError(f"{self.folder} is a file. A store is a folder.") from None
