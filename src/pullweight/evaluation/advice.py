@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from pullweight.evaluation.measures import MEASURES, RATING, TARGET_RELIABILITY, WIN_RATE, title
+from pullweight.evaluation.measures import CONTENDERS, MEASURES, RATING, TARGET_RELIABILITY, WIN_RATE, title
 
 # The strongest evidence about the player, as against the team, comes first.
 _FORECASTS = {
@@ -139,21 +139,28 @@ class Advice:
         return f"{verdict} to farm {_FARMING[measure]} ({ours:z.2f} against {theirs:z.2f})"
 
     def _conclusion(self) -> tuple[list[str], str]:
-        """Of the scores that foretell wins and are not beaten at it, the most reliable."""
+        """Of the scores that foretell wins and are not beaten on the strongest evidence, the most reliable."""
+        proven = [each for each in CONTENDERS if each != RATING and any(each in self._positive(m) for m in _FORECASTS)]
         for measure, what in _FORECASTS.items():
-            level = self._leaders(measure, (method for method in self._positive(measure) if method != RATING))
-            if not level:
+            if not set(proven) & set(self._positive(measure)):
                 continue
+            level = self._leaders(measure, proven)
             steadiest = self._leaders("reliability", level)
             chosen = [method for method in level if method in steadiest or method not in self._figures["reliability"]]
-            names = _joined(map(_name, chosen), "or")
+            names, rivals = _joined(map(_name, chosen), "or"), [method for method in level if method not in chosen]
             if len(chosen) > 1:
-                text = f"Use {names}: each foretells {what}, and this data cannot tell them apart."
-            elif rivals := [_name(method) for method in level if method not in chosen]:
-                text = f"Use {names}: it cannot be told apart from {_joined(rivals)} in foretelling {what}, "
+                text = f"Use {names}: this data cannot tell them apart, in foretelling {what} or in reliability."
+            elif rivals:
+                text = (
+                    f"Use {names}: it cannot be told apart from {_joined(map(_name, rivals))} in foretelling {what}, "
+                )
                 text += "but is more reliable."
+            elif all(
+                (measure, chosen[0], each) in self._better for each in self._figures[measure].keys() - {RATING, *chosen}
+            ):
+                text = f"Use {names}: of the scores tested, it foretells {what} best."
             else:
-                text = f"Use {names}: of the scores shown to foretell {what}, it does so best."
+                text = f"Use {names}: of the scores shown to foretell wins it is the best, but others may be as good."
             if measure != "later_wins_new_team":
                 text += " That may be the team's doing: nothing here shows that a score carries over to a new team."
             if "kitscore" in chosen:

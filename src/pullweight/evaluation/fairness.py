@@ -1,5 +1,6 @@
 """Does a score favour a role, or just repeat the result?"""
 
+from functools import partial
 from math import comb
 
 import numpy as np
@@ -17,13 +18,15 @@ _MOST_ROLES = 12
 
 def measure_result_dependence(held: HeldOut, findings: Findings) -> None:
     rows = held.rows
-    estimate = correlation(held.scores, rows.win_rate, rows.games, np.zeros_like(rows.player), rows.occasion)
+    correlate = partial(correlation, held.scores, rows.win_rate, rows.games, np.zeros_like(rows.player))
+    estimate, totals = correlate(rows.occasion), rows.profile.columns.games
     if estimate is None:
-        findings.omit(
-            ["result_dependence"], f"There are too few {'players' if rows.profile.columns.games else 'games'}."
-        )
-    else:
-        findings.add_correlations("result_dependence", held.methods, estimate, len(np.unique(rows.player)))
+        findings.omit(["result_dependence"], f"There are too few {'players' if totals else 'games'}.")
+        return
+    # Opponents share a game, and team-mates a season, so the error comes from both.
+    if "team" in rows.frame and (by_team := correlate(rows.team)):
+        estimate = Estimate(estimate.value, by_team.replicates + ([] if totals else estimate.replicates))
+    findings.add_correlations("result_dependence", held.methods, estimate, len(np.unique(rows.player)))
 
 
 def measure_roles(held: HeldOut, findings: Findings) -> None:

@@ -49,6 +49,8 @@ class Findings:
     ) -> None:
         """Record a figure for each method that has one, and with the bounds of their `differences`, compare them."""
         known, beaten = np.flatnonzero(~np.isnan(bounds[0])).tolist(), set()
+        for method in (each for i, each in enumerate(methods) if i not in known):
+            self.omit([measure], "It hardly differs among those compared.", method)
         for i, k in permutations(known, 2):
             if differences is not None:
                 low, high = differences[0][i, k], differences[1][i, k]
@@ -64,10 +66,9 @@ class Findings:
             self.rows["figures"].append((measure, methods[i], *figures, best, players, details and details[i]))
 
     def add_correlations(self, measure: str, methods: Sequence[str], estimate: Estimate, players: int) -> None:
-        bounds = estimate.correlation_bounds()
-        self.add(measure, methods, estimate.value, bounds, players, estimate.differences().bounds())
-        for index in np.flatnonzero(np.isnan(bounds[0])):
-            self.omit([measure], "It hardly differs among those compared.", methods[index])
+        self.add(
+            measure, methods, estimate.value, estimate.correlation_bounds(), players, estimate.differences().bounds()
+        )
 
     def table(self, name: str) -> pl.DataFrame:
         frame = pl.DataFrame(self.rows[name], _SCHEMAS[name], orient="row").fill_nan(None)

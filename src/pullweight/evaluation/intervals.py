@@ -12,6 +12,8 @@ FEWEST_TEAMS = 5
 _MOST_GROUPS = 60
 _FEWEST_COMPARISONS = 5
 _NO_SPREAD = 1e-10
+# So that a perfect correlation is 1, and not a rounding error short of it.
+_DIGITS = 11
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Estimate:
     def correlation_bounds(self) -> tuple[Floats, Floats]:
         """The interval on Fisher's scale, where a correlation's error is nearly normal."""
         low, high = self.map(lambda r: np.arctanh(r.clip(-1 + 1e-12, 1 - 1e-12))).bounds()
-        return np.minimum(np.tanh(low), self.value), np.maximum(np.tanh(high), self.value)
+        return np.tanh(low).round(_DIGITS), np.tanh(high).round(_DIGITS)
 
 
 class Groups:
@@ -103,7 +105,7 @@ def correlation(x: Floats, y: Floats, weights: Floats, strata: Ints, clusters: I
         return np.where(np.abs(within) > _NO_SPREAD * np.abs(raw[:, :1]), within, 0)
 
     spreads = np.sqrt(centred(x * x, sum_x, sum_x).clip(0) * centred(y * y, sum_y, sum_y).clip(0))
-    return Estimate.of(ratio(centred(x * y, sum_x, sum_y), spreads, np.nan).clip(-1, 1))
+    return Estimate.of(ratio(centred(x * y, sum_x, sum_y), spreads, np.nan).clip(-1, 1).round(_DIGITS))
 
 
 def player_correlation(

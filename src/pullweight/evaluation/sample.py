@@ -128,7 +128,7 @@ def draw_sample(table: Table, among: Table | None) -> Sample:
         undated = occasion % 2
 
     team, role = codes_of(frame, "team"), "role" if "role" in frame else "cohort:0"
-    names = frame[role].drop_nulls().unique().sort() if role in frame else []
+    names = frame[role].drop_nulls().unique().sort().to_list() if role in frame else []
     return Sample(
         profile,
         frame.drop("tested"),

@@ -37,25 +37,24 @@ def quietly() -> Iterator[None]:
         progress.log.removeFilter(wanted)
 
 
-def fitted(method: Method, frame: pl.DataFrame) -> Scorer | None:
-    """The method fitted on these rows, or None if they are too few for it."""
+def fitted(method: Method, frame: pl.DataFrame) -> Scorer | str:
+    """The method fitted on these rows, or why it cannot be."""
     if frame.is_empty():
-        return None
+        return TOO_FEW_TO_FIT
     gatherer = method.gatherer()
-    for batch in slices(frame):
-        gatherer.add(batch)
-    summary = method.merge([gatherer.result()])
     try:
+        for batch in slices(frame):
+            gatherer.add(batch)
         with quietly():
-            baseline = method.solve(summary)
-    except InputError:
-        return None
-    return Scorer(method, baseline) if len(baseline.cohorts) else None
+            baseline = method.solve(method.merge([gatherer.result()]))
+    except InputError as error:
+        return str(error)
+    return Scorer(method, baseline) if len(baseline.cohorts) else TOO_FEW_TO_FIT
 
 
-def scored(scorer: Scorer | None, frame: pl.DataFrame) -> Floats:
+def scored(scorer: Scorer | str, frame: pl.DataFrame) -> Floats:
     """Each row's unrounded score, or NaN."""
-    if scorer is None or frame.is_empty():
+    if isinstance(scorer, str) or frame.is_empty():
         return np.full(frame.height, np.nan)
     batches = [scorer.scores(batch) for batch in slices(frame)]
     return np.concatenate([np.where(each.reason == Reason.NONE, each.score, np.nan) for each in batches])
@@ -81,24 +80,26 @@ class HeldOut:
     rows: Sample
     scores: Floats
     """[method, row]"""
-    scorers: dict[str, dict[int, Scorer | None]]
-    """By method, and by the fold that it did not see."""
+    folds: list[int]
+    scorers: dict[str, list[Scorer | str]]
+    """For each method, the fit that did not see each of the folds."""
 
 
 def held_out(sample: Sample, methods: Sequence[Method], findings: Findings) -> HeldOut:
     folds = np.unique(sample.fold[sample.tested]).tolist()
     scores = {method.name: np.full(sample.frame.height, np.nan) for method in methods}
-    scorers: dict[str, dict[int, Scorer | None]] = {method.name: {} for method in methods}
+    scorers: dict[str, list[Scorer | str]] = {method.name: [] for method in methods}
     with progress.track("Scoring held-out games", len(folds)) as advance:
         for fold in folds:
             wanted = (sample.fold == fold) & sample.tested
             training, test = sample.frame.filter(sample.fold != fold), sample.frame.filter(wanted)
             for method in methods:
-                scorers[method.name][fold] = scorer = fitted(method, training)
-                scores[method.name][wanted] = scored(scorer, test)
+                scorers[method.name].append(fitted(method, training))
+                scores[method.name][wanted] = scored(scorers[method.name][-1], test)
             advance(1)
     names, table, common = comparable(scores | {WIN_RATE: np.where(sample.tested, sample.win_rate, np.nan)})
     for name in scores:
         if name not in names:
-            findings.omit([None], TOO_FEW_TO_FIT, name)
-    return HeldOut(names, sample[common], table[:, common], {name: scorers[name] for name in names[:-1]})
+            faults = (each for each in scorers[name] if isinstance(each, str))
+            findings.omit([None], next(faults, TOO_FEW_TO_FIT), name)
+    return HeldOut(names, sample[common], table[:, common], folds, {name: scorers[name] for name in names[:-1]})

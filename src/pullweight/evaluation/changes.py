@@ -1,0 +1,108 @@
+"""The rows of a player who changes one stat by one SD.
+
+Stats are tied together: more damage takes more hits, and raises the share of damage. So each change is made alone, and
+also linked, with the other stats moving as they do among rows with the same result.
+"""
+
+import numpy as np
+import polars as pl
+
+from pullweight.evaluation.intervals import combined
+from pullweight.evaluation.sample import Sample, codes_of
+from pullweight.stats.arrays import Floats, Ints, ratio, sums_by
+from pullweight.table import cohort_columns, stat_columns
+from pullweight.table.keys import per_game
+
+CHANGES = (("raise", False), ("lower", False), ("raise", True), ("lower", True))
+"""Which way the stat goes, and whether the others follow."""
+# A stat is a count if one value holds this share of its games.
+_COUNT_SHARE = 0.05
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
+
+
+class Farmer:
+    """Changes the rows at `probes`, by what is usual in all the rows."""
+
+    def __init__(self, rows: Sample, probes: Ints) -> None:
+        self._columns = stat_columns(rows.profile)
+        self._frame = rows.frame[np.tile(probes, 1 + len(CHANGES))]
+        self._games = rows.games[probes]
+        everyone = per_game(rows.frame, self._columns)
+        self._values = everyone[:, probes]
+        self.deviations, self._links = _deviations_and_links(rows, everyone, probes)
+        self._least, self._most = (extreme.reduce(everyone, axis=1)[:, None, None] for extreme in (np.fmin, np.fmax))
+        self._counts = {} if rows.profile.columns.games else _counts(everyone)
+
+    def farmed(self, stat: int) -> pl.DataFrame:
+        """The rows as they are, and then once for each of `CHANGES`."""
+        alone = np.eye(len(self._columns))[stat]
+        steps = [(self._links[stat] if linked else alone) * (1 if way == "raise" else -1) for way, linked in CHANGES]
+        shifts = np.array([0 * alone, *steps]).T[:, :, None] * self.deviations[:, None]
+        shifts *= (self.deviations[stat] > 0) & ~np.isnan(self._values[stat])
+        # Nobody can die fewer than no times, or have more than all of the damage.
+        values = (self._values[:, None] + shifts).clip(self._least, self._most)
+        for index, possible in self._counts.items():
+            values[index] = _in_whole_steps(values[index], possible)
+        lines = zip(self._columns, values * self._games, strict=True)
+        return self._frame.with_columns(pl.Series(name, line.ravel(), nan_to_null=True) for name, line in lines)
+
+
+def _counts(values: Floats) -> dict[int, Floats]:
+    """The stats that are counts, or mostly zero, with the values that each takes."""
+    tallies = (np.unique(line[~np.isnan(line)], return_counts=True) for line in values)
+    return {
+        stat: possible
+        for stat, (possible, times) in enumerate(tallies)
+        if len(possible) > 1 and times.max() > max(1, _COUNT_SHARE * times.sum())
+    }
+
+
+def _in_whole_steps(values: Floats, possible: Floats) -> Floats:
+    """Values moved to the possible one above or below, so as to keep the mean.
+
+    A tenth of a pentakill is one in every tenth game. In every game it would outrank all those with none.
+    """
+    above = np.searchsorted(possible, values).clip(1, len(possible) - 1)
+    low, high = possible[above - 1], possible[above]
+    evenly_spread = (0.5 + _GOLDEN_RATIO * np.arange(values.shape[-1])) % 1
+    return np.where(np.isnan(values), np.nan, np.where(values - low > evenly_spread * (high - low), high, low))
+
+
+def _deviations_and_links(rows: Sample, values: Floats, probes: Ints) -> tuple[Floats, Floats]:
+    """[stat, probe]: the SD in the row's cohort. [stat, stat]: correlations within cohorts, given the result."""
+    cohort, standings, deviations = _cohorts(rows), np.empty_like(values), np.empty((len(values), len(probes)))
+    result, _ = _standardised(rows.win_rate, rows.games, cohort)
+    for index, line in enumerate(values):
+        standing, deviation = _standardised(line, rows.games, cohort)
+        known = result * (standing != 0)
+        standings[index] = standing - known * (standing @ known) / (known @ known or 1)
+        deviations[index] = deviation[probes]
+    squares = standings**2 @ (standings != 0).T
+    links = ratio(standings @ standings.T, np.sqrt(squares * squares.T))
+    np.fill_diagonal(links, 1)
+    return deviations, links
+
+
+def _standardised(values: Floats, games: Floats, cohorts: list[tuple[Ints, Ints]]) -> tuple[Floats, Floats]:
+    """Each row's z-score times the root of its games, or 0 where it is missing; and its cohort's SD."""
+    weights, values = games * ~np.isnan(values), np.nan_to_num(values)
+    # Squares of the values as they are could overflow.
+    scale = np.abs(values).max() or 1
+    values, (offset, deviation) = values / scale, np.zeros((2, len(values)))
+    for codes, users in cohorts:
+        total = sums_by(codes, weights)
+        centred = values - ratio(sums_by(codes, weights * values), total)[codes]
+        offset[users] = centred[users]
+        deviation[users] = np.sqrt(ratio(sums_by(codes, weights * centred**2), total))[codes[users]]
+    deviation[deviation < 1e-13] = 0
+    return ratio(offset, deviation) * np.sqrt(weights), deviation * scale
+
+
+def _cohorts(rows: Sample) -> list[tuple[Ints, Ints]]:
+    """For each depth, widest first: a code for each row's cohort, and the rows whose cohort is large enough to use."""
+    codes = np.zeros_like(rows.player)
+    levels: list[tuple[Ints, Ints]] = []
+    for column in cohort_columns(rows.profile) or [""]:
+        codes = combined(codes, codes_of(rows.frame, column))
+        levels.append((codes, np.flatnonzero(np.bincount(codes)[codes] >= (rows.profile.min_rows if levels else 0))))
+    return levels
