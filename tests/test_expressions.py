@@ -116,6 +116,10 @@ def test_the_outcome_can_come_from_the_teams_totals():
     assert pw.read(ROWS, profile=profile).frame["outcome"].to_list() == [0, 0, 0, 1, 1, 1]
 
 
+def test_a_team_typed_in_another_case_is_the_same_team():
+    assert values("TEAM_SUM(d)", ROWS.with_columns(team=pl.Series(list("aAABBb")))) == [2, 2, 2, 9, 9, 9]
+
+
 def test_totals_read_as_games_are_refused():
     with pytest.raises(pw.InputError, match="set `games`"):
         pw.read(ROWS.with_columns(win=7), profile=profile_for("k"))

@@ -50,6 +50,9 @@ def test_the_guide_goes_from_an_empty_store_to_a_session_score(server):
     assert sorted(follow(CLAN, server)[1].table["name"]) == [f"Tanker_{number}" for number in range(5)]
 
     follow(REFRESH, server)
+    sampled = pw.read("blitz-store", where={"sampled": "true"})
+    assert len(sampled) < len(pw.read("blitz-store"))
+    assert pw.load("blitz.json").sums.moments.rows.sum() == len(sampled)
     too_soon = run(*SESSION.splitlines()[2].split()[1:])
     assert (too_soon.code, too_soon.out) == (2, "")
 

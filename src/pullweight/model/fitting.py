@@ -43,6 +43,8 @@ def fit(
     `cluster` is a Dask client or a scheduler's address; its workers must see the input files at the same paths.
     """
     table = as_table(table, profile)
+    if table.fair_sample and (where := table.fair_sample()):
+        table = table.filter(where)
     chosen = method_for(method, table.profile, Options(bool(literal), degree))
     with nullcontext() if cluster is None else connected(cluster) as workers:
         gathered = _gather_on_cluster(chosen, table, workers) if workers else _gather_in_threads(chosen, table)

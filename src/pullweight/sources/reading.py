@@ -84,6 +84,7 @@ class Source:
         """Every row; of snapshots, the careers."""
         if self._whole is None:
             self._whole = assemble(self._inputs, self.profile, self._carry)
+            self._whole.fair_sample = getattr(self._inputs[0], "fair_sample", None)
         return self._whole
 
     @property

@@ -15,6 +15,9 @@ from pullweight.table.formulas import Compiler
 from pullweight.table.layout import ROW, TEXT_COLUMNS, cohort_columns, input_column, stat_column
 from pullweight.table.pieces import Rows
 
+# Players are not among these, as two nicknames can differ by case alone.
+_TYPED_BY_HAND = ("team", "side", "role", "league")
+
 
 class Plan:
     """`needs` says what to read, and `build` makes canonical rows of it."""
@@ -94,6 +97,9 @@ class Plan:
         if self.profile.columns.game:
             rows = rows.without({"repeated player and game": ~pl.struct("player", "game").is_first_distinct()})
         frame = rows.frame
+        for name in _TYPED_BY_HAND:
+            if name in frame and (respelt := _in_commonest_case(frame.get_column(name))) is not None:
+                frame = frame.with_columns_seq(respelt)
         for step in self._context:
             frame = frame.with_columns_seq(step)
         frame = frame.select_seq(*self._output, *([ROW] if ROW in frame else []))
@@ -112,6 +118,18 @@ class Plan:
                     f"The outcome {self.profile.columns.outcome!r} holds {extreme:g}, but a game's outcome is a win "
                     "(1), a draw or a loss (0). If each row sums up several games, set `games` in [columns]."
                 )
+
+
+def _in_commonest_case(column: pl.Series) -> pl.Series | None:
+    """`Red` and `RED` as one value. None if no values differ by case alone."""
+    if column.dtype != pl.String or not column.count():
+        return None
+    spellings = column.unique().drop_nulls().to_list()
+    if len(set(map(str.lower, spellings))) == len(spellings):
+        return None
+    counts = column.drop_nulls().rename("spelling").value_counts().sort("count", "spelling")
+    commonest = {spelling.lower(): spelling for spelling in counts["spelling"]}
+    return column.replace({spelling: commonest[spelling.lower()] for spelling in spellings})
 
 
 def plan_for(profile: Profile, columns: Sequence[str], carry: Sequence[str] = ()) -> Plan:

@@ -53,6 +53,8 @@ class Table:
     tally: Tally | None = None
     """Known once all the pieces have been loaded."""
     unfiltered: "Table | None" = None
+    fair_sample: Callable[[], Where | None] | None = None
+    """Says which rows a fit should use, where the input knows that the others would bias it."""
 
     @classmethod
     def of(cls, profile: Profile, rows: Rows | pl.DataFrame) -> "Table":
@@ -97,7 +99,7 @@ class Table:
         if whole.reread and not set(wanted) <= set(whole.carried):
             whole = whole.reread(wanted)
         pieces = [partial(_filtered, piece, predicate) for piece in whole.pieces]
-        return replace(whole, pieces=pieces, selections=selections, tally=None, unfiltered=whole)
+        return replace(whole, pieces=pieces, selections=selections, tally=None, unfiltered=whole, fair_sample=None)
 
     def map(self, work: Callable[[pl.DataFrame], Result], description: str) -> Iterator[Result]:
         """`work` of each batch of rows, in input order, on all cores."""

@@ -13,6 +13,8 @@ import polars as pl
 from pullweight.errors import InputError
 from pullweight.names import counted, find_column, fold, listed
 from pullweight.profile.expression import Kind
+from pullweight.progress import log
+from pullweight.sources.assembly import HELD_PIECES
 from pullweight.sources.blitz import history, tanks
 from pullweight.sources.blitz.fields import (
     ACCOUNT,
@@ -32,9 +34,9 @@ from pullweight.sources.values import typed
 from pullweight.table import Need, Needs, Piece, Rows
 from pullweight.table.layout import ROW
 from pullweight.table.pieces import in_threads, load_all, slices
-from pullweight.table.selection import Moment
+from pullweight.table.selection import Moment, Where
 
-_HELD_PIECES = 4
+_FEWEST_SAMPLED = 100
 _SIGNATURE = ("account_id", "tank_id", "battles", "wins", "damage_dealt")
 _IDS: dict[str, Kind] = {"account_id": "text", "tank_id": "number"}
 _ALWAYS: dict[str, Kind] = {
@@ -134,6 +136,18 @@ class Snapshots:
         ours += [name for name in OTHER_TOTALS if _source(name, theirs)]
         return [*ours, *(name for name in theirs if fold(name) not in set(map(fold, ours)))]
 
+    def fair_sample(self) -> Where | None:
+        """A store's random accounts, if it has enough. People who ask a bot, and their clans, are not typical."""
+        stores = [each.store for each in self.tables if hasattr(each, "store")]
+        if len(stores) < len(self.tables):
+            return None
+        drawn = [store.players(span)["sampled"] for store in stores for span in store.account_spans()]
+        sampled = sum(int(flags.sum()) for flags in drawn)
+        if not _FEWEST_SAMPLED <= sampled < sum(map(len, drawn)):
+            return None
+        log.info("The baseline is the %s drawn at random.", counted(sampled, "account"))
+        return {"sampled": "true"}
+
     def scoped(
         self, where: Mapping[str, Sequence[str]], session: Moment | timedelta | None, until: Moment | None
     ) -> "Snapshots":
@@ -155,7 +169,7 @@ class Snapshots:
         finish = partial(_finished, self.details, needs, fields)
 
         whole_accounts = self.stores == len(self.tables) == 1
-        if not whole_accounts and len(pieces) <= _HELD_PIECES:
+        if not whole_accounts and len(pieces) <= HELD_PIECES:
             held = load_all(pieces)
             pieces, whole_accounts = [partial(Rows, held.frame, held.left_out)], True
         if self.period:
