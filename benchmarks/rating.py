@@ -134,7 +134,9 @@ def log_odds_per_skill():
     league = pw.simulate.league(teams=200, games=60_000)
     rows = league.rows.with_columns(player=pl.col("player_id").cast(pl.String)).join(league.skills, on="player")
     sign = pl.when(pl.col("side") == "Blue").then(1).otherwise(-1)
-    games = rows.group_by("game_id").agg(2 * (sign * pl.col("skill")).mean(), won=(sign * pl.col("win")).sum() > 0)
+    games = rows.group_by("game_id").agg(
+        skill=2 * (sign * pl.col("skill")).mean(), won=(sign * pl.col("win")).sum() > 0
+    )
     return LogisticRegression().fit(games[["skill"]].to_numpy(), games["won"].to_numpy()).coef_[0, 0]
 
 
@@ -165,7 +167,7 @@ def intervals(seeds=20):
     ]
     for simulate, size in cases:
         # The priors were chosen on lower seeds.
-        share = np.concatenate([simulate(seed=100 + seed, **size) for seed in range(seeds)]).mean()
+        share = np.concatenate([simulate(seed=1000 + seed, **size) for seed in range(seeds)]).mean()
         report(f"coverage, {simulate.__name__} {size or ''}", f"{share:.1%}", "90-98%", 0.9 <= share <= 0.98)
 
 

@@ -79,12 +79,14 @@ def rate(
         frame = {Per.player: ratings.players, Per.game: ratings.games, Per.league: ratings.leagues}[per or Per.player](
             among
         )
-    emit([frame.head(top) if top else frame], output, ratings_view, top)
+    emit([frame], output, ratings_view, top)
     if save:
         ratings.save(save)
         log.info("Saved the state in %s.", save)
     data.report()
-    log.info("Ratings as of %s, with settings learned from games up to %s.", ratings.as_of, ratings.tuned_until)
+    log.info("Ratings as of %.10s, with settings learned from games up to %.10s.", ratings.as_of, ratings.tuned_until)
+    if per is Per.game and not saved:
+        log.info("Each game was forecast with settings learned from earlier games only.")
 
 
 def _names(lineup: str) -> str | list[str]:

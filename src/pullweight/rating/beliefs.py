@@ -23,6 +23,8 @@ def record_type(floats: str, integers: str) -> np.dtype[Any]:
 PLAYER = record_type("offset own_variance shared_variance involvement day", "games team role role_games home loyalty")
 # `settled` is the recent share of a league's players who are not new.
 LEAGUE = record_type("level variance mean_offset settled day", "games")
+# How unexpected a game was: squared standardised surprises, and the log determinant of their covariance.
+SURPRISE = record_type("margin_square performance_squares log_determinant", "comparisons")
 # What a row's player was rated after the game.
 TRACE = record_type("skill own_variance shared_variance league_variance", "home")
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numba.extending import register_jitable
 
-from pullweight.rating.beliefs import Dynamics, Fixtures, record_type
+from pullweight.rating.beliefs import SURPRISE, Dynamics, Fixtures, Records, record_type
 from pullweight.rating.evidence import Evidence
 from pullweight.stats.arrays import Floats
 from pullweight.stats.compiled import jit
@@ -113,11 +113,11 @@ def _expect(
 
 @_inlined
 def _compare_team_mates(
-    lineup: int, fixtures: Fixtures, evidence: Evidence, dynamics: Dynamics, weights: Floats, entrants: Any
-) -> tuple[float, int]:
-    """Note how each entrant did against expectation, beside the team. Returns the squared surprise and its count."""
+    lineup: int, fixtures: Fixtures, evidence: Evidence, dynamics: Dynamics, weights: Floats, entrants: Any, met: Any
+) -> None:
+    """Note how each entrant did against expectation, beside the team. Add it all to the game's surprise, `met`."""
     first, start, end = fixtures.starts[lineup - lineup % 2], fixtures.starts[lineup], fixtures.starts[lineup + 1]
-    precision, usual, measured, squares = 1e-300, 0.0, 0, 0.0
+    precision, usual, measured, product = 1e-300, 0.0, 0, 1.0
     for row in range(start, end):
         entrant, performance, volume = entrants[row - first], 0.0, 0.0
         for stat in range(len(weights)):
@@ -129,14 +129,18 @@ def _compare_team_mates(
         entrant.precision = evidence.measured[row] / (entrant.own_variance + dynamics.performance_noise)
         precision += entrant.precision
         usual += entrant.precision * entrant.surprise
-        measured += entrant.precision > 0
+        if entrant.precision:
+            measured += 1
+            product *= entrant.precision
     for row in range(start, end):
         entrant = entrants[row - first]
         surprise = entrant.surprise - usual / precision
-        squares += surprise**2 * entrant.precision
+        met.performance_squares += surprise**2 * entrant.precision
         entrant.surprise = surprise * entrant.precision
         entrant.precision *= 1 - entrant.precision / precision
-    return squares, max(0, measured - 1)
+    if measured:
+        met.comparisons += measured - 1
+        met.log_determinant += np.log(precision / max(product, 1e-290))
 
 
 @_inlined
@@ -205,14 +209,14 @@ def run(
     players: Any,
     leagues: Any,
     trace: Any,
-) -> tuple[Floats, Floats]:
+) -> tuple[Floats, Records]:
     """Update the records of `players` and `leagues` with the games, and fill `trace` unless it is empty.
 
-    Returns each game's pre-game log-odds for its first team, and the noise that was met: the sum and the count of
-    squared standardised surprises, for margins and then for performances. A game without a result changes nothing.
+    Returns each game's pre-game log-odds for its first team, and a `SURPRISE` for each game. A game without a result
+    changes nothing.
     """
     starts, day = fixtures.starts, fixtures.day
-    log_odds, noise, exposure = np.zeros(len(day)), np.zeros(4), np.zeros(len(leagues))
+    log_odds, surprises, exposure = np.zeros(len(day)), np.zeros(len(day), SURPRISE), np.zeros(len(leagues))
     widest = 0
     for game in range(len(day)):
         widest = max(widest, starts[2 * game + 2] - starts[2 * game])
@@ -240,14 +244,10 @@ def run(
             surprise, trust = -lead, 1 / (1 + variance)
             for feature in range(len(margin_weights)):
                 surprise += margin_weights[feature] * evidence.differences[game, feature]
-            noise[0] += surprise**2 * trust
-            noise[1] += 1
+            met = surprises[game]
+            met.margin_square, met.log_determinant = surprise**2 * trust, -np.log(trust)
             for lineup in range(2 * game, 2 * game + 2):
-                squares, compared = _compare_team_mates(
-                    lineup, fixtures, evidence, dynamics, performance_weights, entrants
-                )
-                noise[2] += squares
-                noise[3] += compared
+                _compare_team_mates(lineup, fixtures, evidence, dynamics, performance_weights, entrants, met)
                 for row in range(starts[lineup], starts[lineup + 1]):
                     player = players[fixtures.player[row]]
                     _update_player(player, entrants[row - first], surprise * trust, trust, dynamics)
@@ -259,4 +259,4 @@ def run(
                 point.skill, point.home = player.offset + leagues[player.home].level, player.home
                 point.own_variance, point.shared_variance = player.own_variance, player.shared_variance
                 point.league_variance = level_variance(leagues[player.home], day[game], dynamics)
-    return log_odds, noise
+    return log_odds, surprises

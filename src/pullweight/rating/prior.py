@@ -50,6 +50,9 @@ class Prior:
         self._spread = freedom / sqrt(stats + 1) * (np.diag(correlations) > 0)
         self._cuts = np.cumsum([len(Dynamics._fields), 2, stats + len(GAME_FEATURES)])
         self.size = int(self._cuts[-1]) + stats
+        chosen = [name.endswith(("variance", "drift", "noise")) for name in Dynamics._fields]
+        self.variances = np.eye(self.size)[np.flatnonzero(chosen)]
+        """The axes of the settings that are variances."""
 
     def at(self, point: Floats) -> tuple[Dynamics, Floats, Floats]:
         moves, scales, margin, performance = np.split(point, self._cuts)

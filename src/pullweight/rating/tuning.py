@@ -21,6 +21,8 @@ from pullweight.table.pieces import in_threads
 
 # More games than this barely change the settings, so only the latest are used.
 _MAX_GAMES = 50_000
+# Real stats also show style, so however many box scores there are, they weigh no more than this many.
+_MAX_BOX_SCORE_WEIGHT = 1_000
 _FIRST_STAGE_GAMES = 10
 _MAX_STEPS = 12
 _PROBE = 1e-4
@@ -61,7 +63,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 class _Trial(NamedTuple):
     log_odds: Floats
     skills: Floats
-    noise: Floats
+    surprises: Records
 
 
 def tune(rows: pl.DataFrame, profile: Profile) -> Settings:
@@ -77,14 +79,18 @@ def tune(rows: pl.DataFrame, profile: Profile) -> Settings:
 
     def trial(point: Floats) -> _Trial:
         players, leagues = pool.players.copy(), pool.leagues.copy()
-        log_odds, noise = run(fixtures, evidence, *prior.at(point), players, leagues, _NO_TRACE)
+        log_odds, surprises = run(fixtures, evidence, *prior.at(point), players, leagues, _NO_TRACE)
         skills = players["offset"] + leagues["level"][players["home"]]
-        return _Trial(log_odds, skills - skills.sum() / max(1, len(skills)), noise)
+        return _Trial(log_odds, skills - skills.sum() / max(1, len(skills)), surprises)
 
-    point, best, doubt = _search(trial, prior.size, results)
+    def forecast_losses(tried: _Trial) -> Floats:
+        return np.asarray(np.logaddexp(0, tried.log_odds) - results * tried.log_odds)
+
+    # Box scores tell far more about the variances than results do, so they set the start. Results have the last word.
+    start, _, _ = _search(trial, _surprise_losses, np.zeros(prior.size), prior.variances)
+    point, best, doubt = _search(trial, forecast_losses, start, np.eye(prior.size))
     dynamics, margin_weights, performance_weights = prior.at(point)
-    margin_squares, margins, performance_squares, performances = best.noise
-    usual_noise = PRIOR_GAMES * MARGIN_SIZE**2
+    surprises = best.surprises
     # Half of what the settings leave in doubt falls on everyone alike, and half on those far from average.
     doubt /= 2
     return Settings(
@@ -94,43 +100,56 @@ def tune(rows: pl.DataFrame, profile: Profile) -> Settings:
         dynamics=dynamics._asdict(),
         margin_weights=margin_weights.tolist(),
         performance_weights=performance_weights.tolist(),
-        margin_noise=float((margin_squares + usual_noise) / (margins + PRIOR_GAMES)),
-        own_noise=float((performance_squares + usual_noise) / (performances + PRIOR_GAMES)),
+        margin_noise=_noise(surprises["margin_square"].sum(), len(surprises)),
+        own_noise=_noise(surprises["performance_squares"].sum(), surprises["comparisons"].sum()),
         doubt=float(doubt / max(1, len(best.skills))),
         relative_doubt=float(doubt / (best.skills @ best.skills + 1)),
     )
 
 
-def _search(trial: Callable[[Floats], _Trial], size: int, results: Floats) -> tuple[Floats, _Trial, float]:
-    """The best point, its trial, and the total variance that the point's uncertainty adds to the skills.
+def _noise(squares: float, count: int) -> float:
+    return float((squares + PRIOR_GAMES * MARGIN_SIZE**2) / (count + PRIOR_GAMES))
 
-    Gauss-Newton, with slopes from finite differences and steps halved until they help.
+
+def _surprise_losses(tried: _Trial) -> Floats:
+    """The negative log-likelihood of each game's margin and performances."""
+    surprises = tried.surprises
+    squares, counts = surprises["margin_square"] + surprises["performance_squares"], 1 + surprises["comparisons"]
+    noise = _noise(squares.sum(), counts.sum())
+    weight = min(1, _MAX_BOX_SCORE_WEIGHT / max(1, len(squares)))
+    return np.asarray(weight * (squares / noise + counts * np.log(noise) + surprises["log_determinant"]) / 2)
+
+
+def _search(
+    trial: Callable[[Floats], _Trial], losses: Callable[[_Trial], Floats], start: Floats, axes: Floats
+) -> tuple[Floats, _Trial, float]:
+    """The most probable point along some axes, its trial, and the total variance that its doubt adds to the skills.
+
+    Newton's method with halved steps. The games' slopes, from finite differences, also give the curvature (BHHH).
     """
 
-    def cost(point: Floats, tried: _Trial) -> float:
-        return float((np.logaddexp(0, tried.log_odds) - results * tried.log_odds).sum() + point @ point / 2)
+    def cost(moves: Floats, tried: _Trial) -> float:
+        return float(losses(tried).sum() + moves @ moves / 2)
 
-    point = np.zeros(size)
-    best = trial(point)
+    moves, best = np.zeros(len(axes)), trial(start)
     with track("Tuning", _MAX_STEPS) as advance:
         for _ in range(_MAX_STEPS):
-            probes = list(in_threads(trial, list(point + _PROBE * np.eye(size))))
-            slopes = (np.array([probe.log_odds for probe in probes]) - best.log_odds) / _PROBE
+            probes = list(in_threads(trial, list(start + moves @ axes + _PROBE * axes)))
+            slopes = (np.array([losses(probe) for probe in probes]) - losses(best)) / _PROBE
             skill_slopes = (np.array([probe.skills for probe in probes]) - best.skills) / _PROBE
-            chances = win_probability(best.log_odds)
-            curvature = (slopes * chances * (1 - chances)) @ slopes.T + np.eye(size)
-            step = np.linalg.solve(curvature, slopes @ (results - chances) - point)
+            curvature = slopes @ slopes.T + np.eye(len(axes))
+            step = -np.linalg.solve(curvature, slopes.sum(axis=1) + moves)
             step /= max(1, abs(step).max())
             for share in (1, 1 / 2, 1 / 4, 1 / 8):
-                tried = trial(point + share * step)
-                gained = cost(point, best) - cost(point + share * step, tried)
+                tried = trial(start + (moves + share * step) @ axes)
+                gained = cost(moves, best) - cost(moves + share * step, tried)
                 if gained > 0:
-                    point, best = point + share * step, tried
+                    moves, best = moves + share * step, tried
                     break
             if not gained > _TOLERANCE:
                 break
             advance(1)
-    return point, best, float((skill_slopes * np.linalg.solve(curvature, skill_slopes)).sum())
+    return start + moves @ axes, best, float((skill_slopes * np.linalg.solve(curvature, skill_slopes)).sum())
 
 
 def walk_forward(rows: pl.DataFrame, profile: Profile) -> Floats:

@@ -5,11 +5,11 @@ from rich.console import RenderableType
 
 from pullweight.views.terminal import fitted_grid
 
-_DECIMALS = {"rating": 0, "low": 0, "high": 0, "win_probability": 3}
+_DECIMALS = {"rating": 0, "low": 0, "high": 0, "win_probability": 3, "outcome": 1}
 
 
 def ratings_view(frame: pl.DataFrame, width: int) -> RenderableType:
     """Any table of `Ratings`."""
-    if "last_game" in frame:
-        frame = frame.rename({"last_game": "date"})
+    # On a screen a date places a game better than its id. Under that name, `last_game` gives way if space is short.
+    frame = frame.drop("game", strict=False).rename({"last_game": "date"}, strict=False)
     return fitted_grid(frame, _DECIMALS, width)
