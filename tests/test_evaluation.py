@@ -9,6 +9,7 @@ from polars.testing import assert_frame_equal
 import pullweight as pw
 from pullweight.evaluation import MEASURES, prediction, sample, scoring
 from pullweight.model import sample as player_sample
+from pullweight.table import pieces
 from tests.seasons import seasons, seasons_profile
 from tests.support import WNBA_PROFILE, profile_for, random_rows, real, run
 
@@ -162,8 +163,10 @@ def test_totals_by_season_foretell_the_next_season():
 
 def test_huge_totals_are_cut_to_the_same_whole_players_in_any_order(monkeypatch, tanks):
     monkeypatch.setattr(player_sample, "MOST_PLAYERS", 250)
+    monkeypatch.setattr(pieces, "BATCH_ROWS", 1000)
     first, second = (pw.evaluate(rows, "wss", profile=tanks.profile) for rows in (tanks.rows, tanks.rows.reverse()))
-    assert first.notes[0].startswith("Tested on 1,500 rows of 250 players, a sample")
+    assert first.notes[0].startswith("Tested on 1,500 rows of 250 players")
+    assert "a sample of players" in first.notes[1]
     assert_same(first, second)
 
 

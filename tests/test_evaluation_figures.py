@@ -37,9 +37,12 @@ def without_each(rows, cluster, compute):
     return np.array([compute(rows.filter(pl.col(cluster) != each)) for each in rows[cluster].unique().sort()])
 
 
-def margin(replicates):
-    count = len(replicates)
-    return stats.t.ppf(0.975, count - 1) * np.sqrt((count - 1) / count * ((replicates - replicates.mean()) ** 2).sum())
+def margin(players, compute):
+    """Of a 95% interval, by a jackknife over first teams and last teams, less one over pairs of them."""
+    first, last, both = (without_each(players, cluster, compute) for cluster in ("first", "last", "both"))
+    variances = [(len(each) - 1) / len(each) * ((each - each.mean()) ** 2).sum() for each in (first, last, both)]
+    variance = max(variances[0] + variances[1] - variances[2], *variances[:2])
+    return stats.t.ppf(0.975, len(first) - 1) * np.sqrt(variance)
 
 
 @pytest.fixture(scope="module")
@@ -84,7 +87,9 @@ def halves(scored):
     odd, even = pl.col("odd"), ~pl.col("odd")
     players = text.group_by("player").agg(
         pl.col("role").first(),
-        team=pl.col("team").cast(pl.String).mode().max(),
+        first=pl.col("team").first(),
+        last=pl.col("team").last(),
+        both=100 * pl.col("team").first() + pl.col("team").last(),
         games=2 / (1 / odd.sum() + 1 / even.sum()),
         **{f"{c}_{n}": pl.col(c).filter(half).mean() for c in ("score", "win") for n, half in enumerate((odd, even))},
     )
@@ -95,7 +100,7 @@ def test_reliability_and_its_interval_match_a_plain_jackknife(evaluation, halves
     def plain(players):
         return correlation_within(players, "score_0", "score_1", "role")
 
-    found, width = figure(evaluation, "reliability"), margin(np.arctanh(without_each(halves, "team", plain)))
+    found, width = figure(evaluation, "reliability"), margin(halves, lambda players: np.arctanh(plain(players)))
     expected = np.tanh(np.arctanh(plain(halves)) + np.array([0, -width, width]))
     assert [found["value"], found["low"], found["high"]] == pytest.approx(expected)
 
@@ -105,7 +110,7 @@ def test_a_comparison_is_paired(evaluation, halves):
         return np.subtract(*(correlation_within(players, f"{c}_0", f"{c}_1", "role") for c in ("score", "win")))
 
     found = evaluation.comparisons.filter(measure="reliability", method="wss", against="win_rate")
-    expected = lead(halves) + margin(without_each(halves, "team", lead)) * np.array([0, -1, 1])
+    expected = lead(halves) + margin(halves, lead) * np.array([0, -1, 1])
     assert found.select("difference", "low", "high").row(0) == pytest.approx(expected)
 
 

@@ -69,16 +69,17 @@ class Advice:
         return f"{self._with_values(measure, [first])} {best}{rest}."
 
     def _forecast(self, measure: str) -> str:
-        figures, what, scores = self._figures[measure], _FORECASTS[measure], self._scores(measure)
+        figures, what = self._figures[measure], _FORECASTS[measure]
         if not self._positive(measure):
             return f"Nothing here is shown to foretell {what}: no interval lies above 0." if figures else ""
         text = self._ranking(measure, f"foretells {what} best")
-        if WIN_RATE not in figures or not scores:
+        if WIN_RATE not in figures or self._leaders(measure)[0] == WIN_RATE:
             return text
         baseline = self._with_values(measure, [WIN_RATE])
-        if ahead := [method for method in scores if (measure, method, WIN_RATE) in self._better]:
-            return f"{text} Of the scores, {self._with_values(measure, ahead)} can be shown to beat {baseline}."
-        return f"{text} No score is shown to beat {baseline}."
+        if ahead := [method for method in figures if (measure, method, WIN_RATE) in self._better]:
+            only = " alone" if len(ahead) < len(figures) - 1 else ""
+            return f"{text} A clear lead over {baseline} is held by {_joined(map(_name, ahead))}{only}."
+        return f"{text} Nothing is shown to beat {baseline}."
 
     def _steadiness(self) -> str:
         if not (steady := self._positive("reliability")):

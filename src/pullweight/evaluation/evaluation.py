@@ -113,9 +113,11 @@ def _can_rate(sample: Sample, findings: Findings) -> bool:
 
 def _basis(sample: Sample, held: HeldOut) -> list[str]:
     rows = held.rows
-    players = counted(len(np.unique(rows.player)), "player") + ("" if sample.whole else ", a sample of the input's")
+    players = counted(len(np.unique(rows.player)), "player")
     others = "players" if sample.profile.columns.games else "games"
     notes = [f"Tested on {counted(rows.frame.height, 'row')} of {players}, each scored by a fit to other {others}."]
+    if not sample.whole:
+        notes.append("The input is large, so a sample of players stands for it, each with all their rows.")
     if lacking := int(sample.tested.sum()) - rows.frame.height:
         notes.append(f"That leaves out {counted(lacking, 'row')} that some method cannot score.")
     if "team" not in rows.frame:

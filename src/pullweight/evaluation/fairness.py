@@ -1,12 +1,11 @@
 """Does a score favour a role, or just repeat the result?"""
 
-from functools import partial
 from math import comb
 
 import numpy as np
 
 from pullweight.evaluation.findings import Findings
-from pullweight.evaluation.intervals import Estimate, Groups, combined, correlation, few_teams
+from pullweight.evaluation.intervals import Estimate, Groups, combined, crossed_correlation, few_teams
 from pullweight.evaluation.sample import FEWEST_GAMES, adjusted
 from pullweight.evaluation.scoring import HeldOut
 from pullweight.stats.arrays import ratio
@@ -18,14 +17,13 @@ _MOST_ROLES = 12
 
 def measure_result_dependence(held: HeldOut, findings: Findings) -> None:
     rows = held.rows
-    correlate = partial(correlation, held.scores, rows.win_rate, rows.games, np.zeros_like(rows.player))
-    estimate, totals = correlate(rows.occasion), rows.profile.columns.games
+    # Opponents share a game, and team-mates a season.
+    clusters = np.array([rows.occasion, rows.team])
+    estimate = crossed_correlation(held.scores, rows.win_rate, rows.games, np.zeros_like(rows.player), clusters)
     if estimate is None:
-        findings.omit(["result_dependence"], f"There are too few {'players' if totals else 'games'}.")
+        reason = f"There are too few {'players' if rows.profile.columns.games else 'games'}."
+        findings.omit(["result_dependence"], reason)
         return
-    # Opponents share a game, and team-mates a season, so the error comes from both.
-    if "team" in rows.frame and (by_team := correlate(rows.team)):
-        estimate = Estimate(estimate.value, by_team.replicates + ([] if totals else estimate.replicates))
     findings.add_correlations("result_dependence", held.methods, estimate, len(np.unique(rows.player)))
 
 

@@ -16,7 +16,7 @@ from pullweight.stats.arrays import Floats, Ints, ratio
 _MEASURES = {"farming": slice(0, 1), "farming_either_way": slice(0, 2), "farming_linked": slice(2, 4)}
 _FEWEST_PLAYERS = 5
 # The rows that are changed are fewer where there are many stats and folds, to keep the work to about this many values.
-_PROBES, _VALUES_TO_SCORE = (200, 4_000), 3_000_000
+_PROBES, _VALUES_TO_SCORE = (60, 4_000), 3_000_000
 _NO_SPREAD = 1e-9
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from pullweight.evaluation.intervals import Estimate
-from pullweight.evaluation.measures import CONTENDERS, MEASURES
+from pullweight.evaluation.measures import CONTENDERS, MEASURES, WIN_RATE
 from pullweight.stats.arrays import Floats
 
 _TEXT, _NUMBER = pl.String(), pl.Float64()
@@ -51,17 +51,20 @@ class Findings:
         known, beaten = np.flatnonzero(~np.isnan(bounds[0])).tolist(), set()
         for method in (each for i, each in enumerate(methods) if i not in known):
             self.omit([measure], "It hardly differs among those compared.", method)
+        # No stat moves a win rate, so it would always be best at farming, and hide the best of the rest.
+        unrivalled = WIN_RATE if measure.startswith("farming") else None
         for i, k in permutations(known, 2):
             if differences is not None:
                 low, high = differences[0][i, k], differences[1][i, k]
                 verdict = "unclear"
                 if low > _ROUNDING or high < -_ROUNDING:
                     verdict = "better" if (low > 0) == MEASURES[measure].higher_is_better else "worse"
-                beaten |= {i} if verdict == "worse" else set()
+                if verdict == "worse" and methods[k] != unrivalled:
+                    beaten.add(i)
                 gap = value[i] - value[k]
                 self.rows["comparisons"].append((measure, methods[i], methods[k], gap, low, high, verdict))
         for i in known:
-            best = None if differences is None else i not in beaten
+            best = None if differences is None or methods[i] == unrivalled else i not in beaten
             figures = [each[i] if np.isfinite(each[i]) else None for each in (value, *bounds)]
             self.rows["figures"].append((measure, methods[i], *figures, best, players, details and details[i]))
 

@@ -18,10 +18,12 @@ _DIGITS = 11
 
 @dataclass(frozen=True)
 class Estimate:
-    """Some figures, and for each independent source of error, the same without each group (on a last axis)."""
+    """Some figures, and for each source of error, the same without each group (on a last axis)."""
 
     value: Floats
     replicates: list[Floats]
+    overlap: Floats | None = None
+    """Replicates for the error that the sources have in common, which must count only once."""
 
     @classmethod
     def of(cls, figures: Floats) -> "Estimate":
@@ -30,7 +32,8 @@ class Estimate:
 
     def map(self, change: Callable[[Floats], Floats]) -> "Estimate":
         """A function of the figures, which must leave any last axis alone."""
-        return Estimate(change(self.value), [change(each) for each in self.replicates])
+        overlap = None if self.overlap is None else change(self.overlap)
+        return Estimate(change(self.value), [change(each) for each in self.replicates], overlap)
 
     def differences(self) -> "Estimate":
         """[i, k]: figure i less figure k. What they err in together cancels."""
@@ -39,17 +42,26 @@ class Estimate:
     def bounds(self, looks: int = 1) -> tuple[Floats, Floats]:
         """The 95% interval by Student's t, widened to hold for this many figures at once."""
         freedoms = [each.shape[-1] - 1 for each in self.replicates]
-        parts = [freedom * each.var(axis=-1) for freedom, each in zip(freedoms, self.replicates, strict=True)]
+        parts = [_variance(each) for each in self.replicates]
         variance = np.sum(parts, axis=0)
-        # Satterthwaite's degrees of freedom for a sum of variances.
-        unsteadiness = np.sum([part**2 / freedom for part, freedom in zip(parts, freedoms, strict=True)], axis=0)
-        margin = stdtrit(ratio(variance**2, unsteadiness, 1.0), 1 - 0.025 / looks) * np.sqrt(variance)
+        if self.overlap is None:
+            # Satterthwaite's degrees of freedom for a sum of independent variances.
+            unsteadiness = np.sum([part**2 / each for part, each in zip(parts, freedoms, strict=True)], axis=0)
+            freedom = ratio(variance**2, unsteadiness, 1.0)
+        else:
+            variance, freedom = np.max([variance - _variance(self.overlap), *parts], axis=0), np.array(min(freedoms))
+        margin = stdtrit(freedom, 1 - 0.025 / looks) * np.sqrt(variance)
         return self.value - margin, self.value + margin
 
     def correlation_bounds(self) -> tuple[Floats, Floats]:
         """The interval on Fisher's scale, where a correlation's error is nearly normal."""
         low, high = self.map(lambda r: np.arctanh(r.clip(-1 + 1e-12, 1 - 1e-12))).bounds()
         return np.tanh(low).round(_DIGITS), np.tanh(high).round(_DIGITS)
+
+
+def _variance(replicates: Floats) -> Floats:
+    variance: Floats = (replicates.shape[-1] - 1) * replicates.var(axis=-1)
+    return variance
 
 
 class Groups:
@@ -108,10 +120,21 @@ def correlation(x: Floats, y: Floats, weights: Floats, strata: Ints, clusters: I
     return Estimate.of(ratio(centred(x * y, sum_x, sum_y), spreads, np.nan).clip(-1, 1).round(_DIGITS))
 
 
+def crossed_correlation(x: Floats, y: Floats, weights: Floats, strata: Ints, clusters: Ints) -> Estimate | None:
+    """`correlation` where observations go together in two ways, such as by old team and by new: [way, observation].
+
+    The variance is that by each way, less that by both at once (Cameron, Gelbach and Miller).
+    """
+    first, second, both = (correlation(x, y, weights, strata, each) for each in (*clusters, combined(*clusters)))
+    if not (first and second and both):
+        return first
+    return Estimate(first.value, first.replicates + second.replicates, both.replicates[0])
+
+
 def player_correlation(
     x: Floats, y: Floats, weights: Floats, strata: Ints, teams: Ints, players: Ints
 ) -> Estimate | None:
-    """`correlation` among players, whose results are shared with their team."""
-    if few_teams(teams):
-        return correlation(x, y, weights, combined(strata, teams), players)
-    return correlation(x, y, weights, strata, teams)
+    """`correlation` among players, who share their results with two `teams`: [later and earlier, player]."""
+    if few_teams(teams[0]):
+        return correlation(x, y, weights, combined(strata, teams[0]), players)
+    return crossed_correlation(x, y, weights, strata, teams)

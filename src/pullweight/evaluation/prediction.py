@@ -31,8 +31,8 @@ class _Trial:
     win_rate: Floats
     games: Floats
     teams: Ints
+    """[later and earlier, player], as are the leagues."""
     leagues: Ints
-    """[before and after, player]"""
 
 
 def measure_prediction(sample: Sample, methods: Sequence[Method], with_rating: bool, findings: Findings) -> None:
@@ -123,8 +123,8 @@ def _trial(forecasts: dict[str, Floats], earlier: Sample, later: Sample) -> _Tri
         players,
         later.means(later.win_rate)[0, players],
         games[players],
-        later.usual(later.team)[players],
-        np.array([rows.usual(rows.league)[players] for rows in (earlier, later)]),
+        np.array([rows.usual(rows.team)[players] for rows in (later, earlier)]),
+        np.array([rows.usual(rows.league)[players] for rows in (later, earlier)]),
     )
 
 

@@ -17,7 +17,9 @@ def measure_reliability(held: HeldOut, findings: Findings) -> None:
     players = np.flatnonzero(played.min(axis=0) >= FEWEST_GAMES)
     first, second = (half.means(held.scores[:, rows.half == index])[:, players] for index, half in enumerate(halves))
     games = 2 / (1 / played[:, players]).sum(axis=0)
-    weights, roles, teams = weight_for(games), combined(rows.usual(rows.role)[players]), rows.usual(rows.team)[players]
+    weights, roles = weight_for(games), combined(rows.usual(rows.role)[players])
+    by_time = np.argsort(rows.time, kind="stable")
+    teams = np.array([rows.last(rows.team, order)[players] for order in (by_time, by_time[::-1])])
     estimate = player_correlation(first, second, weights, roles, teams, players)
     if estimate is None:
         reason = f"Too few players of the same role have {FEWEST_GAMES} games in each half."

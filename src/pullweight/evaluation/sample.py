@@ -171,6 +171,7 @@ def _bounded(table: Table) -> tuple[pl.DataFrame, bool]:
         rows += batch.height
         while batches and rows > most:
             sample.add(batches.pop())
+    sample.trim()
     frame = pl.concat(batches, how="vertical_relaxed") if batches else sample.rows().drop(HASH)
     labels = pl.selectors.by_name(*TEXT_COLUMNS, *cohort_columns(table.profile), require_all=False)
     return frame.drop(pl.selectors.starts_with("input:")).with_columns(labels.cast(pl.String)), frame.height == rows

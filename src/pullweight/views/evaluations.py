@@ -30,19 +30,21 @@ def _cell(figure: dict[str, float | None], decimals: int) -> Text:
     """A value over its interval. A missing number of games has no bound."""
     value, low, high = (shown(figure[key], decimals) or "∞" for key in ("value", "low", "high"))
     cell = Text(value + ("*" if figure["best"] else ""), "bold" if figure["best"] else "")
-    return cell if figure["low"] == figure["high"] else Text.assemble(cell, (f"\n{low} to {high}", "dim"))
+    return cell if figure["low"] == figure["high"] else Text.assemble(cell, (f"\n{low}..{high}", "dim"))
 
 
 def _figures(figures: pl.DataFrame) -> list[RenderableType]:
     """Measures down and methods across, and then what the measures mean."""
     methods = [each for each in CONTENDERS if each in figures["method"]]
     table = grid(pl.DataFrame(schema=dict.fromkeys([" ", *map(title, methods)], pl.String)))
+    for column in table.columns[1:]:
+        column.no_wrap = True
     meanings = []
     for (name,), part in figures.group_by("measure", maintain_order=True):
         measure, found = MEASURES[name], {row["method"]: row for row in part.rows(named=True)}
         table.add_row(measure.title, *(_cell(found[m], measure.decimals) if m in found else "" for m in methods))
         meanings.append(f"{measure.title}: {measure.meaning}")
-    key = "Under each figure is its 95% interval. * No method is shown to be better."
+    key = "Under each figure is its 95% interval. * marks those that no other is shown to beat."
     return [table, "", Text("\n".join([key, *meanings]), "dim"), ""]
 
 
