@@ -50,9 +50,6 @@ def test_the_guide_goes_from_an_empty_store_to_a_session_score(server):
     assert sorted(follow(CLAN, server)[1].table["name"]) == [f"Tanker_{number}" for number in range(5)]
 
     follow(REFRESH, server)
-    sampled = pw.read("blitz-store", where={"sampled": "true"})
-    assert len(sampled) < len(pw.read("blitz-store"))
-    assert pw.load("blitz.json").sums.moments.rows.sum() == len(sampled)
     too_soon = run(*SESSION.splitlines()[2].split()[1:])
     assert (too_soon.code, too_soon.out) == (2, "")
 
@@ -63,6 +60,16 @@ def test_the_guide_goes_from_an_empty_store_to_a_session_score(server):
         month.table["player", "games", "score"], expected["player", "games", "score"], check_dtypes=False
     )
     assert "No snapshot is as old" in month.err
+
+
+def test_people_who_ask_the_bot_do_not_move_the_baseline(server):
+    follow(BASELINE.replace("10000", "120"), server)
+    random = pw.read("blitz-store").frame["player"].cast(int).to_list()
+    asking = next(account for account in server.ids if account not in random)
+    follow(f"pullweight fetch blitz {asking} --store blitz-store", server)
+    table = pw.read("blitz-store")
+    assert pw.fit(table).population.players == 120
+    assert pw.fit(table).score(table).height == 121
 
 
 def test_the_guides_bot_command_answers(server):
