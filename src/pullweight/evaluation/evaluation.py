@@ -65,7 +65,7 @@ def evaluate(
 
     >>> import pullweight as pw
     >>> evaluation = pw.evaluate(pw.simulate.league().rows, ["wss", "kitscore"])
-    >>> evaluation.figures.filter(measure="reliability", best=True)["method"].to_list()
+    >>> evaluation.figures.filter(measure="result_dependence", best=True)["method"].to_list()
     ['wss']
     """
     names = [name.lower() for name in ([methods] if isinstance(methods, str) else methods or CONTENDERS)]
