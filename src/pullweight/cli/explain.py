@@ -25,13 +25,24 @@ def explain(
     """Show where one player's score comes from, stat by stat."""
     from pullweight.cli.loading import fit_model, load_data, load_model
     from pullweight.cli.output import check_output, emit
+    from pullweight.extras import require
+    from pullweight.progress import log
     from pullweight.views.terminal import explanation_view
 
     check_output(output, [*files, str(model)])
+    if plot:
+        require("web")
+        from pullweight.views.charts.card import check_card, save_card
+
+        check_card(plot)
+        check_output(plot, [*files, str(model)], table=False)
     saved = load_model(model, method, literal, degree)
     data = load_data(files, profile or (saved.profile if saved else None), where, since, until, session)
     used = saved or fit_model(data.whole, method, literal, degree)
     explanation = used.explain(data.chosen, player, game)
+    if plot:
+        save_card(explanation, used.method, plot)
+        log.info("Wrote %s.", plot)
     emit(
         [explanation.stats],
         output,

@@ -1,0 +1,46 @@
+"""From the options of `serve` and `report` to a site."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from pullweight.cli.loading import Data, fit_model, load_data
+from pullweight.model import Model
+from pullweight.profile import ProfileLike
+from pullweight.web.catalogue import SEASON_COLUMNS, Catalogue
+from pullweight.web.site import Site, with_other_methods
+
+
+@dataclass
+class Sites:
+    """Makes sites from one input."""
+
+    files: Sequence[str]
+    profile: str | None
+    where: Sequence[str] | None
+    since: str | None
+    until: str | None
+    session: str | None
+    _catalogue: Catalogue | None = field(default=None, init=False)
+
+    def fitted(self, method: str | None, literal: bool, degree: int | None) -> Site:
+        """With every method that suits the data, and the named one in front."""
+        data = self._data(self.profile)
+        models = with_other_methods(fit_model(data.whole, method, literal, degree), data.whole)
+        site = Site(Catalogue(data.chosen, data.whole), models)
+        data.report()
+        return site
+
+    def scored_by(self, model: Model) -> Site:
+        """With a saved model alone. The files are read again only if its profile is a new one."""
+        catalogue = self._catalogue
+        if catalogue is None or not (self.profile or catalogue.source == model.profile):
+            data = self._data(self.profile or model.profile)
+            # Totals have no team-mates or opponents, so a store need not be read beyond the chosen players.
+            catalogue = Catalogue(data.chosen, data.chosen if data.chosen.profile.columns.games else data.whole)
+            data.report()
+        site = Site(catalogue, [model], saved_model=True)
+        self._catalogue = catalogue
+        return site
+
+    def _data(self, profile: ProfileLike | None) -> Data:
+        return load_data(self.files, profile, self.where, self.since, self.until, self.session, carry=SEASON_COLUMNS)

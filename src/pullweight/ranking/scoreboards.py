@@ -1,0 +1,56 @@
+"""Everyone's score in one game or series, each with its parts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from pullweight.methods import Reason
+from pullweight.ranking.scorer import Scorer
+from pullweight.stats.arrays import Floats, ratio
+from pullweight.table import stat_column
+from pullweight.table.keys import per_game
+
+
+@dataclass(frozen=True)
+class Scoreboard:
+    """Means over each player's scored games, with NaN where there are none. Players are in order of appearance."""
+
+    rows: list[list[int]]
+    """The positions of each player's rows."""
+    score: Floats
+    by_stat: dict[str, Floats]
+    """[stat, player]: `value`, `typical`, `standing`, `weight` and `points`."""
+    terms: dict[str, Floats]
+    cohorts: list[list[str]]
+    reasons: list[str]
+    """Why each player's first row has no score, or an empty text."""
+
+
+def scoreboard(scorer: Scorer, frame: pl.DataFrame) -> Scoreboard:
+    """The scoreboard of some canonical rows of single games."""
+    method, scores = scorer.method, scorer.scores(frame, explain=True)
+    positions: dict[object, list[int]] = {}
+    for position, player in enumerate(frame.get_column("player").to_list()):
+        positions.setdefault(player, []).append(position)
+    rows = list(positions.values())
+    counts = np.zeros((frame.height, len(rows)))
+    for player, own in enumerate(rows):
+        counts[own, player] = scores.reason[own] == Reason.NONE
+
+    def means(table: Floats) -> Floats:
+        known = np.isfinite(table)
+        return ratio(np.where(known, table, 0) @ counts, known @ counts, np.nan)
+
+    columns = [stat_column(stat) if stat in method.profile.stats else "outcome" for stat in method.stats]
+    tables = {name: scores.by_stat[name] for name in ("typical", "standing", "weight")}
+    tables |= {"value": per_game(frame, columns), "points": np.nan_to_num(scores.by_stat["part"])}
+    cohorts = scorer.baseline.cohorts.named(scores.cohort, frame.get_column("pick", default=None)).to_list()
+    return Scoreboard(
+        rows,
+        means(scores.score),
+        {name: means(table) for name, table in tables.items()},
+        {name: means(values) for name, values in scores.terms.items()},
+        [list(dict.fromkeys(filter(None, (cohorts[row] for row in own)))) for own in rows],
+        [str(Reason(scores.reason[own[0]])) for own in rows],
+    )

@@ -1,0 +1,49 @@
+"""The words and figures that pages and pictures share."""
+
+from functools import lru_cache
+from typing import Any
+
+from pullweight.methods import Method
+from pullweight.names import counted
+from pullweight.profile import Profile
+from pullweight.views.text import shown
+
+NOTHING = "\N{EN DASH}"
+_CAPITALS = {"cc", "cs", "kd", "kda", "xp", "adr", "ekia", "mvp"}
+
+
+@lru_cache(maxsize=4096)
+def titled(name: str) -> str:
+    """`cs_per_minute` as `CS per minute`."""
+    text = " ".join(word.upper() if word in _CAPITALS else word for word in shown(name).split("_"))
+    return text[:1].upper() + text[1:]
+
+
+def figure(value: float | None, decimals: int | None = None, *, signed: bool = False) -> str:
+    """A number with a true minus sign, or a dash where it is unknown."""
+    if value is None or value != value:
+        return NOTHING
+    text = shown(float(value), 0 if decimals is None and value == int(value) else decimals)
+    return f"+{text}" if signed and value > 0 and text.strip("0.") else text.replace("-", "\N{MINUS SIGN}")
+
+
+def score_text(score: float | None, method: Method) -> str:
+    """A score, with its sign where 0 is the average."""
+    return figure(score, method.decimals, signed=not method.neutral)
+
+
+def percent(share: float | None) -> str:
+    return NOTHING if share is None or share != share else f"{share:.0%}"
+
+
+def game_noun(profile: Profile) -> str:
+    return "battle" if (profile.columns.games or "").lower() == "battles" else "game"
+
+
+def games_text(games: float, profile: Profile) -> str:
+    return counted(games, game_noun(profile))
+
+
+def effects(method: Method, standing: Any, weight: Any, points: Any) -> Any:
+    """What each stat adds beyond what a typical value would, for arrays or columns."""
+    return (standing - method.neutral) * weight if method.neutral else points

@@ -1,0 +1,1 @@
+"""The pages, served or exported, and the HTTP API. Needs the `web` extra."""

@@ -1,0 +1,109 @@
+"""The server: the API, its description, and the pages."""
+
+import socket
+from collections.abc import Collection
+from contextlib import suppress
+from mimetypes import guess_type
+
+import uvicorn
+from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, RedirectResponse
+from starlette.middleware.cors import CORSMiddleware
+
+from pullweight.errors import PullweightError, UsageError
+from pullweight.web import api
+from pullweight.web.guard import Guard
+from pullweight.web.rendering import ASSETS, FRONT, templates
+from pullweight.web.service import Service
+
+_PAGE_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; style-src 'self' 'unsafe-inline'; base-uri 'none'; form-action 'self'; "
+        "frame-ancestors 'none'"
+    ),
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+_KEPT_A_WHILE = {"Cache-Control": "max-age=600"}
+
+
+def create_app(service: Service, hosts: Collection[str] = (), origins: Collection[str] = ()) -> FastAPI:
+    """The ASGI application. `hosts` are further names that it answers to; pages from `origins` may call it."""
+    app = FastAPI(
+        title="pullweight",
+        summary="Score and explain box scores, and read the leaderboard.",
+        version=api.VERSION,
+        # FastAPI's own pages load their scripts from another host.
+        docs_url=None,
+        redoc_url=None,
+        exception_handlers={PullweightError: _refused, RequestValidationError: _invalid},
+    )
+    app.state.service = service
+    app.include_router(api.router)
+
+    def shell(template: str, status: int = 200, **context: object) -> Response:
+        site = service.loaded.site
+        page = templates().get_template(template).render(site=site, root="/", served=True, **context)
+        return Response(page, status, _PAGE_HEADERS, "text/html")
+
+    @app.get("/docs", include_in_schema=False)
+    def docs() -> Response:
+        return shell("api.html", description=app.openapi())
+
+    @app.get("/find", include_in_schema=False)
+    def find(name: str = "") -> Response:
+        site = service.loaded.site
+        try:
+            slug = site.catalogue.players.of[site.catalogue.find(name[:200])] if site else ""
+        except UsageError as error:
+            return shell("missing.html", 404, message=str(error))
+        return RedirectResponse(f"/{site.front.method.name}/player/{slug}.html" if site else "/docs")
+
+    @app.api_route("/{path:path}", methods=["GET", "HEAD"], include_in_schema=False)
+    def page(path: str) -> Response:
+        if path.partition("/")[0] == "api":
+            raise HTTPException(404, f"There is no GET /{path}. /docs lists the routes.")
+        renderer, path = service.loaded.renderer, path or FRONT
+        if path in ASSETS:
+            return Response(ASSETS[path](), headers=_PAGE_HEADERS | _KEPT_A_WHILE, media_type=guess_type(path)[0])
+        if renderer is None and path == FRONT:
+            return RedirectResponse("/docs")
+        if content := renderer and renderer.render(path):
+            return Response(content, headers=_PAGE_HEADERS, media_type=guess_type(path)[0])
+        return shell("missing.html", 404, message="There is no page at this address.")
+
+    origins = [origin.lower().rstrip("/") for origin in origins]
+    if origins:
+        app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["GET", "POST"])
+    app.add_middleware(Guard, hosts=hosts, origins=origins)
+    return app
+
+
+async def _refused(request: Request, error: PullweightError) -> Response:
+    return JSONResponse({"detail": str(error)}, 422)
+
+
+async def _invalid(request: Request, error: RequestValidationError) -> Response:
+    faults = (f"{str(fault['loc'][-1])[:80]}: {fault['msg']}." for fault in error.errors()[:8])
+    return JSONResponse({"detail": " ".join(faults)}, 422)
+
+
+def bound(host: str, port: int) -> socket.socket:
+    """A socket that holds the port. It refuses connections until a server listens on it."""
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+    try:
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind((host, port))
+    except (OSError, TypeError) as error:
+        listener.close()
+        reason = getattr(error, "strerror", error)
+        raise UsageError(f"Cannot serve on {host}, port {port}: {reason}. Choose another --port or --host.") from None
+    return listener
+
+
+def run(app: FastAPI, listener: socket.socket) -> None:
+    """Serve until interrupted."""
+    config = uvicorn.Config(app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=3)
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])

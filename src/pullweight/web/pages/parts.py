@@ -1,0 +1,52 @@
+"""A score's parts, ready to be shown."""
+
+from collections.abc import Mapping, Sequence
+from math import isnan
+from typing import NamedTuple
+
+import numpy as np
+
+from pullweight.methods import Method
+from pullweight.stats.arrays import Floats
+from pullweight.views.wording import effects, figure, titled
+
+
+class Part(NamedTuple):
+    stat: str
+    value: str
+    typical: str
+    standing: str
+    points: str
+    bar: float
+    """The effect, from -1 to 1, where 1 is the largest among the players shown."""
+    effect: float
+
+
+def parts_of(method: Method, by_stat: Mapping[str, Floats]) -> list[list[Part | None]]:
+    """[player, stat] from tables [stat, player], with None for a stat that did not count."""
+    effect = np.nan_to_num(effects(method, by_stat["standing"], by_stat["weight"], by_stat["points"]))
+    bars = (effect / (np.abs(effect).max(initial=0) or 1)).round(2)
+    figures = [by_stat[name] for name in ("value", "typical", "standing", "points")]
+    tables = [table.T.tolist() for table in (*figures, bars, effect)]
+    names, signed = list(map(titled, method.stats)), not method.neutral
+    decimals = min(method.decimals + 1, 2)
+    return [
+        [
+            None
+            if isnan(standing)
+            else Part(
+                name,
+                figure(value),
+                figure(typical),
+                figure(standing, 2, signed=signed),
+                figure(points, decimals, signed=signed),
+                *sizes,
+            )
+            for name, value, typical, standing, points, *sizes in zip(names, *player, strict=True)
+        ]
+        for player in zip(*tables, strict=True)
+    ]
+
+
+def largest_first(parts: Sequence[Part | None]) -> list[Part]:
+    return sorted(filter(None, parts), key=lambda part: -part.bar)

@@ -1,0 +1,130 @@
+"""One player, and two side by side."""
+
+from typing import Any
+
+import polars as pl
+
+from pullweight.ranking.careers import FORM_GAMES, career, results_by
+from pullweight.ranking.explanation import explain_rows
+from pullweight.views.wording import figure, game_noun, percent, score_text, titled
+from pullweight.web.pages.boards import MOST_LISTED
+from pullweight.web.pages.parts import largest_first, parts_of
+from pullweight.web.site import Edition, Site
+
+_RECENT_SERIES = 10
+_MOST_COHORTS = 12
+_MOST_POINTS = 2_000
+_CLEAR_EFFECT = 0.15
+
+
+def player(site: Site, edition: Edition, slug: str) -> dict[str, Any]:
+    """`sketch` is what the comparison needs too."""
+    catalogue, model, method = site.catalogue, edition.model, edition.method
+    key = catalogue.players.keys[slug]
+    rows, standing = catalogue.by_player[key], edition.standings[key]
+    if standing.is_empty():
+        reason = model.scorer.rows(rows.head(1))["reason"][0]
+        return {"summary": {"name": rows["name"][-1] or key}, "reason": reason, "sketch": None}
+
+    summary, scored = standing.row(0, named=True), career(model.scorer, rows)
+    explanation = explain_rows(model.scorer, model.population, rows, None)
+    numeric = explanation.stats.select(pl.selectors.numeric())
+    (parts,) = parts_of(method, {each.name: each.to_numpy()[:, None] for each in numeric})
+    ordered = largest_first(parts)
+    picks = results_by(scored, "pick").sort("games", "pick", descending=[True, False]).to_dicts()
+    seasons = []
+    if "date" in scored and catalogue.matches:
+        club = [key for key in ("team_name" if "team_name" in scored else "team", "league") if key in scored]
+        seasons = results_by(scored, "season", *club).reverse().rename({"team_name": "team"}, strict=False).to_dicts()
+    # A leaderboard names the usual team. A player's own page is about where they are now.
+    if seasons and seasons[0].get("team"):
+        summary["team"] = seasons[0]["team"]
+    return {
+        "summary": summary,
+        "parts": ordered,
+        "strengths": [part.stat for part in ordered[:3] if part.bar > _CLEAR_EFFECT],
+        "weaknesses": [part.stat for part in ordered[::-1][:3] if part.bar < -_CLEAR_EFFECT],
+        "terms": explanation.terms,
+        "cohorts": explanation.cohorts.head(_MOST_COHORTS).to_dicts(),
+        "picks": [pick | {"text": score_text(pick["score"], method)} for pick in picks],
+        "seasons": seasons if len(seasons) > 1 else [],
+        "recent": _recent(edition, key),
+        "form_games": FORM_GAMES,
+        "sketch": {
+            "name": summary["name"],
+            "about": [summary[key] for key in ("team", "role", "league") if summary.get(key)],
+            "figures": _figures(edition, summary),
+            "parts": [part and part._asdict() for part in parts],
+            "games": _timeline(edition, scored),
+        },
+    }
+
+
+def compare(site: Site, edition: Edition, slug: str) -> dict[str, Any]:
+    board = edition.overall
+    first_two = board.sort("rating" if "rating" in board else "games", descending=True, nulls_last=True)["player"][:2]
+    return {
+        "starters": [site.catalogue.players.of[player] for player in first_two],
+        "stats": list(map(titled, edition.method.stats)),
+    }
+
+
+def directory(site: Site) -> list[tuple[str, str, str | None]]:
+    """The name, slug and team of the players that a search offers, most games first."""
+    catalogue, board = site.catalogue, site.front.overall
+    teams = board.select("player", team="team" if "team" in board else None)
+    players = catalogue.directory.join(teams, on="player", how="left").sort("games", "slug", descending=[True, False])
+    return players.head(MOST_LISTED).select("name", "slug", "team").rows()
+
+
+def _figures(edition: Edition, summary: dict[str, Any]) -> list[tuple[str, str, str]]:
+    """The label, value and footnote of each headline figure that is known."""
+    method, noun = edition.method, game_noun(edition.model.profile)
+    mean = score_text(summary["score"], method)
+    figures = [(method.title, mean, f"the mean of all {noun}s")]
+    if summary["adjusted"] is not None:
+        adjusted, low, high = (score_text(summary[key], method) for key in ("adjusted", "low", "high"))
+        figures = [
+            (method.title, adjusted, f"95%: {low} to {high}"),
+            ("Mean", mean, "not allowing for luck"),
+            ("Percentile", figure(summary["percentile"], 0), "in the whole sample"),
+        ]
+    if summary.get("rating") is not None:
+        figures.append(("Skill rating", f"{summary['rating']:.0f}", "after the last game"))
+    expected = f"the stats predict {percent(summary['expected'])}" if "expected" in summary else ""
+    return [
+        *figures,
+        ("Win rate", percent(summary["win_rate"]), expected),
+        (f"{noun.title()}s", figure(summary["games"], 0), ""),
+    ]
+
+
+def _timeline(edition: Edition, scored: pl.DataFrame) -> list[dict[str, Any]]:
+    if edition.model.profile.columns.games:
+        return []
+    dated = "date" in scored
+    outcome = pl.col("outcome")
+    result = pl.when(outcome > 0.5).then(pl.lit("won")).when(outcome < 0.5).then(pl.lit("lost"))
+    points = scored.tail(_MOST_POINTS).select(
+        pl.col(name for name in ("score", "form", "rating", "low", "high") if name in scored).round(2),
+        x=pl.col("date").dt.epoch("ms") if dated else pl.int_range(1, pl.len() + 1),
+        about=pl.concat_str("pick", result, separator=", ", ignore_nulls=True),
+    )
+    return [each | {"text": score_text(each["score"], edition.method)} for each in points.drop_nulls("x").to_dicts()]
+
+
+def _recent(edition: Edition, player: str) -> list[dict[str, Any]]:
+    matches = edition.catalogue.matches
+    if not matches:
+        return []
+    recent = []
+    for own in edition.series_by_player[player].tail(_RECENT_SERIES).reverse().iter_rows(named=True):
+        summary = matches.summaries[own["series"]].row(0, named=True)
+        sides = list(zip(summary["teams"], summary["wins"], strict=True))
+        ours = [wins for team, wins in sides if team == own.get("team")]
+        theirs = [side for side in sides if side[0] != own.get("team")]
+        duel = len(ours) == len(theirs) == 1
+        title = f"v {theirs[0][0]}" if duel else " v ".join(summary["teams"][:3])
+        result = (ours[0], theirs[0][1]) if duel else None
+        recent.append(own | {"address": matches.address(summary), "title": title, "result": result})
+    return recent

@@ -1,0 +1,113 @@
+"""A site: one catalogue, and an edition of it for each method."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+
+import numpy as np
+import polars as pl
+
+from pullweight.errors import ModelError, PullweightError
+from pullweight.methods import METHODS
+from pullweight.model import Model, fit
+from pullweight.model.portraits import Portraits
+from pullweight.progress import log
+from pullweight.ranking.careers import records
+from pullweight.ranking.players import leaderboard
+from pullweight.ranking.series import series_scores
+from pullweight.table import Table
+from pullweight.web.addresses import Slugs
+from pullweight.web.catalogue import Catalogue
+from pullweight.web.indexes import Groups, Scope
+
+_BOARDS_KEPT = 64
+# Only a table of WN8's expected values gives a model without a population.
+_WN8_AS_EXPECTED = 1565.0
+
+
+@contextmanager
+def without_notes() -> Iterator[None]:
+    """The library's notes are about the input as a whole. They would repeat for each page and request."""
+    level = log.level
+    log.setLevel(logging.WARNING)
+    try:
+        yield
+    finally:
+        log.setLevel(level)
+
+
+def _average(model: Model) -> float:
+    """The score that pages show as neither good nor bad."""
+    if not model.method.neutral:
+        return 0.0
+    return model.population.mean if model.population.players else _WN8_AS_EXPECTED
+
+
+class Edition:
+    """A catalogue as one model scores it. Whatever takes a pass over all the rows is done here, once."""
+
+    def __init__(self, catalogue: Catalogue, model: Model) -> None:
+        self.catalogue, self.model, self.method = catalogue, model, model.method
+        model.suited(catalogue.chosen)
+        self.average = _average(model)
+        self.board = lru_cache(_BOARDS_KEPT)(self._board)
+        self.overall = self._ranked(catalogue.rows)
+        self.standings = Groups(self.overall, "player")
+
+        cohorts = model.baseline.cohorts
+        used, first, counts = np.unique(
+            model.scorer.scores(catalogue.rows).cohort, return_index=True, return_counts=True
+        )
+        names = cohorts.named(used, catalogue.rows["pick"].gather(first))
+        found = pl.DataFrame({"index": used, "cohort": names, "rows": counts}).filter(pl.col("index") >= 0)
+        self.cohort_rows = found.sort("rows", "cohort", descending=[True, False]).unique(
+            "cohort", keep="first", maintain_order=True
+        )
+        """The cohorts that the shown rows are compared within, most used first."""
+        self.cohorts: Slugs[str] = Slugs((name, name) for name in self.cohort_rows["cohort"])
+        self.portraits = Portraits(model, catalogue.sample)
+
+        if catalogue.matches:
+            with without_notes():
+                series = series_scores(model.scorer, catalogue.matches.table)
+            self.series_by_player = Groups(series, "player")
+            best = series.filter("best") if "best" in series else series.clear()
+            self.best: dict[str, list[tuple[str, str, float]]] = {}
+            """The id, name and score of each series' best player, or players in a tie."""
+            for key, *player in best.select("series", "player", "name", "score").iter_rows():
+                self.best.setdefault(key, []).append(tuple(player))
+
+    def _board(self, scope: Scope) -> pl.DataFrame:
+        """The library's leaderboard for the rows in a scope, with `win_rate` and any `rating`."""
+        rows = scope.of(self.catalogue.rows) if any(scope) else None
+        with suppress(ModelError):
+            return self.overall if rows is None else self._ranked(rows) if rows.height else self.overall.clear()
+        return self.overall.clear()
+
+    def _ranked(self, rows: pl.DataFrame) -> pl.DataFrame:
+        board = leaderboard(self.model.scorer, self.model.population, Table.of(self.catalogue.profile, rows))
+        return board.join(records(rows), on="player", how="left", maintain_order="left")
+
+
+class Site:
+    """Everything that pages are made from. The first edition is the front page's."""
+
+    def __init__(self, catalogue: Catalogue, models: Sequence[Model], *, saved_model: bool = False) -> None:
+        first, *others = models
+        self.catalogue, self.saved_model = catalogue, saved_model
+        self.front = Edition(catalogue, first)
+        self.editions = {first.method.name: self.front}
+        for model in others:
+            with suppress(ModelError), without_notes():
+                self.editions[model.method.name] = Edition(catalogue, model)
+
+
+def with_other_methods(model: Model, sample: Table) -> list[Model]:
+    """The model, then one for each other method that suits the sample."""
+    models = [model]
+    for name in METHODS:
+        if name != model.method.name:
+            with suppress(PullweightError), without_notes():
+                models.append(fit(sample, name))
+    return models
