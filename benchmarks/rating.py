@@ -73,7 +73,7 @@ def calibration_error(chances, results):
 
 def report_lead(label, ours, peer, target):
     ratio, reach = ours.mean() / peer.mean(), 1.96 * (ours - peer).std() / np.sqrt(len(ours))
-    report(label, f"{ratio:.2f}x, lead {(ours - peer).mean():.4f} ± {reach:.4f}", f"{target}x", ratio >= target)
+    report(label, f"{ratio:.3f}x, lead {(ours - peer).mean():.4f} ± {reach:.4f}", f"{target}x", ratio >= target)
 
 
 def pandaskill(rows, tune_until):
@@ -167,7 +167,7 @@ def intervals(seeds=20):
     ]
     for simulate, size in cases:
         # The priors were chosen on lower seeds.
-        share = np.concatenate([simulate(seed=1000 + seed, **size) for seed in range(seeds)]).mean()
+        share = np.concatenate([simulate(seed=2000 + seed, **size) for seed in range(seeds)]).mean()
         report(f"coverage, {simulate.__name__} {size or ''}", f"{share:.1%}", "90-98%", 0.9 <= share <= 0.98)
 
 

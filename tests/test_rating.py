@@ -303,6 +303,16 @@ def test_a_side_advantage_is_learned():
     assert games.filter(side="home")["win_probability"].mean() > 0.65
 
 
+def test_games_on_neutral_ground_do_not_hide_the_side_advantage():
+    neutral = pl.col("game") % 3 > 0
+    rows = ROWS.with_columns(
+        side=pl.when(neutral).then(pl.lit("neutral")).otherwise("side"),
+        win=pl.when(neutral).then("win").otherwise(pl.col("side") == "home"),
+    )
+    ratings = rate(rows)
+    assert ratings.forecast("0", "2", side="home") > ratings.forecast("0", "2") + 0.1
+
+
 def test_the_larger_lineup_is_favoured_where_size_wins():
     short = (pl.col("win") == 0) & (pl.col("game") % 2 == 0) & (pl.int_range(pl.len()).over("game", "team") < 2)
     ratings = rate(ROWS.filter(~short))

@@ -26,7 +26,7 @@ LEAGUE = record_type("level variance mean_offset settled day", "games")
 # How unexpected a game was: squared standardised surprises, and the log determinant of their covariance.
 SURPRISE = record_type("margin_square performance_squares log_determinant", "comparisons")
 # What a row's player was rated after the game.
-TRACE = record_type("skill own_variance shared_variance league_variance", "home")
+TRACE = record_type("skill own_variance shared_variance league_variance", "home role")
 
 
 class Dynamics(NamedTuple):

@@ -256,7 +256,8 @@ def run(
             _update_leagues(game, fixtures, dynamics, players, leagues, entrants, surprise * trust, trust)
             for row in range(first, starts[2 * game + 2] if len(trace) else first):
                 player, point = players[fixtures.player[row]], trace[row]
-                point.skill, point.home = player.offset + leagues[player.home].level, player.home
+                point.skill = player.offset + leagues[player.home].level
+                point.home, point.role = player.home, player.role
                 point.own_variance, point.shared_variance = player.own_variance, player.shared_variance
                 point.league_variance = level_variance(leagues[player.home], day[game], dynamics)
     return log_odds, surprises

@@ -30,11 +30,15 @@ class Scale:
         now["skill"], now["own_variance"], now["shared_variance"] = aged(
             players, skills, home["level"] + home["mean_offset"], day, dynamics
         )
-        now["home"] = players["home"]
+        now["home"], now["role"] = players["home"], players["role"]
         now["league_variance"] = level_variance(home, day, dynamics)
         self._settings = settings
         self._average = now["skill"][rated].mean()
         self._shares = np.bincount(players["home"][rated], minlength=len(leagues)) / rated.sum()
+        # Stats are measured against the role, and the few players in a role can be better than average by chance.
+        peers = np.bincount(players["role"][rated], minlength=len(pool.role_ids)).clip(1)
+        spread = now["skill"][rated].var() + settings.own_noise * now["own_variance"][rated].mean()
+        self._role_variance = spread * (1 / peers - 1 / rated.sum())
 
     def points(self, trace: Records) -> dict[str, Floats]:
         """The `rating`, `low` and `high` of each point of a trace."""
@@ -44,8 +48,8 @@ class Scale:
         variance = (
             settings.margin_noise * (trace["shared_variance"] + trace["league_variance"] * against_average.clip(0))
             + settings.own_noise * trace["own_variance"]
-            + settings.doubt
-            + settings.relative_doubt * lead**2
+            + self._role_variance[trace["role"]]
+            + settings.doubt * lead**2
         )
         rating, reach = AVERAGE + POINTS_PER_LOG_ODDS * lead, POINTS_PER_LOG_ODDS * _Z_95 * np.sqrt(variance)
         return {"rating": rating, "low": rating - reach, "high": rating + reach}

@@ -133,9 +133,10 @@ def _check(state: State, latest: pl.DataFrame) -> None:
         and set(settings.dynamics) == set(Dynamics._fields)
         and all(value > 0 for name, value in settings.dynamics.items() if name not in SIGNED)
         and min(settings.margin_noise, settings.own_noise, *standards.spreads) > 0
-        and min(settings.doubt, settings.relative_doubt) >= 0
+        and settings.doubt >= 0
         and set(state.roster["player"]) <= set(pool.player_ids)
         and ((pool.players["home"] >= 0) & (pool.players["home"] < len(pool.leagues))).all()
+        and ((pool.players["role"] >= 0) & (pool.players["role"] < len(pool.role_ids))).all()
         and latest["date"].n_unique() == 1
         and latest.select(whole_games.all()).item()
     ):

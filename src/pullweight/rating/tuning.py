@@ -47,9 +47,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     own_noise: float
     """The same for a player's own variance."""
     doubt: float
-    """The variance that uncertain settings add to a typical skill."""
-    relative_doubt: float
-    """The same, as a share of the squared distance from the average skill."""
+    """The variance that uncertain settings add to a skill, as a share of its squared distance from the average."""
 
     def run(self, rows: pl.DataFrame, profile: Profile, pool: Pool) -> tuple[Pool, Floats, Records]:
         """Rate ordered rows. Returns the pool after them, each game's pre-game log-odds, and each row's trace."""
@@ -72,8 +70,8 @@ def tune(rows: pl.DataFrame, profile: Profile) -> Settings:
     rows = rows.filter(pl.col("lineup").rle_id() >= pl.col("lineup").n_unique().cast(pl.Int64) - 2 * _MAX_GAMES)
     standards = Standards.learn(rows, profile)
     evidence = standards.evidence(rows, profile)
-    sides = rows.unique("lineup")["side"].drop_nulls().value_counts().sort("count", "side", descending=[True, False])
-    pool, fixtures = Pool().entering(rows, sides["side"].to_list())
+    sides = _sides(rows)
+    pool, fixtures = Pool().entering(rows, sides)
     results = rows["result"].to_numpy()[fixtures.starts[:-1:2]]
     prior = Prior(standards, evidence)
 
@@ -91,20 +89,24 @@ def tune(rows: pl.DataFrame, profile: Profile) -> Settings:
     point, best, doubt = _search(trial, forecast_losses, start, np.eye(prior.size))
     dynamics, margin_weights, performance_weights = prior.at(point)
     surprises = best.surprises
-    # Half of what the settings leave in doubt falls on everyone alike, and half on those far from average.
-    doubt /= 2
     return Settings(
         until=rows["date"][-1] if rows.height else None,
         standards=standards,
-        sides=sides["side"].to_list(),
+        sides=sides,
         dynamics=dynamics._asdict(),
         margin_weights=margin_weights.tolist(),
         performance_weights=performance_weights.tolist(),
         margin_noise=_noise(surprises["margin_square"].sum(), len(surprises)),
         own_noise=_noise(surprises["performance_squares"].sum(), surprises["comparisons"].sum()),
-        doubt=float(doubt / max(1, len(best.skills))),
-        relative_doubt=float(doubt / (best.skills @ best.skills + 1)),
+        doubt=float(doubt / (best.skills @ best.skills + 1)),
     )
+
+
+def _sides(rows: pl.DataFrame) -> list[str]:
+    """The sides, commonest first. One that both teams share, such as neutral ground, is none."""
+    lineups = rows.select("game", "lineup", "side").unique("lineup").filter(pl.col("side").n_unique().over("game") == 2)
+    counts = lineups["side"].drop_nulls().value_counts()
+    return counts.sort("count", "side", descending=[True, False])["side"].to_list()
 
 
 def _noise(squares: float, count: int) -> float:
