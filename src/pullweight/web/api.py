@@ -1,12 +1,16 @@
 """The routes under /api."""
 
+from functools import lru_cache
 from importlib.metadata import version
 from typing import Annotated, Any
 
 import msgspec
 import polars as pl
 from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import QueryParams
 
 from pullweight.errors import UsageError
 from pullweight.model import Model
@@ -24,10 +28,19 @@ VERSION = version("pullweight")
 router = APIRouter(prefix="/api", responses={"4XX": {"model": schemas.Problem, "description": "A bad request"}})
 
 
-@router.post("/score", response_model=schemas.Scores, openapi_extra=schemas.ROWS_BODY)
-async def score(request: Request, query: Annotated[schemas.ScoreQuery, Query()]) -> Response:
+@lru_cache(maxsize=64)
+def _score_query(text: bytes) -> schemas.ScoreQuery:
+    """FastAPI takes longer to read a query than we take to score a game, so this route reads each one once."""
+    try:
+        return schemas.ScoreQuery.model_validate(dict(QueryParams(text)))
+    except ValidationError as error:
+        raise RequestValidationError(error.errors()) from None
+
+
+@router.post("/score", response_model=schemas.Scores, openapi_extra=schemas.ROWS_BODY | schemas.SCORE_PARAMETERS)
+async def score(request: Request) -> Response:
     """Score posted rows against the loaded model. Post all of a game's rows together."""
-    loaded = _service(request).loaded
+    loaded, query = _service(request).loaded, _score_query(request.scope["query_string"])
     model, body = _model(loaded, query), await body_of(request)
     name = model.method.name
     if query.per == "row" and (rows := await loaded.batchers[name].score(body, query.parts)):

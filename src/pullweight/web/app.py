@@ -1,5 +1,6 @@
 """The server: the API, its description, and the pages."""
 
+import gc
 import socket
 from collections.abc import Collection
 from contextlib import suppress
@@ -40,6 +41,8 @@ def create_app(service: Service, hosts: Collection[str] = (), origins: Collectio
         exception_handlers={PullweightError: _refused, RequestValidationError: _invalid},
     )
     app.state.service = service
+    # The busiest route is matched first as a bare one, which skips FastAPI's machinery. The router's copy describes it.
+    app.add_route("/api/score", api.score, methods=["POST"])
     app.include_router(api.router)
 
     def shell(template: str, status: int = 200, **context: object) -> Response:
@@ -63,7 +66,9 @@ def create_app(service: Service, hosts: Collection[str] = (), origins: Collectio
     @app.api_route("/{path:path}", methods=["GET", "HEAD"], include_in_schema=False)
     def page(path: str) -> Response:
         if path.partition("/")[0] == "api":
-            raise HTTPException(404, f"There is no GET /{path}. /docs lists the routes.")
+            if "post" in app.openapi()["paths"].get(f"/{path}", ()):
+                raise HTTPException(405, f"/{path} takes a POST.", {"Allow": "POST"})
+            raise HTTPException(404, f"There is no route /{path}. /docs lists them.")
         renderer, path = service.loaded.renderer, path or FRONT
         if path in ASSETS:
             return Response(ASSETS[path](), headers=_PAGE_HEADERS | _KEPT_A_WHILE, media_type=guess_type(path)[0])
@@ -104,6 +109,10 @@ def bound(host: str, port: int) -> socket.socket:
 
 def run(app: FastAPI, listener: socket.socket) -> None:
     """Serve until interrupted."""
-    config = uvicorn.Config(app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=3)
+    # What is loaded by now stays, so the collector need not stop requests to look through it again.
+    gc.freeze()
+    config = uvicorn.Config(
+        app, log_level="warning", access_log=False, proxy_headers=False, ws="none", timeout_graceful_shutdown=3
+    )
     with suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])

@@ -6,8 +6,9 @@ those whose every cell means one thing. Any other, and any that meets a fault, i
 
 import asyncio
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import accumulate, chain, pairwise
@@ -23,17 +24,19 @@ from pullweight.errors import PullweightError
 from pullweight.model import Model
 from pullweight.names import find_column
 from pullweight.profile import Profile
+from pullweight.profile.sheep import SheepSection
 from pullweight.sources.formats.records import column_of
 from pullweight.sources.values import typed
-from pullweight.table import Rows
+from pullweight.table import Need, Rows
 from pullweight.table.layout import input_column
-from pullweight.table.plan import Plan
+from pullweight.table.plan import Plan, plan_for
 from pullweight.web.posted import json_rows
 
 # Batches run on the event loop, so they are kept short.
 _MOST_BYTES = 128 << 10
 _MOST_FIELDS = 256
 _MOST_ROWS = 4_000
+_LONGEST_TEXT = 500
 _QUIET_TURNS = 2
 
 _REQUEST = "pullweight request"
@@ -46,7 +49,8 @@ _PLAIN: dict[str, Any] = {
 }
 _UNUSED = str | int | float | bool | None
 # These are missing values among numbers, and names among words.
-_TWO_FACED = re.compile(r"^\W*(?:na|nan|none|null)\W*$", re.IGNORECASE | re.MULTILINE)
+_TWO_FACED = {"na", "nan", "none", "null"}
+_SIGNS = re.compile(r"\W")
 
 
 class _Envelope(msgspec.Struct, forbid_unknown_fields=True):
@@ -57,46 +61,69 @@ _split = msgspec.json.Decoder(list[msgspec.Raw] | _Envelope).decode
 _fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
-class _Shape:
-    """How to read plain rows that have these fields."""
+@lru_cache(maxsize=16_384)
+def _letters(text: str) -> str:
+    return _SIGNS.sub("", unicodedata.normalize("NFKD", text)).lower()
 
-    def __init__(self, profile: Profile, fields: Sequence[str]) -> None:
-        if game := profile.columns.game:
-            # Two requests may use one game id, so each request's number goes before it.
-            if column := find_column(game, fields):
-                game = '"{}"'.format(column.replace('"', '""'))
-            profile = replace(profile, columns=replace(profile.columns, game=f"\"{_REQUEST}\" || ':' || ({game})"))
-        self.plan = Plan(profile, [*fields, _REQUEST], carry=[_REQUEST])
-        needs = set(self.plan.needs.values())
-        kinds = {field: next((kind for kind in _PLAIN if (field, kind) in needs), "") for field in fields}
+
+def _doubtful(cells: list[Any]) -> set[str]:
+    """The texts that others in their column could change: `NA`, or `RED` beside `Red`."""
+    letters = {text: _letters(text[:_LONGEST_TEXT]) for text in set(cells) if isinstance(text, str)}
+    counts = Counter(letters.values())
+    if len(counts) == len(letters) and _TWO_FACED.isdisjoint(counts):
+        return set()
+    return {text for text, key in letters.items() if key in _TWO_FACED or (counts[key] > 1 and key != key.upper())}
+
+
+def _for_batches(profile: Profile, fields: Sequence[str], method: str) -> Profile:
+    """Two requests may use one game id, so each request's number goes before it."""
+    if game := profile.columns.game:
+        if column := find_column(game, fields):
+            game = '"{}"'.format(column.replace('"', '""'))
+        profile = replace(profile, columns=replace(profile.columns, game=f"\"{_REQUEST}\" || ':' || ({game})"))
+    # The Sheep score's columns are the dearest to work out, and no other method reads them.
+    return profile if method == "sheep" else replace(profile, sheep=SheepSection())
+
+
+class _Shape:
+    """How to read plain rows that have these fields, of which the profile has these `needs`."""
+
+    def __init__(self, plan: Plan, fields: Sequence[str], needs: Collection[Need]) -> None:
+        self._plan = plan
+        kinds = {field: [kind for kind in _PLAIN if (field, kind) in needs] for field in fields}
         slots = {field: f"field{index}" for index, field in enumerate(fields)}
         row = msgspec.defstruct(
             "Row",
-            [(slots[field], _PLAIN.get(kind, _UNUSED)) for field, kind in kinds.items()],
+            [(slots[field], _PLAIN[kind[0]] if kind else _UNUSED) for field, kind in kinds.items()],
             rename={slot: field for field, slot in slots.items()},
             forbid_unknown_fields=True,
             gc=False,
         )
         self.decode = msgspec.json.Decoder(row).decode
-        self._getters = {field: (attrgetter(slots[field]), kind) for field, kind in kinds.items() if kind}
+        # The decoder has made sure of the numbers, so they go straight into their columns.
+        self._numbers = {
+            name: attrgetter(slots[need.column]) for name, need in plan.needs.items() if need.kind == "number"
+        }
+        self._others = {name: need for name, need in plan.needs.items() if name not in self._numbers}
+        self._cells = {field: attrgetter(slots[field]) for field, _ in self._others.values() if field != _REQUEST}
+        self._texts = {field for field, kind in needs if kind == "text"}
 
     def canonical(self, requests: Sequence[list[Any]]) -> pl.DataFrame:
         """The canonical rows of the requests, in order. Those of a request that is not plain after all are absent."""
         rows = list(chain.from_iterable(requests))
         owners = np.repeat(np.arange(len(requests)), list(map(len, requests)))
         columns, doubtful = [pl.Series(_REQUEST, owners)], set()
-        for field, (getter, kind) in self._getters.items():
-            values = list(map(getter, rows))
-            if kind == "text" and _TWO_FACED.search("\n".join(map(str, set(values)))):
-                doubtful |= {
-                    owner for owner, value in zip(owners, values, strict=True) if _TWO_FACED.search(str(value))
-                }
-            columns.append(pl.Series(field, values, pl.Float64) if kind == "number" else column_of(field, values))
-        frame = self.plan.build(Rows(typed(pl.DataFrame(columns), self.plan.needs, "the batch", 1))).frame
+        for field, cell in self._cells.items():
+            values = list(map(cell, rows))
+            if field in self._texts and (unsure := _doubtful(values)):
+                doubtful |= {owner for owner, value in zip(owners.tolist(), values, strict=True) if value in unsure}
+            columns.append(column_of(field, values))
+        numbers = [pl.Series(name, list(map(cell, rows)), pl.Float64) for name, cell in self._numbers.items()]
+        frame = self._plan.build(Rows(typed(pl.DataFrame(columns), self._others, "the batch", 1).hstack(numbers))).frame
         if "game" in frame:
             games = [game.partition(":")[2] for game in frame.get_column("game").to_list()]
             frame.replace_column(frame.get_column_index("game"), pl.Series("game", games, pl.String))
-        return frame.filter(~pl.col(input_column(_REQUEST)).is_in(list(map(int, doubtful)))) if doubtful else frame
+        return frame.filter(~pl.col(input_column(_REQUEST)).is_in(list(doubtful))) if doubtful else frame
 
 
 class Batcher:
@@ -132,8 +159,10 @@ class Batcher:
     def _shape_for(self, fields: tuple[str, ...]) -> _Shape | None:
         with suppress(PullweightError):
             if len(fields) <= _MOST_FIELDS and not find_column(_REQUEST, fields):
-                shape = _Shape(self._profile, fields)
-                return shape if shape.plan.fits else None
+                usual = plan_for(self._profile, fields)
+                profile = _for_batches(self._profile, fields, self._scorer.method.name)
+                batched = plan_for(profile, [*fields, _REQUEST], carry=[_REQUEST])
+                return _Shape(batched, fields, set(usual.needs.values())) if usual.fits and batched.fits else None
         return None
 
     def _flush_when_quiet(self, rows_before: int, quiet_turns: int) -> None:
@@ -154,8 +183,10 @@ class Batcher:
             frame = shape.canonical(requests)
             lines = json_rows(self._scorer.rows(frame, parts))
         except (Exception, pl.exceptions.PanicException):
-            # Read alone, only the request that is at fault will meet it again.
-            return [None] * len(requests)
+            # Halving finds the request that is at fault. Read alone, it will meet the fault again, in its own terms.
+            if not (half := len(requests) // 2):
+                return [None]
+            return [*self._scored(shape, requests[:half], parts), *self._scored(shape, requests[half:], parts)]
         kept = np.bincount(frame.get_column(input_column(_REQUEST)).to_numpy(), minlength=len(requests)).tolist()
         # A request that lost rows is owed the reasons, which a batch counts only in total.
         return [

@@ -74,6 +74,6 @@ def _pages(listing: pl.DataFrame, scopes: Slugs[Scope]) -> dict[str, Page]:
         if not scope.pick:
             starts = range(0, int(scope.of(counts)["len"].sum()) or 1, MATCHES_ON_A_PAGE)
             slugs = [slug, *(f"{slug}-{number + 1}" for number in range(1, len(starts)))]
-            for own, *page in zip(slugs, starts, [None, *slugs], [*slugs[1:], None], strict=False):
-                pages[own] = Page(scope, *page)
+            for own, start, newer, older in zip(slugs, starts, [None, *slugs], [*slugs[1:], None], strict=False):
+                pages[own] = Page(scope, start, newer, older)
     return pages

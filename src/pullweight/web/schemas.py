@@ -81,6 +81,12 @@ class Problem(BaseModel):
     detail: str = Field(description="What is wrong, and with which field.")
 
 
+SCORE_PARAMETERS: dict[str, Any] = {
+    "parameters": [
+        {"name": name, "in": "query", "required": False, "description": schema["description"], "schema": schema}
+        for name, schema in ScoreQuery.model_json_schema()["properties"].items()
+    ]
+}
 _OBJECT = {"type": "object"}
 ROWS_BODY = {
     "requestBody": {

@@ -25,9 +25,12 @@ def _histogram() -> Any:
         alt.Tooltip("share:Q", title="Games", format=".1%"),
     ]
     bars = over("bins").mark_rect(color=UP, opacity=0.6, x2Offset=-1)
-    curve = over("curve").mark_line(color=DOWN, strokeWidth=2).encode(_along("x"), _share("share"))
     typical = over("typical").mark_rule(color=INK, strokeDash=[3, 3]).encode(_along("x"))
-    return bars.encode(_along("start"), _share("share"), x2="end:Q", y2=alt.datum(0), tooltip=tooltip) + curve + typical
+    return bars.encode(_along("start"), _share("share"), x2="end:Q", y2=alt.datum(0), tooltip=tooltip) + typical
+
+
+def _curve() -> Any:
+    return over("curve").mark_line(color=DOWN, strokeWidth=2).encode(_along("x"), _share("share"))
 
 
 def _polynomial() -> Any:
@@ -47,6 +50,7 @@ def _weights() -> Any:
 def charts() -> dict[str, dict[str, Any]]:
     return {
         "histogram": specification(_histogram(), _SMALL),
+        "fitted_histogram": specification(_histogram() + _curve(), _SMALL),
         "polynomial": specification(_polynomial(), _SMALL),
         "weights": specification(_weights(), alt.Step(32)),
         "correlations": specification(tiles(alt.Axis(labelAngle=-45)), alt.Step(28)),
