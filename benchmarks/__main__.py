@@ -3,7 +3,20 @@
 import subprocess
 import sys
 
-SUITE = ("engine", "shapes", "latency", "reading", "sheep", "rating", "fetching", "web", "scale")
+SUITE = (
+    "engine",
+    "shapes",
+    "latency",
+    "reading",
+    "providers",
+    "diagnosis",
+    "sheep",
+    "rating",
+    "evaluation",
+    "fetching",
+    "web",
+    "scale",
+)
 
 for name in sys.argv[1:] or SUITE:
     print(f"\n== {name}", flush=True)

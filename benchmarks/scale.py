@@ -33,7 +33,8 @@ def write_batches(folder, millions):
 def beside_peers(job, pattern, profile, folder, target=None):
     variables = [*STATS, "wins"]
     query = peers.duckdb_fit(f"read_parquet('{pattern}')", variables, 1)
-    scan = f"import polars as pl; from benchmarks import peers; peers.polars_fit(pl.scan_parquet('{pattern}'), {variables}, 1)"
+    scan = "import polars as pl; from benchmarks import peers; "
+    scan += f"peers.polars_fit(pl.scan_parquet({str(pattern)!r}), {variables}, 1)"
     commands = {
         "pullweight": [*COMMAND, "fit", pattern, "--profile", profile, "-o", folder / "model.json"],
         "DuckDB": [sys.executable, "-c", f'import duckdb; duckdb.execute("{query}").fetchall()'],

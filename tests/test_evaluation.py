@@ -162,7 +162,8 @@ def test_totals_by_season_foretell_the_next_season():
 
 
 def test_huge_totals_are_cut_to_the_same_whole_players_in_any_order(monkeypatch, tanks):
-    monkeypatch.setattr(player_sample, "MOST_PLAYERS", 250)
+    monkeypatch.setattr(player_sample, "WHOLE_ROWS", 100)
+    monkeypatch.setattr(sample, "MOST_PLAYERS", 250)
     monkeypatch.setattr(pieces, "BATCH_ROWS", 1000)
     first, second = (pw.evaluate(rows, "wss", profile=tanks.profile) for rows in (tanks.rows, tanks.rows.reverse()))
     assert first.notes[0].startswith("Tested on 1,500 rows of 250 players")
@@ -172,7 +173,8 @@ def test_huge_totals_are_cut_to_the_same_whole_players_in_any_order(monkeypatch,
 
 def test_a_sample_of_players_is_not_rated(monkeypatch):
     monkeypatch.setattr(sample, "MOST_GAME_ROWS", 100)
-    monkeypatch.setattr(player_sample, "MOST_PLAYERS", 30)
+    monkeypatch.setattr(player_sample, "WHOLE_ROWS", 100)
+    monkeypatch.setattr(sample, "MOST_PLAYERS", 30)
     assert "whole games" in reasons(pw.evaluate(seasons(), "rating", profile=seasons_profile()), method="rating")
 
 

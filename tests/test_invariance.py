@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import pullweight as pw
-from pullweight.model import sample
+from pullweight.model import fitting, sample
 from pullweight.sources import assembly
 from pullweight.stats import compiled
 from pullweight.stats.accumulator import Accumulator
@@ -42,14 +42,16 @@ def test_row_order(method):
 @both_methods
 @pytest.mark.parametrize("batch_rows", [97, 1000])
 def test_batch_size_also_with_a_sample_of_players(method, batch_rows, monkeypatch):
-    monkeypatch.setattr(sample, "MOST_PLAYERS", 250)
+    monkeypatch.setattr(sample, "WHOLE_ROWS", 800)
+    monkeypatch.setattr(fitting, "SAMPLED_PLAYERS", 250)
     whole = leaderboard(ROWS, method)
     monkeypatch.setattr(pieces, "BATCH_ROWS", batch_rows)
     assert_same(leaderboard(ROWS.reverse(), method), whole)
 
 
 def test_ids_as_text_or_integers_give_the_same_sample_of_players(monkeypatch):
-    monkeypatch.setattr(sample, "MOST_PLAYERS", 250)
+    monkeypatch.setattr(sample, "WHOLE_ROWS", 800)
+    monkeypatch.setattr(fitting, "SAMPLED_PLAYERS", 250)
     as_text = ROWS.with_columns(pl.col("account_id", "tank_id").cast(pl.String))
     assert_same(leaderboard(as_text, "wss"), leaderboard(ROWS, "wss"))
 

@@ -17,6 +17,8 @@ from pullweight.table.layout import ID_MARK, TEXT_COLUMNS
 
 FEWEST_GAMES = 3
 """What a player needs on each side of a comparison."""
+MOST_PLAYERS = 10_000
+MOST_TOTALS_ROWS = 400_000
 # Games are kept whole as long as is quick, since the rating needs them so.
 MOST_GAME_ROWS = 1_000_000
 # Small tables get more folds, so that each fit has nearly all of their rows.
@@ -165,13 +167,12 @@ def _ordered_rows(table: Table, among: Table | None) -> tuple[pl.DataFrame, bool
 def _bounded(table: Table) -> tuple[pl.DataFrame, bool]:
     """All the rows, or those of a sample of players. Labels become text, to sort alike whatever the file's format."""
     most = MOST_GAME_ROWS if table.profile.columns.game else 0
-    sample, batches, rows = PlayerSample(), [], 0
+    sample, batches, rows = PlayerSample(MOST_PLAYERS, MOST_TOTALS_ROWS), [], 0
     for batch in table.map(lambda batch: batch, "Reading"):
         batches.append(batch)
         rows += batch.height
         while batches and rows > most:
             sample.add(batches.pop())
-    sample.trim()
     frame = pl.concat(batches, how="vertical_relaxed") if batches else sample.rows().drop(HASH)
     labels = pl.selectors.by_name(*TEXT_COLUMNS, *cohort_columns(table.profile), require_all=False)
     return frame.drop(pl.selectors.starts_with("input:")).with_columns(labels.cast(pl.String)), frame.height == rows

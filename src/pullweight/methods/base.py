@@ -51,6 +51,8 @@ class Baseline:
     arrays: dict[str, NDArray[Any]]
     labels: dict[str, list[str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    prepared: Any = None
+    """Whatever the method works out from the arrays to score faster. It is not saved."""
 
     def expect(self, **shapes: tuple[int, ...]) -> None:
         """Refuse arrays of other shapes: compiled loops do not check their bounds."""

@@ -22,7 +22,7 @@ _FEW_ROWS = 2_000
 
 
 def _folded(key: Key) -> Key:
-    return tuple(value[max(value.find(ID_MARK), 0) :].casefold() for value in key)
+    return tuple([(value[value.index(ID_MARK) :] if ID_MARK in value else value).casefold() for value in key])
 
 
 def cohort_label(key: Key) -> str:
@@ -100,6 +100,10 @@ class Cohorts:
         return {"keys": self.keys, "rows": self.rows, "sampled": self.sampled}
 
     @cached_property
+    def _as_spelt(self) -> dict[Key, int]:
+        return dict(zip(self.keys, range(len(self.keys)), strict=True))
+
+    @cached_property
     def _index(self) -> dict[Key, int]:
         whole = {_folded(key): position for position, key in enumerate(self.keys)}
         return {key[-1:]: position for key, position in whole.items() if key and ID_MARK in key[-1]} | whole
@@ -130,7 +134,7 @@ class Cohorts:
 
     def prepare(self) -> None:
         """Build the look-ups now, so that the first game scored does not wait for them."""
-        _ = self._index, self.labels, self._nameless
+        _ = self._as_spelt, self._index, self.labels, self._nameless
 
     def find(self, key: Key) -> int:
         """The cohort with this key or its id, else its nearest parent, else -1."""
@@ -162,4 +166,5 @@ class Cohorts:
         return found
 
     def _find_all(self, keys: Iterable[Key]) -> Ints:
-        return np.fromiter(map(self.find, keys), np.int32)
+        as_spelt = self._as_spelt
+        return np.array([as_spelt[key] if key in as_spelt else self.find(key) for key in keys], np.int32)

@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from pullweight.errors import UsageError
 from pullweight.limits import MAX_DEGREE
 from pullweight.methods.base import Baseline, Options, Reason, Scores
-from pullweight.methods.sums import MomentMethod, Sums
+from pullweight.methods.sums import CACHED_VALUES, ROWS_AHEAD, MomentMethod, Sums
 from pullweight.profile import Profile
 from pullweight.stats.arrays import Floats, Ints, ratio
 from pullweight.stats.compiled import Loop
-from pullweight.stats.lanes import WIDTH, greater, lesser, load, padded, splat, store, total_of, where_known
+from pullweight.stats.lanes import WIDTH, greater, lesser, load, padded, prefetch, splat, store, total_of, where_known
 from pullweight.stats.polynomials import fit_polynomials
 from pullweight.table.keys import per_game
 
@@ -124,6 +124,8 @@ def _predict(
 ) -> None:
     lines, width, zero, one = stats.shape[1], stats.shape[2], splat(0.0), splat(1.0)
     for row in range(len(cohorts)):
+        for at in range(0, lines * width if stats.size > CACHED_VALUES else 0, WIDTH):
+            prefetch(stats, cohorts[min(row + ROWS_AHEAD, len(cohorts) - 1)] * lines * width + at)
         total = weights = zero
         for block in range(0, 0 if reasons[row] else width, WIDTH):
             at = int(cohorts[row]) * lines * width + block

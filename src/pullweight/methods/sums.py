@@ -19,6 +19,13 @@ from pullweight.stats.row_blocks import row_blocks
 from pullweight.table import cohort_columns, stat_columns
 from pullweight.table.keys import numbers
 
+# A baseline with more values than this outgrows a core's cache, so scoring loops fetch cohorts some rows ahead.
+CACHED_VALUES = 200_000
+ROWS_AHEAD = 8
+# With many cohorts, batches wait until each cohort has some rows to make a visit to its sums worth while.
+_ROWS_A_COHORT = 24
+_MOST_WAITING_VALUES = 12_000_000
+
 
 @dataclass
 class Sums:
@@ -37,9 +44,17 @@ class SumsGatherer:
         self._cohort, self._variables = cohort_columns(profile), [*stat_columns(profile), "outcome"]
         self._weighted = weighted
         self._coder = KeyCoder()
+        self._waiting: list[pl.DataFrame] = []
         self._accumulator = Accumulator(len(self._variables), degree)
 
     def add(self, frame: pl.DataFrame) -> None:
+        self._waiting.append(frame)
+        enough = min(_ROWS_A_COHORT * len(self._coder.keys), _MOST_WAITING_VALUES // len(self._variables))
+        if sum(map(len, self._waiting)) >= enough:
+            self._add_waiting()
+
+    def _add_waiting(self) -> None:
+        frame, self._waiting = pl.concat(self._waiting, how="vertical_relaxed"), []
         codes = self._coder.encode(frame, self._cohort)
         columns = [frame.get_column(name) for name in self._variables]
         gaps = np.array([column.has_nulls() for column in columns])
@@ -48,6 +63,8 @@ class SumsGatherer:
         self._accumulator.add(codes, len(self._coder.keys), games, totals, gaps, self._weighted)
 
     def result(self) -> Sums:
+        if self._waiting:
+            self._add_waiting()
         return Sums(self._coder.keys, self._accumulator.result())
 
     def _check_size(self, missing: bool) -> None:
@@ -81,7 +98,9 @@ class MomentMethod(Method):
     def family(self, sums: Sums) -> tuple[list[Key], Moments]:
         """The moments of every cohort, parents included."""
         family = Family.of(sums.keys, len(self.profile.cohort))
-        moments = pool([(sums.moments, family.members, family.owners)], len(family.cohorts))
+        unchanged = np.array_equal(family.members, family.owners) and len(family.cohorts) == len(sums.keys)
+        moves = [(sums.moments, family.members, family.owners)]
+        moments = sums.moments if unchanged else pool(moves, len(family.cohorts))
         overflows = ~np.isfinite(moments.own_powers()).all(axis=(0, 2))
         if overflows.any():
             raise InputError(f"The values of {self.stats[int(overflows.argmax())]!r} are too large to work with.")

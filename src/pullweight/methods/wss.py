@@ -13,12 +13,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pullweight.methods.base import Baseline, Reason, Scores
-from pullweight.methods.sums import MomentMethod, Sums
+from pullweight.methods.sums import CACHED_VALUES, ROWS_AHEAD, MomentMethod, Sums
 from pullweight.names import listed
 from pullweight.stats.arrays import Floats, Ints, ratio
 from pullweight.stats.compiled import Loop
 from pullweight.stats.correlations import correlations, repaired
-from pullweight.stats.lanes import WIDTH, load, padded, splat, store, total_of, where_known
+from pullweight.stats.lanes import WIDTH, load, padded, prefetch, splat, store, total_of, where_known
 
 BORROWING_ROWS = 10
 # The lines of the baseline's `stats`, which is [cohort, line, stat].
@@ -112,6 +112,8 @@ def _score_rows(
     count, width, zero = among.shape[1], among.shape[2], splat(0.0)
     row_r = np.zeros(width)
     for row in range(len(cohorts)):
+        for at in range(0, 4 * width if stats.size > CACHED_VALUES else 0, WIDTH):
+            prefetch(stats, cohorts[min(row + ROWS_AHEAD, len(cohorts) - 1)] * 4 * width + at)
         scores[row] = np.nan
         if reasons[row]:
             continue

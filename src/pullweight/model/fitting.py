@@ -26,6 +26,10 @@ from pullweight.table import Piece, Table
 from pullweight.table.pieces import in_threads, slices
 from pullweight.table.table import Tally
 
+# Enough to place a player to within about one percentile.
+SAMPLED_PLAYERS = 4_000
+SAMPLED_ROWS = 200_000
+
 
 def fit(
     table: Any,
@@ -78,7 +82,7 @@ class Gathered:
 
 def gather(method: Method, pieces: Sequence[Piece], carry_on: Callable[[], bool] = lambda: True) -> Gathered:
     """Sum up some pieces in one thread. `carry_on` is asked after each."""
-    gatherer, sample, tally = method.gatherer(), PlayerSample(), Tally()
+    gatherer, sample, tally = method.gatherer(), PlayerSample(SAMPLED_PLAYERS, SAMPLED_ROWS), Tally()
     for piece in pieces:
         rows = piece()
         tally += Tally.of(rows)
@@ -87,15 +91,13 @@ def gather(method: Method, pieces: Sequence[Piece], carry_on: Callable[[], bool]
             sample.add(batch)
         if not carry_on():
             break
-    sample.trim()
     return Gathered(gatherer.result(), sample, tally)
 
 
 def combine(method: Method, parts: Sequence[Gathered]) -> Gathered:
-    sample = PlayerSample()
+    sample = PlayerSample(SAMPLED_PLAYERS, SAMPLED_ROWS)
     for part in parts:
         sample.absorb(part.sample)
-    sample.trim()
     return Gathered(method.merge([part.summary for part in parts]), sample, sum((p.tally for p in parts), Tally()))
 
 
@@ -120,6 +122,7 @@ def _gather_on_cluster(method: Method, table: Table, workers: Cluster) -> Gather
     with progress.track("Fitting", len(shares)) as advance:
         for part in workers.map(partial(gather, method), shares):
             parts = [combine(method, [*parts, part])]
+            parts[0].sample.trim()
             advance(1)
     return parts[0]
 

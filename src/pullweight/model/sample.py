@@ -6,9 +6,9 @@ import polars as pl
 from pullweight.stats.arrays import Ints
 from pullweight.stats.grouping import scrambled
 
-# The sample is the players with the lowest hashes, so it does not depend on how the rows were ordered or divided.
-MOST_PLAYERS = 10_000
-MOST_ROWS = 400_000
+# Up to this many rows, every player is in the sample. Past it, only those whose ids hash lowest, so that the sample
+# does not depend on how the rows were ordered or divided.
+WHOLE_ROWS = 500_000
 FEWEST_PLAYERS = 200
 
 HASH = "sample:hash"
@@ -18,49 +18,52 @@ def _hashes(players: pl.Series) -> Ints:
     """The same for an id whether it was read as text or as an integer."""
     numbers = players.cast(pl.Int64, strict=False)
     if numbers.has_nulls():
-        numbers = numbers.fill_null(players.cast(pl.String).hash().reinterpret(signed=True))
+        hashes = players.cast(pl.String).hash().reinterpret(signed=True)
+        numbers = numbers.fill_null(hashes) if numbers.count() else hashes
     return scrambled(numbers.to_numpy())
 
 
 class PlayerSample:
-    def __init__(self) -> None:
-        self._frames: list[pl.DataFrame] = []
+    def __init__(self, most_players: int, most_rows: int) -> None:
+        self._most_players, self._most_rows = most_players, most_rows
+        self._parts: list[tuple[pl.DataFrame, Ints]] = []
         self._highest = np.iinfo(np.int64).max
-        self._rows = self._rows_when_trimmed = 0
+        self._rows_seen = self._rows_when_trimmed = 0
 
     def add(self, frame: pl.DataFrame) -> None:
-        hashes = _hashes(frame.get_column("player"))
-        if not self._frames:
-            self._lower_threshold(hashes)
-        wanted = np.flatnonzero(hashes <= self._highest)
-        self._frames.append(frame[wanted].hstack([pl.Series(HASH, hashes[wanted])]))
-        self._rows += len(wanted)
-        if self._rows > MOST_ROWS // 4 + 1.5 * self._rows_when_trimmed:
+        self._rows_seen += frame.height
+        self._parts.append(self._low(frame, _hashes(frame.get_column("player"))))
+        if sum(len(hashes) for _, hashes in self._parts) > 3 * self._rows_when_trimmed // 2:
             self.trim()
 
     def absorb(self, other: "PlayerSample") -> None:
-        self._frames += other._frames
+        self._parts += other._parts
+        self._rows_seen += other._rows_seen
         self._highest = min(self._highest, other._highest)
 
     def rows(self) -> pl.DataFrame:
-        """Every row of the sampled players, after `trim`."""
-        return self._frames[0]
+        """Every row of the sampled players, with its `HASH`."""
+        self.trim()
+        frames = (frame.hstack([pl.Series(HASH, hashes)]) for frame, hashes in self._parts)
+        return pl.concat(frames, how="vertical_relaxed", rechunk=True)
 
     def trim(self) -> None:
-        if not self._frames:
+        """Let go of the players who can no longer be in the sample."""
+        if self._rows_seen <= WHOLE_ROWS:
             return
-        frame = pl.concat(self._frames, how="vertical_relaxed")
-        hashes = frame.get_column(HASH)
-        self._lower_threshold(hashes.to_numpy())
-        self._frames = [frame.filter(hashes <= self._highest)]
-        self._rows = self._rows_when_trimmed = self._frames[0].height
-
-    def _lower_threshold(self, hashes: Ints) -> None:
-        ordered = np.sort(hashes)
+        ordered = np.concatenate([hashes for _, hashes in self._parts])
+        ordered.sort()
         starts = np.flatnonzero(ordered[1:] != ordered[:-1]) + 1
-        players = max(FEWEST_PLAYERS, int(np.searchsorted(starts, MOST_ROWS, "right")))
-        if len(ordered) <= MOST_ROWS:
-            players = MOST_PLAYERS
-        players = min(players, MOST_PLAYERS)
+        players = max(FEWEST_PLAYERS, int(np.searchsorted(starts, self._most_rows, "right")))
+        players = min(self._most_players, players if len(ordered) > self._most_rows else len(starts) + 1)
         if players <= len(starts):
             self._highest = min(self._highest, int(ordered[starts[players - 1]]) - 1)
+        # Large parts are cut down one by one, since joining them first would copy them.
+        parts = [self._low(*part) if len(part[1]) > self._most_rows else part for part in self._parts]
+        frame = pl.concat([frame for frame, _ in parts], how="vertical_relaxed", rechunk=True)
+        self._parts = [self._low(frame, np.concatenate([hashes for _, hashes in parts]))]
+        self._rows_when_trimmed = len(self._parts[0][1])
+
+    def _low(self, frame: pl.DataFrame, hashes: Ints) -> tuple[pl.DataFrame, Ints]:
+        wanted = np.flatnonzero(hashes <= self._highest)
+        return (frame, hashes) if len(wanted) == len(hashes) else (frame[wanted], hashes[wanted])

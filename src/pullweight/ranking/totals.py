@@ -13,7 +13,7 @@ from pullweight.names import counted
 from pullweight.progress import log
 from pullweight.ranking.scorer import Scorer, column, unscored, whole_games
 from pullweight.stats.arrays import Floats, Ints, ratio
-from pullweight.stats.grouping import GroupSums
+from pullweight.stats.grouping import Grouper
 from pullweight.table import Table
 from pullweight.table.keys import key_hashes
 
@@ -24,25 +24,27 @@ _FEW_ROWS = 50_000
 class _Batch:
     keys: pl.DataFrame
     hashes: Ints
-    figures: dict[str, Floats]
-    """`games`, then each figure times the games."""
+    games: Floats
+    names: list[str]
+    figures: Floats
     lacking: Counter[str]
 
 
 def mean_scores(scorer: Scorer, table: Table, by: Sequence[str], usual: Sequence[str], parts: bool) -> pl.DataFrame:
     """A row for each value of `by`: the `usual` columns at their most played value, `games`, `score`, and the rest."""
-    totals, keys = GroupSums(), []
+    totals, keys = None, []
     lacking: Counter[str] = Counter()
-    for batch in table.map(partial(_weighted, scorer, [*by, *usual], parts), "Scoring"):
-        keys.append(batch.keys[totals.add(batch.hashes, list(batch.figures.values()))])
+    for batch in table.map(partial(_scored, scorer, [*by, *usual], parts), "Scoring"):
+        totals = totals or Grouper(len(batch.names))
+        keys.append(batch.keys[totals.codes(batch.hashes, batch.games, batch.figures)[1]])
         lacking += batch.lacking
 
     why = "; ".join(f"{count:,} because {reason}" for reason, count in lacking.most_common())
-    if not totals.size:
+    if not (totals and totals.size):
         raise ModelError(f"No row gets a score from this model: {why}.")
     if lacking:
         log.info("No score for %s: %s.", counted(lacking.total(), "row"), why)
-    figures = [pl.Series(name, sums) for name, sums in zip(batch.figures, totals.result().T, strict=True)]
+    figures = [pl.Series(name, sums) for name, sums in zip(["games", *batch.names], totals.sums(), strict=True)]
     sums = pl.concat(keys, how="vertical_relaxed", rechunk=True).hstack(figures)
     # An id that one file has as a number and another as text has been summed twice so far.
     if usual or any(each.schema != keys[0].schema for each in keys):
@@ -50,19 +52,19 @@ def mean_scores(scorer: Scorer, table: Table, by: Sequence[str], usual: Sequence
     return _means(sums)
 
 
-def _weighted(scorer: Scorer, keys: Sequence[str], parts: bool, frame: pl.DataFrame) -> _Batch:
+def _scored(scorer: Scorer, keys: Sequence[str], parts: bool, frame: pl.DataFrame) -> _Batch:
     scores = scorer.scores(frame, explain=parts)
-    games = frame.get_column("games").to_numpy()
-    figures = {"games": games} | {name: each * games for name, each in {"score": scores.score, **scores.extras}.items()}
+    figures = {"score": scores.score, **scores.extras}
     for part in scorer.parts(scores):
-        figures[part.name] = part.fill_null(0).to_numpy() * games
+        figures[part.name] = part.fill_null(0).to_numpy()
         if part.name.endswith("_standing"):
-            figures[f"games:{part.name}"] = part.is_not_null().to_numpy() * games
-    frame, lacking = pl.DataFrame([frame.get_column(key) for key in keys]), unscored(scores.reason)
+            figures[f"games:{part.name}"] = part.is_not_null().to_numpy().astype(np.float64)
+    table = np.array(list(figures.values())) if len(figures) > 1 else scores.score[None]
+    frame, lacking = pl.DataFrame([frame.get_column(key) for key in (*keys, "games")]), unscored(scores.reason)
     if lacking:
-        scored = scores.reason == 0
-        frame, figures = frame.filter(scored), {name: each[scored] for name, each in figures.items()}
-    return _Batch(frame, key_hashes(frame.get_columns()), figures, lacking)
+        frame, table = frame.filter(scores.reason == 0), table[:, scores.reason == 0]
+    *key_columns, games = frame.get_columns()
+    return _Batch(pl.DataFrame(key_columns), key_hashes(key_columns), games.to_numpy(), list(figures), table, lacking)
 
 
 def _with_usual(sums: pl.DataFrame, by: Sequence[str], usual: Sequence[str]) -> pl.DataFrame:

@@ -1,13 +1,19 @@
-"""Numbering the distinct keys of a stream."""
-
-from collections.abc import Sequence
+"""Numbering the distinct keys of a stream, and summing by them."""
 
 import numpy as np
 
 from pullweight.stats.arrays import Floats, Ints, read_only
 from pullweight.stats.compiled import Loop
+from pullweight.stats.lanes import aligned, prefetch
 
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+# With more keys than this, most look-ups miss the cache, so each is started some rows ahead.
+_CACHED_KEYS = 10_000
+_AHEAD = 24
+# A slot holds a key, its code plus one (0 while empty), and then any sums, as the bits of floats.
+_KEY, _CODE, _WEIGHT = range(3)
+_NO_WEIGHTS = read_only(np.empty(0))
+_NO_FIGURES = read_only(np.empty((0, 0)))
 
 
 def scrambled(keys: Ints) -> Ints:
@@ -16,84 +22,94 @@ def scrambled(keys: Ints) -> Ints:
 
 
 class Grouper:
-    """Gives each distinct hash a code, counting up from 0 in order of first appearance."""
+    """Gives each distinct 64-bit key a code, counting up from 0 in order of first appearance.
 
-    def __init__(self) -> None:
+    With a number of `figures`, it also sums the rows' weights, and each figure times the weight.
+    """
+
+    def __init__(self, figures: int = 0) -> None:
         self.size = 0
-        self._slots = np.zeros((1 << 13, 2), np.int64)
+        self._slots = aligned(*((1 << 10, _WEIGHT + 1 + figures) if figures else (1 << 13, _WEIGHT))).view(np.int64)
 
-    def codes(self, hashes: Ints) -> tuple[Ints, Ints]:
-        """The code of each hash, and the rows where new ones first appear."""
-        codes, new_rows = np.empty(len(hashes), np.int32), np.empty(len(hashes), np.int32)
+    def codes(self, keys: Ints, weights: Floats = _NO_WEIGHTS, figures: Floats = _NO_FIGURES) -> tuple[Ints, Ints]:
+        """The code of each key, and the rows where new ones first appear. `figures` is [figure, row]."""
+        codes, new_rows = np.empty(len(keys), np.int32), np.empty(len(keys), np.int32)
         known, done = self.size, 0
-        hashes = read_only(hashes)
+        batch = read_only(keys), read_only(weights), read_only(figures)
+        assign = _assign.over(len(keys) * (1 + len(figures)))
         while True:
-            done, self.size = _assign.over(len(hashes))(hashes, done, self._slots, self.size, codes, new_rows, known)
-            if done == len(hashes):
+            done, self.size = assign(*batch, done, self._slots, self.size, codes, new_rows, known)
+            if done == len(keys):
                 return codes, new_rows[: self.size - known]
             self._grow()
 
+    def sums(self) -> Floats:
+        """[figure, code], with the weights first."""
+        result = np.empty((self._slots.shape[1] - _WEIGHT, self.size), np.int64)
+        _collect.over(result.size + len(self._slots) // 8)(self._slots, result)
+        return result.view(np.float64)
+
     def _grow(self) -> None:
-        grown = np.zeros((4 * len(self._slots), 2), np.int64)
-        _move.over(len(self._slots))(self._slots, grown)
+        slots, width = self._slots.shape
+        grown = aligned(slots * (4 if slots < 1 << 20 else 2), width).view(np.int64)
+        _move.over(slots)(self._slots, grown)
         self._slots = grown
-
-
-class GroupSums(Grouper):
-    """Sums some figures for each distinct hash."""
-
-    _sums = np.zeros((0, 0))
-
-    def add(self, hashes: Ints, figures: Sequence[Floats]) -> Ints:
-        """Add a batch, and return the rows where new hashes first appear."""
-        codes, new_rows = self.codes(hashes)
-        if self.size > len(self._sums):
-            smaller, self._sums = self._sums, np.zeros((2 * self.size, len(figures)))
-            self._sums[: len(smaller), : smaller.shape[1]] = smaller
-        _add.over(len(codes) * len(figures))(codes, np.array(figures), self._sums)
-        return new_rows
-
-    def result(self) -> Floats:
-        """[code, figure]"""
-        return self._sums[: self.size]
-
-
-@Loop
-def _add(codes: Ints, figures: Floats, sums: Floats) -> None:
-    # A short loop for each figure keeps more cache misses in flight; the later figures find their lines loaded.
-    for start in range(0, len(codes), 1024):
-        for figure in range(len(figures)):
-            for row in range(start, min(start + 1024, len(codes))):
-                sums[np.uint32(codes[np.uint64(row)]), figure] += figures[figure, np.uint64(row)]
 
 
 @Loop
 def _assign(
-    hashes: Ints, start: int, slots: Ints, size: int, codes: Ints, new_rows: Ints, known: int
+    keys: Ints,
+    weights: Floats,
+    figures: Floats,
+    start: int,
+    slots: Ints,
+    size: int,
+    codes: Ints,
+    new_rows: Ints,
+    known: int,
 ) -> tuple[int, int]:
-    """Open addressing; a slot holds a hash and its code plus one. Stops early when the slots are half full."""
-    mask, shift = len(slots) - 1, np.uint64(64 - np.log2(len(slots)))
-    for row in range(start, len(hashes)):
-        key = hashes[row]
-        slot = np.int64(np.uint64(key) * _GOLDEN_RATIO >> shift)
-        while slots[slot, 0] != key and slots[slot, 1] != 0:
-            slot = (slot + 1) & mask
-        if slots[slot, 1] == 0:
-            if 2 * size > mask:
-                return row, size
-            new_rows[size - known] = row
+    """Open addressing. Stops early when the slots are half full, and returns the next row and the new size."""
+    mask, shift, sums = np.uint64(len(slots) - 1), np.uint64(64 - np.log2(len(slots))), slots.view(np.float64)
+    last = np.uint64(max(len(keys) - 1, 0))
+    for position in range(start, len(keys)):
+        row = np.uint64(position)
+        if size > _CACHED_KEYS:
+            ahead = keys[min(row + np.uint64(_AHEAD), last)]
+            prefetch(slots, np.int64(np.uint64(ahead) * _GOLDEN_RATIO >> shift) * slots.shape[1])
+        key = keys[row]
+        slot = np.uint64(key) * _GOLDEN_RATIO >> shift
+        while slots[slot, _KEY] != key and slots[slot, _CODE] != 0:
+            slot = (slot + np.uint64(1)) & mask
+        if slots[slot, _CODE] == 0:
+            if 2 * size >= len(slots):
+                return position, size
+            new_rows[size - known] = position
             size += 1
-            slots[slot, 0], slots[slot, 1] = key, size
-        codes[row] = slots[slot, 1] - 1
-    return len(hashes), size
+            slots[slot, _KEY], slots[slot, _CODE] = key, size
+        codes[row] = slots[slot, _CODE] - 1
+        if len(figures):
+            sums[slot, _WEIGHT] += weights[row]
+            sums[slot, _WEIGHT + 1] += weights[row] * figures[0, row]
+            for figure in range(1, len(figures)):
+                sums[slot, _WEIGHT + 1 + figure] += weights[row] * figures[figure, row]
+    return len(keys), size
 
 
 @Loop
 def _move(slots: Ints, grown: Ints) -> None:
     mask, shift = len(grown) - 1, np.uint64(64 - np.log2(len(grown)))
     for old in range(len(slots)):
-        if slots[old, 1] != 0:
-            slot = np.int64(np.uint64(slots[old, 0]) * _GOLDEN_RATIO >> shift)
-            while grown[slot, 1] != 0:
+        if slots[old, _CODE] != 0:
+            slot = np.int64(np.uint64(slots[old, _KEY]) * _GOLDEN_RATIO >> shift)
+            while grown[slot, _CODE] != 0:
                 slot = (slot + 1) & mask
-            grown[slot, 0], grown[slot, 1] = slots[old, 0], slots[old, 1]
+            for field in range(slots.shape[1]):
+                grown[slot, field] = slots[old, field]
+
+
+@Loop
+def _collect(slots: Ints, result: Ints) -> None:
+    for slot in range(len(slots)):
+        if slots[slot, _CODE] != 0:
+            for figure in range(len(result)):
+                result[figure, slots[slot, _CODE] - 1] = slots[slot, _WEIGHT + figure]

@@ -64,6 +64,16 @@ def _store(builder: Any, data: Any, index: Any, value: Any) -> None:
     builder.store(value, builder.bitcast(builder.gep(data, [index]), _VECTOR.as_pointer()), align=8)
 
 
+def _prefetch(builder: Any, data: Any, index: Any) -> None:
+    word = ir.IntType(32)
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+    address = builder.bitcast(builder.gep(data, [index]), cgutils.voidptr_t)
+    # For reading, into the nearest cache, as data.
+    builder.call(
+        cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *map(word, (0, 3, 1))]
+    )
+
+
 def _shuffled(builder: Any, left: Any, right: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(left, right, ir.VectorType(ir.IntType(32), WIDTH)(order))
 
@@ -104,6 +114,7 @@ def _where_known(builder: Any, test: Any, value: Any) -> Any:
 
 _define(lanes.load, "array index", _LANES, _load)
 _define(lanes.store, "array index lanes", types.none, _store)
+_define(lanes.prefetch, "array index", types.none, _prefetch)
 _define(lanes.splat, "number", _LANES, _splat)
 _define(lanes.total_of, "lanes", types.float64, _total_of)
 _define(lanes.transpose, "array index index array index index", types.none, _transpose)

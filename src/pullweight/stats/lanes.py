@@ -4,7 +4,10 @@ These are the operations as the interpreter runs them. `lane_instructions` gives
 bounds. Indices count from the start of a contiguous array, whatever its shape.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from pullweight.stats.arrays import Floats
 
@@ -17,6 +20,10 @@ def load(array: Floats, index: int) -> Floats:
 
 def store(array: Floats, index: int, lanes: Floats) -> None:
     array.ravel()[index : index + WIDTH] = lanes
+
+
+def prefetch(array: NDArray[Any], index: int) -> None:
+    """Start fetching a value that will be needed soon. Any index is safe."""
 
 
 def splat(value: float) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 
 from pullweight.stats.arrays import Flags, Floats, Ints
 from pullweight.stats.compiled import jit
-from pullweight.stats.lanes import WIDTH, greater, lesser, load, splat, store, where_known
+from pullweight.stats.lanes import WIDTH, greater, lesser, load, prefetch, splat, store, where_known
 from pullweight.stats.shifting import shift
 
 # Enough independent sums to keep the processor's multipliers busy.
@@ -22,12 +22,14 @@ _U, _KNOWN, _TERM = range(TILE_LINES)
 CENTRE, LOW, HIGH = range(3)
 # The square of how many standard deviations the mean may move from the centre before the centre follows.
 _DRIFT = 1.0
+# Rows are fetched this many before their turn.
+_AHEAD = 32
 
 
 @jit
 def _sort_by_group(groups: Ints, group_count: int) -> tuple[Any, Ints]:
     """A counting sort: the rows, group by group, and where each group ends."""
-    order, ends = np.empty(len(groups), np.uint32), np.zeros(group_count, np.int64)
+    order, ends = np.zeros(len(groups) + _AHEAD, np.uint32), np.zeros(group_count, np.int64)
     for row in range(len(groups)):
         ends[np.uint32(groups[row])] += 1
     start = 0
@@ -91,6 +93,9 @@ def add_rows(
         store(target, at + 3 * width, d)
         store(target, at + 4 * width, e)
 
+    def exponent(value: float) -> int:
+        return np.float64(value).view(np.int64) >> 52  # type: ignore[return-value]
+
     order, ends = _sort_by_group(groups, group_count)
     first = 0
     for group in range(group_count):
@@ -104,6 +109,7 @@ def add_rows(
                 weight = total = squares = splat(0.0)
                 for j in range(count):
                     row = order[np.uint64(first + j)]
+                    prefetch(rows, order[np.uint64(first + j + _AHEAD)] * variables + block)
                     value = load(rows, row * variables + block)
                     u, g = where_known(value, value - centre), splat(weights[row])
                     if pairwise:
@@ -120,8 +126,11 @@ def add_rows(
                 store(sums, width + block, total)
                 store(sums, 2 * width + block, squares)
 
+            # Until a group's weight has doubled, its mean cannot have run far in terms of its spread.
+            before = powers[group, 0, 0, 0]
+            doubled = exponent(before + sums[0, 0]) != exponent(before)
             drifted = False
-            for i in range(variables):
+            for i in range(variables if doubled or pairwise else 0):
                 own = i if pairwise else 0
                 weight_all, total_all = powers[group, 0, own, i] + sums[0, i], powers[group, 1, own, i] + sums[1, i]
                 if (1 + _DRIFT) * total_all**2 > _DRIFT * (powers[group, 2, own, i] + sums[2, i]) * weight_all:

@@ -83,7 +83,7 @@ class Moments:
     def spread(self) -> Floats:
         """[group, i, k]: the sum of squares of i about its mean, over the rows that have k. k may have one entry."""
         weight, first, second = (self.powers[..., p] for p in range(3))
-        spread = second - ratio(first**2, weight)
+        spread = second - first * ratio(first, weight)
         return np.where(self.varies()[:, :, None] & (spread > NEGLIGIBLE * second), spread, 0.0)
 
     def comoments(self) -> Floats:

@@ -33,7 +33,7 @@ def fit_polynomials(moments: Moments) -> tuple[Floats, Floats]:
         reduced.append(targets[p] - sum(lower[p, j] * reduced[j] for j in range(p)))
     orthogonal = [ratio(reduced[p], pivots[p]) for p in range(terms)]
 
-    explained = np.sum([orthogonal[p] * reduced[p] for p in range(1, terms)], axis=0)
+    explained = sum((orthogonal[p] * reduced[p] for p in range(2, terms)), orthogonal[1] * reduced[1])
     r_squared = ratio(explained, moments.spread().swapaxes(1, 2)).clip(0, 1)
 
     coefficients = np.stack([each[:, :, -1] for each in orthogonal], axis=2)

@@ -12,8 +12,8 @@ import polars as pl
 
 from pullweight.profile.expression import Kind
 
-# Large enough to spread the cost of each step, small enough to stay near the processor's cache.
-BATCH_ROWS = 1 << 18
+# Large enough to spread the cost of each step, small enough for every thread to hold a few.
+BATCH_ROWS = 1 << 19
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

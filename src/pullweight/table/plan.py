@@ -31,7 +31,7 @@ class Plan:
         named = profile.columns
         about = {key: Formula(text, "text") for key in TEXT_COLUMNS if (text := getattr(named, key))}
         about["games"] = Formula(named.games or "1", "number")
-        self._about = [self._compile(key, formula) for key, formula in about.items()]
+        self._about = [self._compile(key, formula, as_read=True) for key, formula in about.items()]
         self._faults = self._row_faults()
         if compiler.context:
             raise ProfileError("`keep` and the ids in [columns] cannot look at other players in the game.")
@@ -53,7 +53,7 @@ class Plan:
             **profile.sheep.formulas(),
         }
         self._output = [
-            *(pl.col(key) for key in about),
+            *(pl.col(key).cast(pl.Float64) if key == "games" else pl.col(key) for key in about),
             *(value.alias(key) for key, value in totals.items()),
             *(self._compile(key, formula) for key, formula in others.items()),
             *(
@@ -88,7 +88,7 @@ class Plan:
             faults["with no game id"] = pl.col("game").is_null()
         if profile.columns.games:
             faults["with no games played"] = (pl.col("games") <= 0).fill_null(True)
-            faults["with impossible wins"] = ~pl.col("outcome").is_between(0, pl.col("games"))
+            faults["with impossible wins"] = (pl.col("outcome") < 0) | (pl.col("outcome") > pl.col("games"))
         return faults
 
     def build(self, rows: Rows) -> Rows:

@@ -57,7 +57,7 @@ class CsvInput(FileInput):
     @cached_property
     def _ranges(self) -> list[Range]:
         layout = self._layout
-        size = min(int(2 * BATCH_ROWS * layout.row_bytes), PIECE_BYTES)
+        size = min(int(BATCH_ROWS * layout.row_bytes), PIECE_BYTES)
         return self.content.ranges(layout.data_offset, size, partial(row_end, layout.separator))
 
     @cached_property

@@ -16,7 +16,7 @@ from pullweight.table import Needs, Piece, Rows
 from pullweight.table.pieces import BATCH_ROWS
 
 # Writers' row groups are mostly a power of two, or much smaller than this.
-PIECE_ROWS = 2 * BATCH_ROWS
+PIECE_ROWS = BATCH_ROWS
 _MANY_COLUMNS = 32
 
 
