@@ -137,6 +137,41 @@ def test_an_output_never_replaces_an_input(files):
     assert "would replace an input" in run("score", files / "games.csv", "-o", files / "games.csv").err
 
 
+def test_a_pipe_that_closes_early_is_no_error(files):
+    command = [sys.executable, "-m", "pullweight", "score", files / "games.csv", "--per", "row", "--parts"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        assert process.stdout.readline().startswith("player,name,")
+        process.stdout.close()
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == 0
+
+
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM"])
+@pytest.mark.parametrize("output", ["scores.csv", "scores.parquet"])
+def test_an_interrupted_command_leaves_no_partial_output(files, tmp_path, stop, output):
+    script = f"""
+import os, signal, time
+from pullweight.__main__ import start
+from pullweight.model import Model
+
+def interrupted(model, table, parts):
+    yield model.score(table, "row")
+    os.kill(os.getpid(), signal.{stop})
+    for _ in range(100):
+        time.sleep(0.05)
+        yield model.score(table, "row")
+
+Model.score_batches = interrupted
+start()
+"""
+    (tmp_path / output).write_text("earlier")
+    arguments = ["score", files / "games.csv", "--model", files / "model.json", "--per", "row", "-o", tmp_path / output]
+    finished = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=False)
+    assert finished.returncode in (130, 143)
+    assert "Traceback" not in finished.stderr
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["earlier"]
+
+
 def test_help_and_small_jobs_load_no_heavy_library(files, league, tmp_path):
     league.rows.head(10).write_csv(tmp_path / "game.csv")
 

@@ -1,12 +1,16 @@
 """The `pullweight` program."""
 
 import gc
+import signal
+import sys
 
 
 def start() -> None:
     # Imports make a great many objects that live to the end. Searching them for garbage, then and at exit, would take
     # a fifth of a short command's time.
     gc.set_threshold(200_000)
+    # Unwind as for Ctrl-C, which clears away drafts and temporary files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     from pullweight.cli import main
 
     try:

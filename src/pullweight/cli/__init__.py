@@ -1,6 +1,7 @@
 """The command line. Commands import what they need when they run, so that `--help` is instant."""
 
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Annotated
 
@@ -25,17 +26,6 @@ _COMMANDS = (
     "fetch",
 )
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for _name in _COMMANDS:
-    try:
-        _command = getattr(import_module(f"pullweight.cli.{_name}"), _name)
-    except ModuleNotFoundError:
-        continue
-    if isinstance(_command, typer.Typer):
-        app.add_typer(_command, name=_name)
-    else:
-        app.command(_name)(_command)
-
 
 def _print_version(wanted: bool) -> None:
     if wanted:
@@ -45,18 +35,30 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _pullweight(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
     """Is this player pulling their weight? Scores and ratings for any team game, from box scores."""
 
 
-def main(arguments: list[str] | None = None) -> None:
+def _app(names: Sequence[str]) -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.callback()(_pullweight)
+    for name in names:
+        command = getattr(import_module(f"pullweight.cli.{name}"), name)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command, and exit: with 2 and one message if the input is bad."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
     try:
         with reporting():
-            app(arguments, prog_name="pullweight")
+            _app([name for name in arguments[:1] if name in _COMMANDS] or _COMMANDS)(arguments, prog_name="pullweight")
     except PullweightError as error:
         say(f"Error: {error}")
         sys.exit(2)

@@ -1,5 +1,7 @@
 """Where a command's table goes: a file, a terminal or a pipe."""
 
+import errno
+import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -59,15 +61,28 @@ def emit(
 ) -> None:
     """Write a table to `output`; without one, as CSV to a pipe, or to a terminal as `view(frame, width)`."""
     if top:
-        batches = [first_rows(pl.concat(batches), top)]
+        batches = [first_rows(pl.concat(first_rows(batch, top) for batch in batches), top)]
     if output:
         export(batches, output)
         log.info("Wrote %s.", output)
     elif not sys.stdout.isatty():
-        sys.stdout.flush()
-        write_csv(batches, sys.stdout.buffer)
+        _pipe(batches)
     else:
         _preview(batches, view, top)
+
+
+def _pipe(batches: Batches) -> None:
+    try:
+        sys.stdout.flush()
+        write_csv(batches, sys.stdout.buffer)
+        sys.stdout.flush()
+    except OSError as error:
+        # Polars passes on the text of the error, and not its number.
+        if os.strerror(errno.EPIPE) not in str(error):
+            raise UsageError(f"Cannot write the output: {error}") from None
+        # A reader such as `head` has all it wants. Python would complain again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(0)
 
 
 def _preview(batches: Batches, view: Callable[[pl.DataFrame, int], "RenderableType"], top: int | None) -> None:

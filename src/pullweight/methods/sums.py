@@ -25,6 +25,8 @@ ROWS_AHEAD = 8
 # With many cohorts, batches wait until each cohort has some rows to make a visit to its sums worth while.
 _ROWS_A_COHORT = 24
 _MOST_WAITING_VALUES = 12_000_000
+# Sums are multiplied together, and must not overflow then.
+_LARGEST_SUM = 1e150
 
 
 @dataclass
@@ -101,7 +103,7 @@ class MomentMethod(Method):
         unchanged = np.array_equal(family.members, family.owners) and len(family.cohorts) == len(sums.keys)
         moves = [(sums.moments, family.members, family.owners)]
         moments = sums.moments if unchanged else pool(moves, len(family.cohorts))
-        overflows = ~np.isfinite(moments.own_powers()).all(axis=(0, 2))
+        overflows = ~(np.abs(moments.own_powers()) < _LARGEST_SUM).all(axis=(0, 2))
         if overflows.any():
             raise InputError(f"The values of {self.stats[int(overflows.argmax())]!r} are too large to work with.")
         return family.cohorts, moments

@@ -40,8 +40,9 @@ class Explanation:
 
     def __repr__(self) -> str:
         when = f"game {self.game}" if self.game else counted(self.summary["games"], "game")
-        with pl.Config(tbl_rows=-1, tbl_cols=-1, float_precision=2, tbl_hide_dataframe_shape=True):
-            return f"{self.summary['name']}: {self.method} {self.score:.1f} in {when}\n{self.stats}"
+        stats = self.stats.select("stat", "value", "typical", "standing", "weight", "points")
+        with pl.Config(tbl_rows=-1, float_precision=2, tbl_hide_dataframe_shape=True, tbl_hide_column_data_types=True):
+            return f"{self.summary['name']}: {self.method} {self.score:.1f} in {when}\n{stats}"
 
 
 def explain_rows(scorer: Scorer, population: Population, rows: pl.DataFrame, game: str | None) -> Explanation:
@@ -81,8 +82,9 @@ def explain_rows(scorer: Scorer, population: Population, rows: pl.DataFrame, gam
 
 
 def _usual(table: NDArray[Any], games: Floats) -> NDArray[Any]:
-    """For each line of a table, the weighted mean of its numbers, or its commonest text."""
+    """For each line of a table, the weighted mean of its numbers, or its text if that is always the same."""
     if table.dtype.kind != "f":
-        return np.array([column("", line).drop_nulls().mode().min() for line in table], object)
+        texts = (set(line) - {None} for line in table)
+        return np.array(["various" if len(each) > 1 else next(iter(each), None) for each in texts], object)
     known = np.isfinite(table)
     return ratio((np.where(known, table, 0) * games).sum(axis=1), (known * games).sum(axis=1), np.nan)

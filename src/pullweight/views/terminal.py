@@ -37,7 +37,7 @@ def grid(
     )
     for name, dtype in frame.schema.items():
         numeric = dtype.is_numeric()
-        table.add_column(Text(shown(name)), justify="right" if numeric else "left", no_wrap=numeric)
+        table.add_column(Text(shown(name)), justify="right" if numeric else "left", no_wrap=numeric, overflow="fold")
     largest = 0.0 if bars is None else max(bars.drop_nulls().abs(), default=0.0)
     for index, row in enumerate(frame.iter_rows(named=True)):
         cells = [Text(shown(value, decimals.get(name))) for name, value in row.items()]
@@ -103,15 +103,17 @@ def explanation_view(explanation: Explanation, method: Method) -> RenderableType
         lines.append(Text(f"The stats predict a win rate of {summary['expected']:.1%}"))
     lines += [Text(method.measures, "dim"), ""]
 
-    stats = explanation.stats
+    stats = explanation.stats.drop_nulls("value")
     main = stats.select("stat", "value", "typical", pl.col("standing").alias(method.standing), "weight", "points")
     # What the stat adds beyond what a typical value would.
     effects = stats["points"] if not method.neutral else (stats["standing"] - method.neutral) * stats["weight"]
     lines.append(grid(main, {method.standing: 2, "weight": 2, "points": places + 1}, bars=effects))
 
     details = stats.drop("value", "typical", "standing", "weight", "points")
-    if details.width > 1:
+    if details.width > 1 and explanation.cohorts.height == 1:
         lines += ["", grid(details)]
+    if absent := [stat for stat in explanation.stats["stat"] if stat not in stats["stat"]]:
+        lines.append(Text(f"Not in the data: {shown(', '.join(absent))}", "dim"))
     if explanation.terms:
         terms = pl.DataFrame({"term": list(explanation.terms), "value": list(explanation.terms.values())})
         lines += ["", grid(terms, {"value": 2})]
