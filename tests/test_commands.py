@@ -135,6 +135,7 @@ def test_a_table_that_does_not_fit_the_model_is_refused(files, league, tmp_path,
 
 def test_an_output_never_replaces_an_input(files):
     assert "would replace an input" in run("score", files / "games.csv", "-o", files / "games.csv").err
+    assert "would replace an input" in run("score", files / "*.csv", "-o", files / "games.csv").err
 
 
 def test_a_pipe_that_closes_early_is_no_error(files):

@@ -141,6 +141,21 @@ def test_impossible_options_are_refused(options):
         pw.fit(random_rows(), profile=profile_for("a"), **options)
 
 
+def test_an_absurd_value_gets_a_reason_and_no_rank():
+    model, _ = fitted(rows := random_rows(), profile_for("a", "b"))
+    absurd = rows.head(2).with_columns(player=pl.Series(["x", "y"]), a=pl.Series([1e308, 1.0]))
+    assert model.score(absurd, "row")["reason"].to_list() == ["its values are too large", None]
+    assert model.score(absurd)["player"].to_list() == ["y"]
+
+
+def test_a_table_read_by_another_profile_with_the_same_stats_is_scored_and_explained():
+    model, _ = fitted(rows := random_rows(nick=["N"] * 400), profile_for("a", "b", name="nick"))
+    totals = rows.group_by("player").agg(pl.sum("a", "b", "win"), n=pl.len())
+    table = pw.read(totals, profile=profile_for("a", "b", games="n"))
+    assert model.score(table, "row")["games"].sum() == 400
+    assert model.explain(table, "p1").score == pytest.approx(model.explain(rows, "p1").score)
+
+
 def test_values_too_large_to_sum_are_refused():
     with pytest.raises(pw.InputError, match="'a' are too large"):
         fitted(random_rows().with_columns(pl.col("a") * 1e200), profile_for("a", "b"))

@@ -1,6 +1,7 @@
 """The `pullweight` program."""
 
 import gc
+import os
 import signal
 import sys
 
@@ -9,6 +10,8 @@ def start() -> None:
     # Imports make a great many objects that live to the end. Searching them for garbage, then and at exit, would take
     # a fifth of a short command's time.
     gc.set_threshold(200_000)
+    # Polars' allocator hands large blocks back at once, and a stream of batches would fault them all in again.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "oversize_threshold:0")
     # Unwind as for Ctrl-C, which clears away drafts and temporary files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     from pullweight.cli import main

@@ -19,7 +19,7 @@ def fit(
     from pullweight.cli.output import check_output
     from pullweight.progress import log
 
-    check_output(output, files, table=False)
+    check_output(output, [*files, str(profile)], table=False)
     data = load_data(files, profile, where, since, until, session)
     model = fit_model(data.chosen, method, literal, degree, cluster)
     data.report()

@@ -63,7 +63,7 @@ def load_model(path: Path | None, method: str | None, literal: bool, degree: int
         return None
     model = load(path)
     used = model.method
-    other_degree = degree is not None and degree != getattr(used, "degree", None)
+    other_degree = degree is not None and degree != used.degree
     if (method and method != used.name) or (literal and not used.options.literal) or other_degree:
         raise UsageError(
             f"{path} is a {used.title} model with its own options. Leave out --method, --literal and --degree."

@@ -3,16 +3,18 @@
 import errno
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import polars as pl
 
-from pullweight.errors import UsageError
+from pullweight.errors import InputError, UsageError
 from pullweight.model import Model
 from pullweight.names import counted
 from pullweight.progress import log
+from pullweight.sources.files import data_files
 from pullweight.views.export import Batches, export, write_csv, writer_for
 
 if TYPE_CHECKING:
@@ -22,7 +24,7 @@ _TERMINAL_ROWS = 60
 _FEWEST_PER_LEAGUE = 3
 
 
-def check_output(output: Path | None, files: Sequence[str], *, table: bool = True) -> None:
+def check_output(output: Path | None, inputs: Sequence[str], *, table: bool = True) -> None:
     """Refuse, before any work, an output that cannot be written or that would replace an input."""
     if output is None:
         return
@@ -30,8 +32,14 @@ def check_output(output: Path | None, files: Sequence[str], *, table: bool = Tru
         writer_for(output)
     if not output.expanduser().parent.is_dir():
         raise UsageError(f"Cannot write {output}: there is no folder {output.parent}.")
-    if output.exists() and any(Path(file).exists() and output.samefile(file) for file in files):
+    if output.expanduser().is_file() and any(output.expanduser().samefile(file) for file in _files_in(inputs)):
         raise UsageError(f"Writing {output} would replace an input. Choose another name.")
+
+
+def _files_in(inputs: Sequence[str]) -> Iterator[Path]:
+    for each in inputs:
+        with suppress(InputError):
+            yield from data_files(each)
 
 
 def _leagues_ranked_apart(frame: pl.DataFrame) -> int:

@@ -39,7 +39,7 @@ def score(
     folder = output if on_cluster and output and output.suffix.lower() in ("", ".parquet") else None
     if cluster and model and not folder:
         raise UsageError("With --model, a cluster only scores rows into a folder: use --per row -o FOLDER, no --top.")
-    check_output(output, [*files, str(model)], table=not folder)
+    check_output(output, [*files, str(model), str(profile)], table=not folder)
     saved = load_model(model, method, literal, degree)
     data = load_data(files, profile or (saved.profile if saved else None), where, since, until, session)
     used = saved or fit_model(data.whole, method, literal, degree, cluster)

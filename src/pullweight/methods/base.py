@@ -15,6 +15,8 @@ from pullweight.errors import ModelError, UsageError
 from pullweight.methods.cohorts import Cohorts
 from pullweight.profile import Profile
 from pullweight.stats.arrays import Floats, Ints
+from pullweight.table import stat_column
+from pullweight.table.keys import per_game
 
 
 class Options(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -31,6 +33,7 @@ class Reason(IntEnum):
     NO_OUTCOME = 3
     NO_WEIGHT = 4
     DIVISOR_NOT_POSITIVE = 5
+    TOO_LARGE = 6
 
     def __str__(self) -> str:
         return (
@@ -40,6 +43,7 @@ class Reason(IntEnum):
             "no outcome",
             "none of its stats has any weight in its cohort",
             "the correlations with winning in its cohort do not sum to more than 0",
+            "its values are too large",
         )[self]
 
 
@@ -103,6 +107,8 @@ class Method(ABC):
     rounds_rows: ClassVar[bool] = False
     picks_best: ClassVar[bool] = True
     """Whether the highest score may be called the best player of a game or series."""
+    degree: int = 1
+    """Of the polynomials in the stats."""
 
     def __init__(self, profile: Profile, options: Options) -> None:
         for option, value in structs.asdict(options).items():
@@ -115,6 +121,13 @@ class Method(ABC):
     def stats(self) -> list[str]:
         """The stats that the tables of `Scores` are about."""
         return list(self.profile.stats)
+
+    def values(self, frame: pl.DataFrame) -> Floats:
+        """[stat, row]: the values of `stats` per game. One that is not the profile's is the outcome."""
+        return per_game(frame, [stat_column(stat) if stat in self.profile.stats else "outcome" for stat in self.stats])
+
+    def check_table(self, profile: Profile) -> None:  # noqa: B027
+        """Raise `ModelError` if rows that were read by another profile, with the same stats, cannot be scored."""
 
     @abstractmethod
     def gatherer(self) -> Gatherer: ...

@@ -1,9 +1,9 @@
 """Cohorts, their parents, and the rule by which a row falls back from one to the other."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import polars as pl
@@ -19,6 +19,7 @@ Key = tuple[str, ...]
 """A cohort's values, widest first. A row's key stops before its first missing value."""
 
 _FEW_ROWS = 2_000
+_REMEMBERED_KEYS = 8_192
 
 
 def _folded(key: Key) -> Key:
@@ -113,6 +114,10 @@ class Cohorts:
         return {_folded(key[-1:]): _folded(key) for key in self.sampled if len(key) > 1 and ID_MARK in key[-1]}
 
     @cached_property
+    def _remembering_find(self) -> Callable[[Key], int]:
+        return lru_cache(_REMEMBERED_KEYS)(self.find)
+
+    @cached_property
     def _per_thread(self) -> threading.local:
         return threading.local()
 
@@ -166,5 +171,5 @@ class Cohorts:
         return found
 
     def _find_all(self, keys: Iterable[Key]) -> Ints:
-        as_spelt = self._as_spelt
-        return np.array([as_spelt[key] if key in as_spelt else self.find(key) for key in keys], np.int32)
+        as_spelt, find = self._as_spelt, self._remembering_find
+        return np.array([as_spelt[key] if key in as_spelt else find(key) for key in keys], np.int32)

@@ -82,7 +82,6 @@ class SumsGatherer:
 class MomentMethod(Method):
     """A method that needs only `Sums`. Its models can be merged."""
 
-    degree = 1
     weighted = True
 
     def gatherer(self) -> SumsGatherer:
@@ -105,7 +104,8 @@ class MomentMethod(Method):
         moments = sums.moments if unchanged else pool(moves, len(family.cohorts))
         overflows = ~(np.abs(moments.own_powers()) < _LARGEST_SUM).all(axis=(0, 2))
         if overflows.any():
-            raise InputError(f"The values of {self.stats[int(overflows.argmax())]!r} are too large to work with.")
+            name = [*self.profile.stats, "outcome"][int(overflows.argmax())]
+            raise InputError(f"The values of {name!r} are too large to work with.")
         return family.cohorts, moments
 
     def sound(self, moments: Moments) -> Flags:

@@ -11,19 +11,19 @@ import numpy as np
 import polars as pl
 
 from pullweight import progress
-from pullweight.errors import InputError
+from pullweight.errors import InputError, UsageError
 from pullweight.methods import Baseline, Method, Options, Reason, method_for
 from pullweight.methods.sums import Sums
 from pullweight.model.cluster import Cluster, connected
 from pullweight.model.model import Model
 from pullweight.model.sample import HASH, PlayerSample
-from pullweight.profile import ProfileLike
+from pullweight.profile import ProfileLike, load_profile
 from pullweight.ranking.scorer import unscored
 from pullweight.sources.reading import as_table
 from pullweight.stats.grouping import Grouper
 from pullweight.stats.shrinkage import Population, fit_population
 from pullweight.table import Piece, Table
-from pullweight.table.pieces import in_threads, slices
+from pullweight.table.pieces import batches, in_threads, slices
 from pullweight.table.table import Tally
 
 # Enough to place a player to within about one percentile.
@@ -46,6 +46,8 @@ def fit(
     `degree` is that of KitScore's polynomials. Each figure is fitted on all the rows that have the values it needs.
     `cluster` is a Dask client or a scheduler's address; its workers must see the input files at the same paths.
     """
+    if isinstance(table, Table) and profile is not None and load_profile(profile) != table.profile:
+        raise UsageError("This table was read with another profile. Pass `profile` to `read`.")
     table = as_table(table, profile)
     if table.fair_sample and (where := table.fair_sample()):
         table = table.filter(where)
@@ -86,7 +88,7 @@ def gather(method: Method, pieces: Sequence[Piece], carry_on: Callable[[], bool]
     for piece in pieces:
         rows = piece()
         tally += Tally.of(rows)
-        for batch in slices(rows.frame) if rows.frame.height else ():
+        for batch in batches(rows.frame):
             gatherer.add(batch)
             sample.add(batch)
         if not carry_on():

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 
 from pullweight.errors import ModelError, UsageError
+from pullweight.methods import Method
 from pullweight.methods.sums import MomentMethod
 from pullweight.model.fitting import solved
 from pullweight.model.model import Model, load
@@ -33,8 +34,7 @@ def merge(*models: ModelLike | Iterable[ModelLike]) -> Model:
     return Model(method, solved(method, summary), merge_populations([model.population for model in loaded]), summary)
 
 
-def _identity(method: object) -> dict[str, object]:
-    assert isinstance(method, MomentMethod)
+def _identity(method: Method) -> dict[str, object]:
     profile = method.profile
     return {
         "method": method.name,

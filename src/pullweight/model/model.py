@@ -91,12 +91,16 @@ class Model:
         write_partitions(self.scorer, self.suited(table), folder, parts, cluster)
 
     def _row_batches(self, table: Any, parts: bool) -> Iterator[pl.DataFrame]:
-        return self.suited(table).map(partial(self.scorer.rows, parts=parts), "Scoring")
+        suited = self.suited(table)
+        return suited.map(partial(self.scorer.rows, parts=parts, profile=suited.profile), "Scoring")
 
     def explain(self, table: Any, player: str | int, game: str | int | None = None) -> Explanation:
         """Break down the score of the player with this id or name, over all their rows or in one game."""
         game = None if game is None else str(game)
-        return explain_rows(self.scorer, self.population, rows_of(self.suited(table), str(player), game), game)
+        suited = self.suited(table)
+        return explain_rows(
+            self.scorer, self.population, Table.of(suited.profile, rows_of(suited, str(player), game)), game
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, replacing the file whole or not at all."""
@@ -114,8 +118,7 @@ class Model:
             raise ModelError(
                 f"The table does not fit the model: its cohort is {list(theirs.cohort)}, not {list(ours.cohort)}."
             )
-        if self.method.name == "sheep" and ours.sheep != theirs.sheep:
-            raise ModelError("The table does not fit the model: their profiles differ in [sheep].")
+        self.method.check_table(theirs)
         return table
 
 

@@ -1,7 +1,7 @@
 """Rows' scores into a folder of Parquet files, each written where it was scored."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
@@ -14,18 +14,19 @@ from pullweight.atomic import replacing, replacing_folder
 from pullweight.model.cluster import connected
 from pullweight.ranking.scorer import Scorer
 from pullweight.table import Piece, Table
-from pullweight.table.pieces import in_parallel, slices
+from pullweight.table.pieces import batches, in_parallel
 from pullweight.table.table import Tally
 
 _PARTS = "part-*.parquet"
 
 
 def write_partitions(scorer: Scorer, table: Table, folder: str | os.PathLike[str], parts: bool, cluster: Any) -> None:
+    score = partial(scorer.rows, parts=parts, profile=table.profile)
     tally, any_cohort = Tally(), False
     with replacing_folder(folder, _PARTS) as draft, nullcontext() if cluster is None else connected(cluster) as workers:
         shares = workers.shares(table.pieces) if workers else [[piece] for piece in table.pieces]
         with progress.track("Scoring", len(shares)) as advance:
-            for written, located in in_parallel(partial(_write, scorer, draft, parts), list(enumerate(shares))):
+            for written, located in in_parallel(partial(_write, score, draft), list(enumerate(shares))):
                 tally, any_cohort = tally + written, any_cohort or located
                 advance(1)
         table.record(tally)
@@ -33,14 +34,16 @@ def write_partitions(scorer: Scorer, table: Table, folder: str | os.PathLike[str
             raise scorer.misfit()
 
 
-def _write(scorer: Scorer, folder: Path, parts: bool, share: tuple[int, Sequence[Piece]]) -> tuple[Tally, bool]:
+def _write(
+    score: Callable[[pl.DataFrame], pl.DataFrame], folder: Path, share: tuple[int, Sequence[Piece]]
+) -> tuple[Tally, bool]:
     number, pieces = share
     tally, located = Tally(), False
     for position, piece in enumerate(pieces):
         rows = piece()
         tally += Tally.of(rows)
         if rows.frame.height:
-            scores = pl.concat([scorer.rows(batch, parts) for batch in slices(rows.frame)], how="vertical_relaxed")
+            scores = pl.concat(map(score, batches(rows.frame)), how="vertical_relaxed")
             located |= scores["cohort"].count() > 0
             with replacing(folder / _PARTS.replace("*", f"{number:06}-{position:02}")) as draft:
                 scores.write_parquet(draft)

@@ -59,8 +59,13 @@ class Portraits:
 
     def __init__(self, model: Model, frame: pl.DataFrame) -> None:
         self._model, self._frame, cohorts = model, frame, model.baseline.cohorts
-        split = model.method.name == "sheep"
-        keyed = split_cohorts(model.profile, frame) if split else (frame, cohort_columns(model.profile))
+        keyed, self._sampled = (frame, cohort_columns(model.profile)), np.ones(frame.height, bool)
+        if model.method.name == "sheep":
+            keyed = split_cohorts(model.profile, frame)
+            if "date" in frame:
+                # The Sheep score's sample is only the latest years.
+                first = model.baseline.arrays["period_starts"][0]
+                self._sampled = ~(frame.get_column("date").to_physical().to_numpy() < first)
         self._cohort_of_row = cohorts.locate(*keyed)
         self._family: list[list[int]] = [[] for _ in cohorts.keys]
         for cohort, key in enumerate(cohorts.keys):
@@ -71,6 +76,8 @@ class Portraits:
         """The portrait of a cohort that some of the rows belong to."""
         method = self._model.method
         members = np.flatnonzero(np.isin(self._cohort_of_row, self._family[cohort], kind="table"))
+        if self._sampled[members].any():
+            members = members[self._sampled[members]]
         rows = self._frame[members[:: len(members) // _MOST_ROWS + 1]]
         stats = [stat for stat in method.stats if stat in method.profile.stats]
         values = per_game(rows, [stat_column(stat) for stat in stats])
@@ -95,7 +102,7 @@ def _histogram(values: Floats, rows: pl.DataFrame) -> Curve:
     values, games = values[known], rows.get_column("games").to_numpy()[known]
     if not len(values):
         return dict.fromkeys(("start", "end", "share"), values)
-    low, high = np.quantile(values, _TAILS, method="nearest")
+    low, high = np.quantile(values, _TAILS, method="inverted_cdf", weights=games)
     count = int(np.clip(np.sqrt(len(values)), 6, _MOST_BINS))
     if low == high or np.array_equal(values, values.round()):
         step = max(1.0, np.ceil((high - low + 1) / count))

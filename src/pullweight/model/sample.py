@@ -5,6 +5,7 @@ import polars as pl
 
 from pullweight.stats.arrays import Ints
 from pullweight.stats.grouping import scrambled
+from pullweight.table.keys import id_numbers
 
 # Up to this many rows, every player is in the sample. Past it, only those whose ids hash lowest, so that the sample
 # does not depend on how the rows were ordered or divided.
@@ -12,15 +13,6 @@ WHOLE_ROWS = 500_000
 FEWEST_PLAYERS = 200
 
 HASH = "sample:hash"
-
-
-def _hashes(players: pl.Series) -> Ints:
-    """The same for an id whether it was read as text or as an integer."""
-    numbers = players.cast(pl.Int64, strict=False)
-    if numbers.has_nulls():
-        hashes = players.cast(pl.String).hash().reinterpret(signed=True)
-        numbers = numbers.fill_null(hashes) if numbers.count() else hashes
-    return scrambled(numbers.to_numpy())
 
 
 class PlayerSample:
@@ -32,7 +24,7 @@ class PlayerSample:
 
     def add(self, frame: pl.DataFrame) -> None:
         self._rows_seen += frame.height
-        self._parts.append(self._low(frame, _hashes(frame.get_column("player"))))
+        self._parts.append(self._low(frame, scrambled(id_numbers(frame.get_column("player")).to_numpy())))
         if sum(len(hashes) for _, hashes in self._parts) > 3 * self._rows_when_trimmed // 2:
             self.trim()
 

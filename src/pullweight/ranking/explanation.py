@@ -14,8 +14,7 @@ from pullweight.ranking.players import leaderboard
 from pullweight.ranking.scorer import Scorer, column
 from pullweight.stats.arrays import Floats, ratio
 from pullweight.stats.shrinkage import Population
-from pullweight.table import Table, stat_column
-from pullweight.table.keys import per_game
+from pullweight.table import Table
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,22 +44,22 @@ class Explanation:
             return f"{self.summary['name']}: {self.method} {self.score:.1f} in {when}\n{stats}"
 
 
-def explain_rows(scorer: Scorer, population: Population, rows: pl.DataFrame, game: str | None) -> Explanation:
-    """Explain some canonical rows of one player."""
+def explain_rows(scorer: Scorer, population: Population, table: Table, game: str | None) -> Explanation:
+    """Explain some rows of one player."""
+    rows = table.frame
     method, scores = scorer.method, scorer.scores(rows, explain=True)
     scored = scores.reason == Reason.NONE
     if not scored.any():
         raise ModelError(f"This player gets no score: {Reason(scores.reason[0])}.")
     games = np.where(scored, rows["games"].to_numpy(), 0.0)
 
-    values = per_game(rows, [stat_column(stat) if stat in method.profile.stats else "outcome" for stat in method.stats])
-    figures = {"value": values, **scores.by_stat}
+    figures = {"value": method.values(rows), **scores.by_stat}
     # A stat that a game lacks adds no points in it.
     figures["part"] = np.nan_to_num(figures["part"])
     stats = pl.DataFrame(
         [
             pl.Series("stat", method.stats),
-            *(column("points" if name == "part" else name, _usual(table, games)) for name, table in figures.items()),
+            *(column("points" if name == "part" else name, _usual(figure, games)) for name, figure in figures.items()),
         ]
     )
 
@@ -76,7 +75,7 @@ def explain_rows(scorer: Scorer, population: Population, rows: pl.DataFrame, gam
         }
     ).sort("games", "cohort", descending=[True, False])
 
-    summary = leaderboard(scorer, population, Table.of(method.profile, rows)).drop("rank").row(0, named=True)
+    summary = leaderboard(scorer, population, table).drop("rank").row(0, named=True)
     terms = {name: float(_usual(values[None], games)[0]) for name, values in scores.terms.items()}
     return Explanation(method.name, game, summary, stats, cohorts, terms)
 

@@ -8,8 +8,6 @@ import polars as pl
 from pullweight.methods import Reason
 from pullweight.ranking.scorer import Scorer
 from pullweight.stats.arrays import Floats, ratio
-from pullweight.table import stat_column
-from pullweight.table.keys import per_game
 
 
 @dataclass(frozen=True)
@@ -42,9 +40,8 @@ def scoreboard(scorer: Scorer, frame: pl.DataFrame) -> Scoreboard:
         known = np.isfinite(table)
         return ratio(np.where(known, table, 0) @ counts, known @ counts, np.nan)
 
-    columns = [stat_column(stat) if stat in method.profile.stats else "outcome" for stat in method.stats]
     tables = {name: scores.by_stat[name] for name in ("typical", "standing", "weight")}
-    tables |= {"value": per_game(frame, columns), "points": np.nan_to_num(scores.by_stat["part"])}
+    tables |= {"value": method.values(frame), "points": np.nan_to_num(scores.by_stat["part"])}
     cohorts = scorer.baseline.cohorts.named(scores.cohort, frame.get_column("pick", default=None)).to_list()
     return Scoreboard(
         rows,

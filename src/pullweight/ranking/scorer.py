@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 from pullweight.errors import ModelError
 from pullweight.methods import Baseline, Method, Reason, Scores
 from pullweight.names import listed
+from pullweight.profile import Profile
 from pullweight.table.layout import TEXT_COLUMNS
 
 _REASONS = pl.Series("reason", [str(reason) or None for reason in Reason])
+_LARGEST_SCORE = 1e15
 _ROW_COLUMNS = {*TEXT_COLUMNS, "date", "games", "cohort", "score", "expected", "reason"}
 
 
@@ -55,23 +57,27 @@ class Scorer:
 
     def scores(self, frame: pl.DataFrame, *, explain: bool = False) -> Scores:
         scores = self.method.score(self.baseline, frame, explain=explain)
+        if frame.height and not max(np.fmax.reduce(scores.score), -np.fmin.reduce(scores.score)) < _LARGEST_SCORE:
+            absurd = ~(np.abs(scores.score) < _LARGEST_SCORE) & (scores.reason == Reason.NONE.value)
+            scores.reason[absurd], scores.score[absurd] = Reason.TOO_LARGE, np.nan
         if explain:
             lacking = scores.reason != Reason.NONE
             for table in scores.by_stat.values():
                 table[:, lacking] = np.nan if table.dtype.kind == "f" else None
         return scores
 
-    def rows(self, frame: pl.DataFrame, parts: bool = False) -> pl.DataFrame:
-        """The `per="row"` table for one batch."""
+    def rows(self, frame: pl.DataFrame, parts: bool = False, profile: Profile | None = None) -> pl.DataFrame:
+        """The `per="row"` table for one batch, which was read by the model's profile or the given one."""
+        named = (profile or self.method.profile).columns
         scores = self.scores(frame, explain=parts)
         score = column("score", scores.score)
         columns = identity(frame, "game", "date", "team", "role", "league")
-        if pick := self.method.profile.columns.pick:
+        if pick := named.pick:
             name = pick if pick.isidentifier() and pick not in _ROW_COLUMNS else "pick"
             columns.append(
                 frame.get_column("pick", default=pl.repeat(None, frame.height, eager=True)).cast(pl.String).alias(name)
             )
-        if self.method.profile.columns.games:
+        if named.games:
             columns.append(whole_games(frame.get_column("games")))
         columns += [
             self.baseline.cohorts.named(scores.cohort, frame.get_column("pick", default=None)),

@@ -1,5 +1,6 @@
 """Inputs into a table: held in memory if small, streamed if large."""
 
+import operator
 from collections.abc import Sequence
 from functools import partial
 
@@ -47,7 +48,7 @@ def _built(plan: Plan, piece: Piece) -> Rows:
 
 def _load_if_small(pieces: Sequence[Piece]) -> Rows | None:
     parts, count = [], 0
-    for rows in in_threads(lambda piece: piece(), pieces):
+    for rows in in_threads(operator.call, pieces):
         parts.append(rows)
         count += rows.frame.height
         if count > HELD_ROWS or (len(parts) > 1 and count / len(parts) * len(pieces) > 4 * HELD_ROWS):

@@ -2,13 +2,10 @@
 
 import sys
 from collections.abc import Callable
-from functools import cache, cached_property
-from importlib import import_module
-from typing import Any, Generic, ParamSpec, TypeVar, cast, overload
+from functools import cached_property, partial
+from typing import Any, Generic, ParamSpec, TypeVar, overload
 
 import numpy as np
-
-from pullweight.progress import log
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -24,30 +21,10 @@ def jit(function: Function, /) -> Function: ...
 def jit(**options: Any) -> Callable[[Function], Function]: ...
 def jit(function: Function | None = None, /, **options: Any) -> Any:
     """Compile to cached machine code that runs without the interpreter lock. Options are those of `numba.njit`."""
-    import numba
+    from pullweight.stats.compiler import compile_function
 
-    import_module("pullweight.stats.lane_instructions")
-    _announce_compiling()
-    compiler = numba.njit(**{"cache": True, "nogil": True, "error_model": "numpy", **options})
+    compiler = partial(compile_function, options=options)
     return compiler if function is None else compiler(function)
-
-
-@cache
-def _announce_compiling() -> None:
-    from numba.core import event
-
-    class Announcer(event.Listener):  # type: ignore[misc, unused-ignore]
-        announced = False
-
-        def on_start(self, _: object) -> None:
-            if not self.announced:
-                self.announced = True
-                log.info("Compiling numerical code for this machine. This takes some seconds, and happens once.")
-
-        def on_end(self, _: object) -> None:
-            pass
-
-    cast(Any, event).register("numba:compile", Announcer())
 
 
 class Loop(Generic[Arguments, Result]):

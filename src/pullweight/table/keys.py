@@ -22,6 +22,15 @@ def key_hashes(keys: Sequence[pl.Series]) -> Ints:
     return hashes
 
 
+def id_numbers(ids: pl.Series) -> pl.Series:
+    """An integer for each id, the same whether the id was read as text or as a number."""
+    integers = ids.cast(pl.Int64, strict=False)
+    if not integers.has_nulls():
+        return integers
+    hashes = ids.cast(pl.String).hash().reinterpret(signed=True)
+    return integers.fill_null(hashes) if integers.count() else hashes
+
+
 def numbers(column: pl.Series) -> NDArray[Any]:
     """A column as 64-bit integers or floats, with NaN for missing values; without a copy where it is so already."""
     return (column if column.dtype == pl.Int64 and not column.has_nulls() else column.cast(pl.Float64)).to_numpy()

@@ -1,10 +1,12 @@
 """Rows in pieces that load on their own, and the threads that work through them."""
 
+import operator
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from itertools import accumulate
 from threading import Event
 from typing import Any, NamedTuple, TypeVar
 
@@ -14,6 +16,7 @@ from pullweight.profile.expression import Kind
 
 # Large enough to spread the cost of each step, small enough for every thread to hold a few.
 BATCH_ROWS = 1 << 19
+_LONG_CHUNK = 60_000
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -70,6 +73,15 @@ def slices(frame: pl.DataFrame) -> list[pl.DataFrame]:
     return list(frame.iter_slices(BATCH_ROWS)) if frame.height > BATCH_ROWS else [frame]
 
 
+def batches(frame: pl.DataFrame) -> list[pl.DataFrame]:
+    """A frame in batches that are not empty. Cut where its memory is, if that spares copying it together."""
+    lengths = max((column.chunk_lengths() for column in frame), key=len) if frame.height > _LONG_CHUNK else []
+    if len(lengths) < 2 or frame.height < _LONG_CHUNK * len(lengths):
+        return slices(frame) if frame.height else []
+    chunks = (frame.slice(end - length, length) for length, end in zip(lengths, accumulate(lengths), strict=True))
+    return [batch for chunk in chunks if chunk.height for batch in slices(chunk)]
+
+
 def in_threads(work: Callable[[Item], Result], items: Sequence[Item], stop: Event | None = None) -> Iterator[Result]:
     """`work` of each item, in order, on all cores, with few results waiting at any time.
 
@@ -104,4 +116,4 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterat
 
 def load_all(pieces: Iterable[Piece]) -> Rows:
     """Every piece, as one frame."""
-    return Rows.joined(list(in_threads(lambda piece: piece(), list(pieces))))
+    return Rows.joined(list(in_threads(operator.call, list(pieces))))

@@ -17,15 +17,16 @@ Moment = str | date | datetime
 
 def moment(value: Moment, *, end_of_day: bool = False) -> datetime:
     """A date or time as a datetime in UTC, without a zone. A plain date stands for its whole day."""
-    if isinstance(value, str):
-        text = value.strip().replace("/", "-")
-        try:
-            value = date.fromisoformat(text) if len(text) <= len("2023-01-31") else datetime.fromisoformat(text)
-        except ValueError:
-            raise UsageError(f"{value!r} is not a date. Write year, month and day, as in 2023-01-31.") from None
-    if not isinstance(value, datetime):
-        return datetime.combine(value, time.max if end_of_day else time.min)
-    return value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
+    try:
+        read = value
+        if isinstance(read, str):
+            text = read.strip().replace("/", "-")
+            read = date.fromisoformat(text) if len(text) <= len("2023-01-31") else datetime.fromisoformat(text)
+        if not isinstance(read, datetime):
+            return datetime.combine(read, time.max if end_of_day else time.min)
+        return read.astimezone(UTC).replace(tzinfo=None) if read.tzinfo else read
+    except (ValueError, OverflowError, TypeError):
+        raise UsageError(f"{value!r} is not a date. Write year, month and day, as in 2023-01-31.") from None
 
 
 def _comparable(text: pl.Expr) -> pl.Expr:
@@ -43,7 +44,7 @@ class Selection:
     @classmethod
     def of(cls, where: Where | None, since: Moment | None, until: Moment | None) -> "Selection":
         values = {
-            column: tuple(map(str, value if isinstance(value, list | tuple | set) else [value]))
+            column: tuple(map(str, value if isinstance(value, Iterable) and not isinstance(value, str) else [value]))
             for column, value in (where or {}).items()
         }
         return cls(values, moment(since) if since else None, moment(until, end_of_day=True) if until else None)

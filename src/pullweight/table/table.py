@@ -10,12 +10,14 @@ import polars as pl
 
 from pullweight import progress
 from pullweight.errors import InputError
-from pullweight.names import counted
+from pullweight.names import counted, fold
 from pullweight.profile import Profile
-from pullweight.table.pieces import Piece, Rows, in_threads, slices
+from pullweight.table.pieces import Piece, Rows, batches, in_threads, slices
 from pullweight.table.selection import Moment, Selection, Where
 
 Result = TypeVar("Result")
+# A filter on one of these chooses its own sample of people.
+_ABOUT_WHO = {"player", "name", "team", "accountid", "nickname", "clan", "sampled"}
 
 
 @dataclass(frozen=True)
@@ -96,17 +98,20 @@ class Table:
         whole = self if self.unfiltered is None else self.unfiltered
         columns = whole.input_columns
         predicate = pl.all_horizontal(selection.predicate(self.profile, columns) for selection in selections)
+        fair_sample = None if _ABOUT_WHO & set(map(fold, wanted)) else self.fair_sample
         if whole.reread and not set(wanted) <= set(whole.carried):
             whole = whole.reread(wanted)
         pieces = [partial(_filtered, piece, predicate) for piece in whole.pieces]
-        return replace(whole, pieces=pieces, selections=selections, tally=None, unfiltered=whole, fair_sample=None)
+        return replace(
+            whole, pieces=pieces, selections=selections, tally=None, unfiltered=whole, fair_sample=fair_sample
+        )
 
     def map(self, work: Callable[[pl.DataFrame], Result], description: str) -> Iterator[Result]:
         """`work` of each batch of rows, in input order, on all cores."""
 
         def load_and_work(piece: Piece) -> tuple[Tally, list[Result]]:
             rows = piece()
-            return Tally.of(rows), [work(batch) for batch in slices(rows.frame) if batch.height]
+            return Tally.of(rows), [work(batch) for batch in batches(rows.frame)]
 
         tally = Tally()
         with progress.track(description, len(self.pieces)) as advance:

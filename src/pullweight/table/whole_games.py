@@ -1,5 +1,6 @@
 """Streaming game rows. Repeats and context are settled within a game, so each must be built in one piece."""
 
+import operator
 import pickle
 from collections import Counter
 from collections.abc import Sequence
@@ -79,7 +80,7 @@ def _regrouped(plan: Plan, pieces: Sequence[Piece]) -> list[Piece]:
     position = 0
     with progress.track("Sorting the games", 2 * len(pieces)) as advance:
         heaps = -(-len(pieces) // _PIECES_A_HEAP)
-        for rows in in_threads(lambda piece: piece(), pieces):
+        for rows in in_threads(operator.call, pieces):
             frame = rows.frame.with_columns(pl.int_range(position, position + rows.frame.height).alias(ROW))
             by_game.add(frame, _game_hashes(plan, frame) % heaps)
             left_out, position = left_out + rows.left_out, position + frame.height

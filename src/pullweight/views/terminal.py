@@ -12,6 +12,7 @@ from pullweight.methods import Method
 from pullweight.names import counted
 from pullweight.ranking.explanation import Explanation
 from pullweight.views.text import shown
+from pullweight.views.wording import effects
 
 _BAR_CELLS = 10
 _MOST_COHORTS = 8
@@ -105,9 +106,13 @@ def explanation_view(explanation: Explanation, method: Method) -> RenderableType
 
     stats = explanation.stats.drop_nulls("value")
     main = stats.select("stat", "value", "typical", pl.col("standing").alias(method.standing), "weight", "points")
-    # What the stat adds beyond what a typical value would.
-    effects = stats["points"] if not method.neutral else (stats["standing"] - method.neutral) * stats["weight"]
-    lines.append(grid(main, {method.standing: 2, "weight": 2, "points": places + 1}, bars=effects))
+    lines.append(
+        grid(
+            main,
+            {method.standing: 2, "weight": 2, "points": places + 1},
+            bars=effects(method, stats["standing"], stats["weight"], stats["points"]),
+        )
+    )
 
     details = stats.drop("value", "typical", "standing", "weight", "points")
     if details.width > 1 and explanation.cohorts.height == 1:
