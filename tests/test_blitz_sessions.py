@@ -188,3 +188,24 @@ def test_a_real_period_equals_a_plain_subtraction(until):
     frame = pw.read(real("blitz/snapshots.csv"), session="30d", until=until).frame
     assert len(expected) > 3
     assert set(frame.select("pick", "games", "outcome", *(f"stat:{name}" for name in names[2:])).rows()) == expected
+
+
+@pytest.mark.parametrize("session", ["30d", "12h"])
+@pytest.mark.parametrize("hidden_between", [False, True])
+def test_a_stores_session_never_starts_from_a_far_older_snapshot(session, hidden_between, tmp_path, notes):
+    add_snapshot(tmp_path, 200, [(1, 10), (17, 5)])
+    if hidden_between:
+        add_snapshot(tmp_path, 31, [], complete=False)
+    add_snapshot(tmp_path, 0.2, [(1, 900), (33, 400)])
+    with pytest.raises(pw.InputError, match="2 with only a snapshot from long before"):
+        pw.read(tmp_path, session=session)
+    add_snapshot(tmp_path, 0, [(1, 903), (17, 7), (49, 1)])
+    assert battles(pw.read(tmp_path, session=session)) == {"1": 3, "17": 2, "49": 1}
+    assert "only far older ones" in notes.text
+    assert battles(pw.read(tmp_path, session="180d")) == {"1": 893, "17": 2, "33": 400, "49": 1}
+
+
+def test_a_daily_snapshot_starts_a_short_session(tmp_path):
+    add_snapshot(tmp_path, 1.2, [(1, 10)])
+    add_snapshot(tmp_path, 0, [(1, 14)])
+    assert battles(pw.read(tmp_path, session="6h")) == {"1": 4}

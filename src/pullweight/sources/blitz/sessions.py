@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
@@ -15,16 +15,19 @@ from pullweight.table import Rows
 from pullweight.table.layout import ROW
 
 _SEEN = pl.col("seen_at")
-_NO_START = "with no earlier snapshot to subtract"
 # A daily snapshot never falls exactly on the start of a period.
 _SLACK = 0.05
+# A store's snapshot can start a period from this far before it, or from half its length if that is more.
+_REACH = timedelta(hours=26)
 
 
 def played_in(period: Period, heaps: Callable[[], Iterable[pl.DataFrame]], totals: Sequence[str], live: bool) -> Rows:
     """The session's rows, from frames that each hold their accounts whole. A `live` period ends now."""
     latest = datetime.now(UTC).replace(tzinfo=None) if live or period.until else _newest(heaps())
     start, end = period.bounds(latest)
-    parts = [_differences(frame, totals, start, period.until if live else end) for frame in heaps()]
+    # A store lists every look at a player. A file may log only changes, so a gap in it need not hide any battles.
+    oldest = start - min(max(_REACH, (end - start) / 2), start - datetime.min) if live else None
+    parts = [_differences(frame, totals, oldest, start, period.until if live else end) for frame in heaps()]
     rows = Rows.joined(parts)
     between = f"from {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M} UTC"
     if rows.frame.is_empty():
@@ -58,22 +61,24 @@ def _dated(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(_SEEN.fill_null(pl.col("last_battle_time"))).drop_nulls("seen_at")
 
 
-def _differences(frame: pl.DataFrame, totals: Sequence[str], start: datetime, until: datetime | None) -> Rows:
+def _differences(
+    frame: pl.DataFrame, totals: Sequence[str], oldest: datetime | None, start: datetime, until: datetime | None
+) -> Rows:
     dated = _dated(frame)
-    rows = Rows(_with_history(dated), Counter({"with no date": frame.height - dated.height}))
+    rows = Rows(_with_history(dated, oldest), Counter({"with no date": frame.height - dated.height}))
     if until:
         rows = rows.without({"after the period": pl.col("since") > until})
 
     # The rows of a tank are now together and in order of time.
     position, first = pl.int_range(pl.len()), ~_same_tank(1).fill_null(False)
-    at_start = pl.when(first | (pl.col("since") <= start)).then(position).forward_fill()
+    at_start = pl.when(first | (pl.col("since") <= start) | pl.col("after_gap")).then(position).forward_fill()
     frame = rows.frame.with_columns(base=at_start, last=~_same_tank(-1).fill_null(False), position=position)
 
     def then(value: pl.Expr) -> pl.Expr:
         return value.gather(pl.col("base"))
 
     begun_late = then(pl.col("since")) > start
-    new = begun_late & then(pl.col("new"))
+    new = begun_late & then(pl.col("new") & ~pl.col("after_gap"))
     following = pl.when(new).then("base").otherwise(pl.min_horizontal(pl.col("base") + 1, "position"))
     frame = frame.with_columns(
         *(pl.col(name) - pl.when(new).then(0).otherwise(then(pl.col(name))) for name in totals),
@@ -87,7 +92,8 @@ def _differences(frame: pl.DataFrame, totals: Sequence[str], start: datetime, un
     return Rows(frame, +rows.left_out).without(
         {
             "in older snapshots": ~pl.col("last"),
-            _NO_START: pl.col("unknown"),
+            "with only a snapshot from long before the period to subtract": pl.col("unknown") & pl.col("after_gap"),
+            "with no earlier snapshot to subtract": pl.col("unknown"),
             "not played in the period": unchanged,
             "hollow": pl.col("hollow"),
             "with counters that went backwards": backwards,
@@ -99,18 +105,23 @@ def _same_tank(step: int) -> pl.Expr:
     return pl.all_horizontal(pl.col(name) == pl.col(name).shift(step) for name in KEY)
 
 
-def _with_history(frame: pl.DataFrame) -> pl.DataFrame:
+def _with_history(frame: pl.DataFrame, oldest: datetime | None) -> pl.DataFrame:
     """Each tank's rows in order of time, with what the account's other snapshots say about them.
 
     `before` is the account's previous snapshot; `new` says that some earlier one was complete; and `since` is when the
-    row's totals were reached, which is its last battle.
+    row's totals were reached, which is its last battle. `after_gap` says that the last complete snapshot was before
+    `oldest`, so that the battles since then cannot be placed in the period. The account is then `first_seen` anew.
     """
-    earlier = _snapshots(frame).select(
+    last_complete = pl.when("complete").then(_SEEN).forward_fill().shift().over(ACCOUNT)
+    after_gap = (last_complete < oldest).fill_null(False) if oldest else pl.repeat(False, pl.len())
+    snapshots = _snapshots(frame).with_columns(after_gap=after_gap)
+    earlier = snapshots.select(
         ACCOUNT,
         "seen_at",
+        "after_gap",
         before=_SEEN.shift().over(ACCOUNT),
         new=pl.col("complete").cum_max().shift().over(ACCOUNT).fill_null(False),
-        first_seen=_SEEN.min().over(ACCOUNT),
+        first_seen=pl.coalesce(pl.when("after_gap").then(_SEEN).max().over(ACCOUNT), _SEEN.min().over(ACCOUNT)),
     )
     rows = frame.drop_nulls("tank_id").join(earlier, on=[ACCOUNT, "seen_at"]).sort(*KEY, "seen_at", "battles", ROW)
     last_battle, follows = pl.col("last_battle_time"), _same_tank(1).fill_null(False)
@@ -154,7 +165,7 @@ def _say_where_snapshots_miss_the_start(rows: pl.DataFrame, start: datetime, end
     late = rows.filter((pl.col("first_seen") > start + slack) | (pl.col("late") & (pl.col("begins") > start + slack)))
     if late.height:
         log.info(
-            "No snapshot is as old as that for %s, so their session begins with the first one, on %s or later.",
+            "No snapshot is as old as that for %s, or only far older ones. Their session begins on %s or later.",
             counted(late[ACCOUNT].n_unique(), "player"),
             f"{late.select(pl.when('late').then('begins').otherwise('first_seen').min()).item():%Y-%m-%d %H:%M}",
         )
