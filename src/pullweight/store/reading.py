@@ -44,12 +44,12 @@ class Store:
         """A row for each time that an account was fetched, by `account_id` and then `seen_at`."""
         return self._read(SNAPSHOTS, accounts, lambda rows: rows.sort("account_id", "seen_at", "commit"))
 
-    def tanks(self, accounts: Keys = EVERYTHING) -> pl.DataFrame:
-        """Every stored tank row, in no order, with the `seen_at` of its snapshot.
+    def tanks(self, accounts: Keys = EVERYTHING, columns: Collection[str] = TANKS.schema) -> pl.DataFrame:
+        """Every stored tank row, in no order, with the `seen_at` of its snapshot; or only some of their `columns`.
 
         A row stands until a later one for that account and tank replaces it: a snapshot need not repeat it.
         """
-        return self._read(TANKS, accounts, lambda rows: rows)
+        return self._read(TANKS, accounts, lambda rows: rows.select(name for name in TANKS.schema if name in columns))
 
     def players(self, accounts: Keys = EVERYTHING) -> pl.DataFrame:
         """Each account's newest snapshot, with its `clan` tag. `sampled` says if it was ever drawn at random."""
@@ -87,7 +87,7 @@ class Store:
         return spans(self._manifest.parts(MATCHES), MATCHES.part_rows)
 
     def match_ids(self, among: Keys = EVERYTHING) -> set[str]:
-        return set(self._read(MATCHES, among, lambda rows: rows.select("match_id", "commit"))["match_id"])
+        return set(self._read(MATCHES, among, lambda rows: rows.select("match_id"))["match_id"])
 
     def matches(self, ids: Keys = EVERYTHING) -> pl.DataFrame:
         """A row for each match, by `match_id`: `match` and `timeline` (which may be null) hold Riot's JSON."""
@@ -102,7 +102,7 @@ class Store:
             parts = self._manifest.parts(table)
             try:
                 rows = scan(self.folder, table, parts, keys).filter(pl.col("commit") <= self._commit)
-                return shape(rows).drop("commit").collect()
+                return shape(rows).drop("commit", strict=False).collect()
             except (OSError, pl.exceptions.PolarsError) as error:
                 # A merge may have moved the rows into other files, where their commit numbers still tell them apart.
                 self._manifest = read_manifest(self.folder)

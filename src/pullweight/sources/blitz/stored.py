@@ -1,6 +1,6 @@
 """The snapshots in a store, as flat rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -14,6 +14,10 @@ from pullweight.store.tables import TANKS
 from pullweight.table import Needs, Piece, Rows
 
 _OF_PLAYERS = ("nickname", "clan", "region", "sampled")
+_OF_VEHICLES = ("tank_name", "tier", "type", "nation", "is_premium")
+_VALUE = "value:"
+# Most stored rows are tanks, which a survey of the players does not read.
+_ROWS_TO_SURVEY = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -25,12 +29,16 @@ class StoredTanks:
     accounts: Sequence[int] = ()
     """Only these, if there are any."""
 
-    columns = (*TANKS.columns, "seen_at", "complete", *_OF_PLAYERS, "tank_name", "tier", "type", "nation", "is_premium")
+    columns = (*TANKS.columns, "seen_at", "complete", *_OF_PLAYERS, *_OF_VEHICLES)
 
     def pieces(self, needs: Needs) -> list[Piece]:
         vehicles = self.store.vehicles().drop("seen_at").rename({"name": "tank_name"})
         groups: Sequence[Keys] = [self.accounts] if self.accounts else self.store.account_spans()
         return [partial(self._load, accounts, vehicles, needs) for accounts in groups]
+
+    def sampled(self) -> Iterator[pl.Series]:
+        """Whether each account was drawn at random, a span of accounts at a time."""
+        return (self.store.players(span)["sampled"] for span in self.store.account_spans(_ROWS_TO_SURVEY))
 
     def narrowed(self, where: Mapping[str, Sequence[str]]) -> "StoredTanks":
         """Without accounts that cannot pass the filters, where an index says which those are."""
@@ -52,12 +60,26 @@ class StoredTanks:
 
     def _load(self, accounts: Keys, vehicles: pl.DataFrame, needs: Needs) -> Rows:
         wanted = {need.column for need in needs.values()}
-        rows = self.store.tanks(accounts)
+        rows = self.store.tanks(accounts, {"account_id", "tank_id", "seen_at", *wanted})
         if "complete" in wanted:
             snapshots = self.store.snapshots(accounts).select("account_id", "seen_at", "complete")
             rows = pl.concat([rows, snapshots], how="diagonal")
-        players = self.store.players(accounts).select("account_id", *_OF_PLAYERS)
-        rows = rows.join(players, on="account_id", how="left", maintain_order="left")
-        vehicles = vehicles.select(name for name in vehicles.columns if name in {*wanted, "tank_id", "region"})
-        rows = rows.join(vehicles, on=["tank_id", "region"], how="left", maintain_order="left", nulls_equal=True)
-        return Rows(typed(rows, needs, self.label, 1))
+        of_players = {alias: need for alias, need in needs.items() if need.column in _OF_PLAYERS}
+        of_vehicles = {alias: need for alias, need in needs.items() if need.column in _OF_VEHICLES}
+        own = {alias: need for alias, need in needs.items() if alias not in of_players | of_vehicles}
+        keys = rows.select("account_id", "tank_id")
+        for table, key, some in (
+            (self.store.players(accounts), ["account_id"], of_players),
+            (vehicles, ["tank_id", "region"], of_vehicles),
+        ):
+            keys = keys.join(self._looked_up(table, key, some), on=key, how="left", maintain_order="left")
+        looked_up = keys.select(pl.col(_VALUE + alias).alias(alias) for alias in of_players | of_vehicles)
+        return Rows(pl.DataFrame([*typed(rows, own, self.label, 1), *looked_up]).select(list(needs)))
+
+    def _looked_up(self, table: pl.DataFrame, key: Sequence[str], needs: Needs) -> pl.DataFrame:
+        """The needed columns of players or vehicles, converted once for each and not for every row that has them."""
+        keys = table.with_columns(pl.col("region").fill_null("").cast(pl.Categorical)).select(*{*key, "region"})
+        values = typed(table, needs, self.label, 1)
+        repeating = [each.name for each in values if each.dtype == pl.String and needs[each.name].column != "nickname"]
+        values = values.cast(dict.fromkeys(repeating, pl.Categorical))
+        return keys.hstack([each.alias(_VALUE + each.name) for each in values])

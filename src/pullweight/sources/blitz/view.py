@@ -28,6 +28,7 @@ from pullweight.sources.blitz.fields import (
 from pullweight.sources.blitz.period import Period
 from pullweight.sources.blitz.replies import Replies, read_replies
 from pullweight.sources.blitz.sessions import played_in
+from pullweight.sources.blitz.stored import StoredTanks
 from pullweight.sources.claims import Claim, StoreInput
 from pullweight.sources.inputs import FrameInput, Input, all_columns, all_pieces
 from pullweight.sources.values import typed
@@ -60,13 +61,10 @@ def claim(inputs: Sequence[Input]) -> Claim:
     """A view of the Blitz data among the inputs."""
     replies, rest = read_replies(inputs)
     tables: list[Input] = []
-    others, stores = [], 0
+    others = []
     for each in rest:
         if isinstance(each, StoreInput) and each.store.has_snapshots:
-            from pullweight.sources.blitz.stored import StoredTanks
-
             tables.append(StoredTanks(each.store, each.label))
-            stores += 1
         elif all(_source(name, each.columns) for name in _SIGNATURE):
             tables.append(each)
         else:
@@ -85,7 +83,7 @@ def claim(inputs: Sequence[Input]) -> Claim:
     if absent := [name for name in CORE_TOTALS if not _source(name, columns)]:
         notes.append(f"The Blitz rows have no {listed(absent)}. They are scored on their other stats.")
     details = _Details(replies.tank_list, {"nickname": replies.nicknames, "clan": replies.clans})
-    return Claim(Snapshots(tables, details, stores, notes), others)
+    return Claim(Snapshots(tables, details, notes), others)
 
 
 def _unusable(replies: Replies) -> str:
@@ -120,8 +118,6 @@ class Snapshots:
 
     tables: Sequence[Input]
     details: _Details
-    stores: int
-    """How many of the tables are stores."""
     notes: Sequence[str]
     period: Period | None = None
     _replaced: list[Sequence[history.Bits | None]] = field(default_factory=list, init=False)
@@ -136,12 +132,15 @@ class Snapshots:
         ours += [name for name in OTHER_TOTALS if _source(name, theirs)]
         return [*ours, *(name for name in theirs if fold(name) not in set(map(fold, ours)))]
 
+    @property
+    def _stores(self) -> list[StoredTanks]:
+        return [each for each in self.tables if isinstance(each, StoredTanks)]
+
     def fair_sample(self) -> Where | None:
         """A store's random accounts, if it has enough. People who ask a bot, and their clans, are not typical."""
-        stores = [each.store for each in self.tables if hasattr(each, "store")]
-        if len(stores) < len(self.tables):
+        if len(self._stores) < len(self.tables):
             return None
-        drawn = [store.players(span)["sampled"] for store in stores for span in store.account_spans()]
+        drawn = [flags for each in self._stores for flags in each.sampled()]
         sampled = sum(int(flags.sum()) for flags in drawn)
         if not _FEWEST_SAMPLED <= sampled < sum(map(len, drawn)):
             return None
@@ -152,7 +151,7 @@ class Snapshots:
         self, where: Mapping[str, Sequence[str]], session: Moment | timedelta | None, until: Moment | None
     ) -> "Snapshots":
         """The view for a session, reading only those accounts of a store that may pass the filters."""
-        tables = [each.narrowed(where) if hasattr(each, "narrowed") else each for each in self.tables]
+        tables = [each.narrowed(where) if isinstance(each, StoredTanks) else each for each in self.tables]
         if session is None and all(map(operator.is_, tables, self.tables)):
             return self
         return replace(self, tables=tables, period=None if session is None else Period.of(session, until))
@@ -168,7 +167,7 @@ class Snapshots:
         pieces = self._pieces(fields, passed | descriptions)
         finish = partial(_finished, self.details, needs, fields)
 
-        whole_accounts = self.stores == len(self.tables) == 1
+        whole_accounts = len(self._stores) == len(self.tables) == 1
         if not whole_accounts and len(pieces) <= HELD_PIECES:
             held = load_all(pieces)
             pieces, whole_accounts = [partial(Rows, held.frame, held.left_out)], True
@@ -203,7 +202,7 @@ class Snapshots:
             return (numbered(rows.frame) for rows in in_threads(lambda piece: piece(), pieces))
 
         heaps = loaded if whole_accounts else history.heaped(pieces, numbered, ACCOUNT)
-        return played_in(period, heaps, totals, live=self.stores > 0)
+        return played_in(period, heaps, totals, live=bool(self._stores))
 
 
 def _filled(piece: Piece, absent: Mapping[str, Kind]) -> Rows:
