@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pullweight.errors import ProfileError, UsageError
+from pullweight.errors import ModelError, ProfileError, UsageError
 from pullweight.methods.base import Baseline, Method, Options, Reason, Scores
 from pullweight.methods.cohorts import Cohorts
 from pullweight.methods.sheep.periods import Periods
@@ -80,6 +80,13 @@ class Sheep(Method):
 
     def check(self, baseline: Baseline) -> None:
         check_scales(baseline, len(self.stats))
+
+    def check_table(self, profile: Profile) -> None:
+        """Raise `ModelError` unless rows that were read through this other profile can be graded."""
+        if profile.columns.games:
+            raise ModelError("The table does not fit the model: its rows are totals, and the Sheep score grades games.")
+        if profile.sheep != self.profile.sheep:
+            raise ModelError("The table does not fit the model: their profiles differ in [sheep].")
 
     def score(self, baseline: Baseline, frame: pl.DataFrame, *, explain: bool = False) -> Scores:
         section, scales = self.profile.sheep, Scales(**baseline.arrays)
