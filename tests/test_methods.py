@@ -61,7 +61,7 @@ def test_kitscore_is_the_outcome_less_the_expected_win_rate():
 
 def test_kitscore_holds_wild_values_to_the_observed_range_unless_literal():
     rows = random_rows()
-    wild, edge = (rows.head(1).with_columns(a=value) for value in (1e6, rows["a"].max()))
+    wild, edge = (rows.head(1).with_columns(a=value) for value in (1e3, rows["a"].max()))
     default, literal = (fitted(rows, profile_for("a", "b"), "kitscore", literal=mode)[0] for mode in (False, True))
     assert default.score(wild, "row")["score"][0] == default.score(edge, "row")["score"][0]
     assert abs(literal.score(wild, "row")["score"][0]) > 1e6

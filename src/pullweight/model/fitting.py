@@ -120,7 +120,8 @@ def _gather_in_threads(method: Method, table: Table) -> Gathered:
 
 
 def _gather_on_cluster(method: Method, table: Table, workers: Cluster) -> Gathered:
-    shares, parts = workers.shares(table.pieces), []
+    shares = workers.shares(table.pieces)
+    parts: list[Gathered] = []
     with progress.track("Fitting", len(shares)) as advance:
         for part in workers.map(partial(gather, method), shares):
             parts = [combine(method, [*parts, part])]

@@ -157,7 +157,7 @@ def _pairings(random: np.random.Generator, teams: int, leagues: int, count: int)
     home = random.integers(teams, size=count)
     division = home % leagues
     size = (teams - division + leagues - 1) // leagues
-    away = (home // leagues + random.integers(1, size)) % size * leagues + division
+    away: Ints = (home // leagues + random.integers(1, size)) % size * leagues + division
     return np.stack([home, away], axis=1)
 
 

@@ -24,7 +24,7 @@ class _Announcer(event.Listener):
         pass
 
 
-event.register("numba:compile", _Announcer())  # type: ignore[no-untyped-call]
+event.register("numba:compile", _Announcer())
 
 
 class _LoadingContext:
@@ -34,7 +34,7 @@ class _LoadingContext:
         self._context = context
 
     def refresh(self) -> None:
-        rtsys.initialize(self._context)  # type: ignore[no-untyped-call]
+        rtsys.initialize(self._context)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._context, name)
@@ -42,12 +42,12 @@ class _LoadingContext:
 
 class _QuickCache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        loaded = super().load_overload(sig, _LoadingContext(target_context))  # type: ignore[no-untyped-call]
+        loaded = super().load_overload(sig, _LoadingContext(target_context))
         return loaded and loaded._replace(target_context=target_context)
 
 
 def compile_function(function: Callable[..., Any], options: dict[str, Any]) -> Any:
     dispatcher: Any = numba.njit(**{"cache": True, "nogil": True, "error_model": "numpy", **options})(function)
     if isinstance(getattr(dispatcher, "_cache", None), FunctionCache):
-        dispatcher._cache = _QuickCache(function)  # type: ignore[no-untyped-call]
+        dispatcher._cache = _QuickCache(function)
     return dispatcher

@@ -1,0 +1,97 @@
+"""The manual: its examples run, its links lead somewhere, and it covers the exports."""
+
+import doctest
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+import pullweight as pw
+from pullweight import limits
+from tests.support import real, run
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+# These need a server. test_fetch_to_scores.py and the web tests run them.
+TESTED_ELSEWHERE = {"blitz-bot.md", "api.md"}
+NOT_RUN = ("pullweight fetch", "pullweight serve")
+
+
+def blocks(page, *languages):
+    found = re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+    return [(language, text) for language, text in found if language in languages]
+
+
+def with_blocks(*languages):
+    pages = [page for page in PAGES if blocks(page, *languages) and page.name not in TESTED_ELSEWHERE]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+def follow(line):
+    words = shlex.split(line.removeprefix("scripts/run "), comments=True)
+    if words[:1] != ["pullweight"] or " ".join(words).startswith(NOT_RUN):
+        return
+    redirected = words[-2:-1] == [">"]
+    finished = run(*(words[1:-2] if redirected else words[1:]))
+    assert finished.code == 0, (line, finished.err)
+    if redirected:
+        Path(words[-1]).write_text(finished.out)
+
+
+@with_blocks("sh", "python")
+def test_the_examples_run(page, league, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    league.rows.write_csv("games.csv")
+    if page.name == "league.md":
+        Path("oracle").mkdir()
+        Path("oracle/2023.csv.gz").symlink_to(next(real("lol/oracle").glob("2023*")))
+    names = {}
+    for language, text in blocks(page, "sh", "python"):
+        if language == "python":
+            exec(text, names)
+        else:
+            for line in text.splitlines():
+                follow(line)
+
+
+@with_blocks("toml")
+def test_the_example_profiles_score_real_basketball(page, tmp_path):
+    for _, text in blocks(page, "toml"):
+        (tmp_path / "game.toml").write_text(text)
+        assert pw.fit(real("wnba"), "sheep", profile=tmp_path / "game.toml").score(real("wnba")).height > 300
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings(page):
+    for target, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if heading:
+            titles = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
+            assert heading in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles], heading
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if str(page.relative_to(ROOT)) not in PAGES[0].read_text()] == []
+
+
+def test_the_exports_are_these_and_each_is_documented():
+    assert sorted(dir(pw)) == [
+        *("Evaluation", "Explanation", "InputError", "Model", "ModelError", "Profile", "ProfileError"),
+        *("PullweightError", "Ratings", "Table", "UsageError", "check", "evaluate", "fetch", "fit", "guess_profile"),
+        *("load", "merge", "rate", "read", "simulate"),
+    ]
+    reference = (ROOT / "docs" / "python.md").read_text()
+    assert [name for name in pw.__all__ if f"`{name}" not in reference or not getattr(pw, name).__doc__] == []
+
+
+def test_the_packages_own_example_runs():
+    assert doctest.testmod(pw) == (0, 3)
+
+
+def test_the_stated_limits_are_the_real_ones():
+    page = (ROOT / "docs" / "formats.md").read_text()
+    assert f"| Stats in a profile | {limits.MAX_STATS} |" in page
+    assert f"| Cohorts | {limits.MAX_COHORTS:,} |" in page
+    assert f"| {limits.MAX_SUMS_BYTES >> 30} GB |" in page
