@@ -98,7 +98,8 @@ class Model:
         """Break down the score of the player with this id or name, over all their rows or in one game."""
         game = None if game is None else str(game)
         suited = self.suited(table)
-        return explain_rows(self.scorer, self.population, rows_of(suited, str(player), game), game, suited.profile)
+        own = Table.of(suited.profile, rows_of(suited, str(player), game))
+        return explain_rows(self.scorer, self.population, own, game)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, replacing the file whole or not at all."""

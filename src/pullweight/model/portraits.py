@@ -16,7 +16,7 @@ from pullweight.model.model import Model
 from pullweight.stats.arrays import Floats, Ints, ratio
 from pullweight.stats.correlations import correlations
 from pullweight.stats.distributions import FAMILIES, NORMAL, cdf
-from pullweight.table import cohort_columns, stat_column
+from pullweight.table import cohort_columns
 from pullweight.table.keys import per_game
 
 # Enough for a smooth picture. A larger cohort is thinned evenly.
@@ -79,9 +79,7 @@ class Portraits:
         if self._sampled[members].any():
             members = members[self._sampled[members]]
         rows = self._frame[members[:: len(members) // _MOST_ROWS + 1]]
-        stats = [stat for stat in method.stats if stat in method.profile.stats]
-        values = per_game(rows, [stat_column(stat) for stat in stats])
-        drawn = _PAINTERS[method.name](self._model, cohort, rows, values)
+        drawn = _PAINTERS[method.name](self._model, cohort, rows, method.values(rows))
         return Portrait(len(members), [each for each in drawn if len(each.bins["share"])], self._related(cohort, rows))
 
     def _related(self, cohort: int, rows: pl.DataFrame) -> Floats:
@@ -179,9 +177,7 @@ def _wn8(model: Model, cohort: int, rows: pl.DataFrame, values: Floats) -> list[
     figures = model.baseline.arrays["expected"][:, cohort], _usual_weights(model, rows)
     return [
         StatPortrait(stat, _histogram(own, rows), expected, weight)
-        for stat, own, expected, weight in zip(
-            model.method.stats, [*values, *per_game(rows, ["outcome"])], *figures, strict=True
-        )
+        for stat, own, expected, weight in zip(model.method.stats, values, *figures, strict=True)
     ]
 
 

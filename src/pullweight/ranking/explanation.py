@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from pullweight.errors import ModelError
 from pullweight.methods import Reason
 from pullweight.names import counted
-from pullweight.profile import Profile
 from pullweight.ranking.players import leaderboard
 from pullweight.ranking.scorer import Scorer, column
 from pullweight.stats.arrays import Floats, ratio
@@ -45,10 +44,9 @@ class Explanation:
             return f"{self.summary['name']}: {self.method} {self.score:.1f} in {when}\n{stats}"
 
 
-def explain_rows(
-    scorer: Scorer, population: Population, rows: pl.DataFrame, game: str | None, profile: Profile | None = None
-) -> Explanation:
-    """Explain some canonical rows of one player, which were read by the model's profile or the given one."""
+def explain_rows(scorer: Scorer, population: Population, table: Table, game: str | None) -> Explanation:
+    """Explain some rows of one player."""
+    rows = table.frame
     method, scores = scorer.method, scorer.scores(rows, explain=True)
     scored = scores.reason == Reason.NONE
     if not scored.any():
@@ -77,7 +75,7 @@ def explain_rows(
         }
     ).sort("games", "cohort", descending=[True, False])
 
-    summary = leaderboard(scorer, population, Table.of(profile or method.profile, rows)).drop("rank").row(0, named=True)
+    summary = leaderboard(scorer, population, table).drop("rank").row(0, named=True)
     terms = {name: float(_usual(values[None], games)[0]) for name, values in scores.terms.items()}
     return Explanation(method.name, game, summary, stats, cohorts, terms)
 

@@ -157,8 +157,8 @@ def _pairings(random: np.random.Generator, teams: int, leagues: int, count: int)
     home = random.integers(teams, size=count)
     division = home % leagues
     size = (teams - division + leagues - 1) // leagues
-    away: Ints = (home // leagues + random.integers(1, size)) % size * leagues + division
-    return np.stack([home, away], axis=1)
+    away = (home // leagues + random.integers(1, size)) % size * leagues + division
+    return np.array([home, away], np.int64).T
 
 
 def _numbered(names: list[str], count: int, always: bool = False) -> pl.Series:

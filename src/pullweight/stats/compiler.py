@@ -1,6 +1,7 @@
 """Numba, set up to say when it compiles and to load cached code quickly. `compiled` imports this on first need."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numba
@@ -47,7 +48,10 @@ class _QuickCache(FunctionCache):
 
 
 def compile_function(function: Callable[..., Any], options: dict[str, Any]) -> Any:
-    dispatcher: Any = numba.njit(**{"cache": True, "nogil": True, "error_model": "numpy", **options})(function)
-    if isinstance(getattr(dispatcher, "_cache", None), FunctionCache):
-        dispatcher._cache = _QuickCache(function)
+    dispatcher: Any = numba.njit(**{"nogil": True, "error_model": "numpy", **options})(function)
+    # Numba refuses to cache where no folder can be written, as in a read-only container. Each run then compiles.
+    with suppress(RuntimeError):
+        dispatcher.enable_caching()
+        if isinstance(getattr(dispatcher, "_cache", None), FunctionCache):
+            dispatcher._cache = _QuickCache(function)
     return dispatcher
