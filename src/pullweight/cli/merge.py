@@ -7,7 +7,7 @@ from pullweight.cli import options as o
 
 
 def merge(
-    models: Annotated[list[Path], Argument(metavar="MODEL...", help="Models fitted on separate data.")],
+    models: Annotated[list[Path], Argument(metavar="MODEL", help="Models fitted on separate data.")],
     output: o.ModelOutput,
 ) -> None:
     """Merge WSS, KitScore or WN8 models into one."""

@@ -14,14 +14,17 @@ class MethodName(StrEnum):
     wn8 = "wn8"
 
 
-Files = Annotated[list[str], Argument(metavar="FILE...", help="Files, folders or globs of box scores.")]
+Files = Annotated[list[str], Argument(metavar="FILE", help="Files, folders or globs of box scores.")]
 ProfileOption = Annotated[
     str | None,
     Option("--profile", metavar="NAME|FILE", help="What the columns mean. Known formats need none."),
 ]
 Where = Annotated[
     list[str] | None,
-    Option(metavar="COLUMN=VALUE", help="Choose rows. Repeats are OR within a column and AND across columns."),
+    Option(
+        metavar="COLUMN=VALUE",
+        help="Choose rows, such as league=LEC or series=ID. Repeats are OR within a column and AND across columns.",
+    ),
 ]
 Since = Annotated[str | None, Option(metavar="DATE", help="Choose rows from this date on (UTC).")]
 Until = Annotated[str | None, Option(metavar="DATE", help="Choose rows up to and including this date (UTC).")]

@@ -49,7 +49,9 @@ def _leagues_ranked_apart(frame: pl.DataFrame) -> int:
 
 
 def first_rows(frame: pl.DataFrame, count: int) -> pl.DataFrame:
-    """The first rows; of each league, if the frame ranks within leagues."""
+    """The first rows; of each league, if the frame ranks within leagues. A series is never cut short."""
+    if "series" in frame:
+        return frame.filter(pl.col("series").is_in(frame["series"].head(count).implode()))
     if _leagues_ranked_apart(frame) > 1:
         return frame.filter(pl.int_range(pl.len()).over("league") < count)
     return frame.head(count)

@@ -144,8 +144,11 @@ class Cohorts:
     def find(self, key: Key) -> int:
         """The cohort with this key or its id, else its nearest parent, else -1."""
         folded = _folded(key)
-        if key and ID_MARK in key[-1] and folded not in self._index and folded[-1:] in self._index:
-            return self._index[folded[-1:]]
+        if key and ID_MARK in key[-1] and folded not in self._index:
+            # Where both sides know the parents and disagree, the id means something else here.
+            by_id = self._index.get(folded[-1:])
+            if by_id is not None and 1 in (len(key), len(self.keys[by_id])):
+                return by_id
         if len(key) == 1 and ID_MARK in key[0] and folded not in self._index:
             folded = self._with_parents.get(folded, folded)
         for length in range(len(folded), -1, -1):

@@ -1,6 +1,6 @@
 """Choosing rows by value and by date."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 
@@ -29,8 +29,14 @@ def moment(value: Moment, *, end_of_day: bool = False) -> datetime:
         raise UsageError(f"{value!r} is not a date. Write year, month and day, as in 2023-01-31.") from None
 
 
-def _comparable(text: pl.Expr) -> pl.Expr:
+def _comparable(text: pl.Series) -> pl.Series:
     return text.cast(pl.String).str.strip_chars().str.to_lowercase().str.replace(r"^(-?\d+)\.0$", "$1")
+
+
+def _is_among(column: pl.Series, values: Sequence[str]) -> pl.Series:
+    distinct = column.unique()
+    wanted = _comparable(distinct).is_in(_comparable(pl.Series(values, dtype=pl.String)).implode())
+    return column.is_in(distinct.filter(wanted).implode())
 
 
 @dataclass(frozen=True)
@@ -49,25 +55,29 @@ class Selection:
         }
         return cls(values, moment(since) if since else None, moment(until, end_of_day=True) if until else None)
 
-    def predicate(self, profile: Profile, columns: Iterable[str]) -> pl.Expr:
-        """True for the chosen rows of a canonical table that carries the input columns of `where`."""
-        tests = [pl.lit(True)]
-        for name, values in self.where.items():
-            wanted = pl.select(_comparable(pl.lit(pl.Series(values, dtype=pl.String)))).to_series().to_list()
-            holders = _holders(name, profile, columns)
-            tests.append(pl.any_horizontal(_comparable(pl.col(holder)).is_in(wanted) for holder in holders))
+    def check(self, profile: Profile, columns: Sequence[str]) -> None:
+        """Refuse filters on what the table does not have."""
+        for name in self.where:
+            _holders(name, profile, columns)
         if (self.since or self.until) and not profile.columns.date:
             raise UsageError("Choosing rows by date needs `date` in the profile's [columns].")
+
+    def applied(self, profile: Profile, columns: Sequence[str], frame: pl.DataFrame) -> pl.DataFrame:
+        """The chosen rows of a canonical table that carries the input columns of `where`."""
+        tests = [pl.lit(True)]
+        for name, values in self.where.items():
+            holders = _holders(name, profile, columns)
+            tests.append(pl.any_horizontal(_is_among(frame.get_column(holder), values) for holder in holders))
         if self.since:
             tests.append(pl.col("date") >= self.since)
         if self.until:
             tests.append(pl.col("date") <= self.until)
-        return pl.all_horizontal(tests)
+        return frame.filter(tests)
 
-    def why_empty(self, profile: Profile, columns: Iterable[str], frame: pl.DataFrame) -> str:
+    def why_empty(self, profile: Profile, columns: Sequence[str], frame: pl.DataFrame) -> str:
         """Say which filter matches none of the rows in `frame`."""
         for name, values in self.where.items():
-            if frame.filter(Selection({name: values}, None, None).predicate(profile, columns)).is_empty():
+            if Selection({name: values}, None, None).applied(profile, columns, frame).is_empty():
                 held = pl.concat(frame[holder].cast(pl.String) for holder in _holders(name, profile, columns))
                 hint = suggestion(values[0], held.drop_nulls().unique().sort().head(20_000)) if values else ""
                 return f"No row has {name} = {' or '.join(map(repr, values))}.{hint}"
@@ -76,9 +86,8 @@ class Selection:
         return f"No row passes all the filters.{span}"
 
 
-def _holders(name: str, profile: Profile, input_columns: Iterable[str]) -> list[str]:
+def _holders(name: str, profile: Profile, input_columns: Sequence[str]) -> list[str]:
     """The input column called `name`, and the canonical ones that are called so or come from it."""
-    input_columns = list(input_columns)
     holders = [input_column(name)] if fold(name) in map(fold, input_columns) else []
     for key in TEXT_COLUMNS:
         source = getattr(profile.columns, key)

@@ -96,12 +96,11 @@ class Table:
         selections = [*self.selections, Selection.of(where, since, until)]
         wanted = [name for selection in selections for name in selection.where]
         whole = self if self.unfiltered is None else self.unfiltered
-        columns = whole.input_columns
-        predicate = pl.all_horizontal(selection.predicate(self.profile, columns) for selection in selections)
+        selections[-1].check(self.profile, whole.input_columns)
         fair_sample = None if _ABOUT_WHO & set(map(fold, wanted)) else self.fair_sample
         if whole.reread and not set(wanted) <= set(whole.carried):
             whole = whole.reread(wanted)
-        pieces = [partial(_filtered, piece, predicate) for piece in whole.pieces]
+        pieces = [partial(_filtered, piece, selections, self.profile, whole.input_columns) for piece in whole.pieces]
         return replace(
             whole, pieces=pieces, selections=selections, tally=None, unfiltered=whole, fair_sample=fair_sample
         )
@@ -140,6 +139,9 @@ class Table:
         return self.tally
 
 
-def _filtered(piece: Piece, predicate: pl.Expr) -> Rows:
+def _filtered(piece: Piece, selections: Sequence[Selection], profile: Profile, columns: Sequence[str]) -> Rows:
     rows = piece()
-    return Rows(rows.frame.filter(predicate), rows.left_out)
+    frame = rows.frame
+    for selection in selections:
+        frame = selection.applied(profile, columns, frame)
+    return Rows(frame, rows.left_out)

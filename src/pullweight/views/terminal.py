@@ -71,7 +71,10 @@ def scores_view(scores: pl.DataFrame, method: Method, width: int) -> RenderableT
     parts: list[RenderableType] = [Text.assemble((method.title, "bold"), (f"  {method.measures}", "dim"))]
     for part in scores.partition_by(section, maintain_order=True) if section else [scores]:
         title = shown(part[section][0]) if section else None
-        parts += ["", fitted_grid(part.drop(section) if section else part, decimals, width, title)]
+        said = [
+            name for name in ("date", "league", "series") if title and name in part and shown(part[name][0]) in title
+        ]
+        parts += ["", fitted_grid(part.drop(said), decimals, width, title)]
     return Group(*parts)
 
 
