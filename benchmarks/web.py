@@ -130,11 +130,16 @@ def page_times(oracle):
 
 
 def export_time(oracle, folder):
-    command = [sys.executable, "-m", "pullweight", "report", oracle, "--where=league=LEC", "--where=year=2023"]
+    command = [sys.executable, "-m", "pullweight", "report", oracle, "--where=league=LCK", "--where=year=2023"]
     started = time.perf_counter()
     subprocess.run([*command, "-o", folder], check=True, capture_output=True)
     seconds, pages = time.perf_counter() - started, len(list(folder.rglob("*.html")))
-    report("report: LEC 2023 from all of lol/oracle", f"{seconds:.1f} s ({pages:,} pages)", "30 s", seconds < 30)
+    report(
+        "report: the largest season (LCK 2023) of lol/oracle",
+        f"{seconds:.1f} s ({pages:,} pages)",
+        "30 s",
+        seconds < 30,
+    )
 
 
 def main():

@@ -1,6 +1,7 @@
 """From the options of `serve` and `report` to a site."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from pullweight.cli.loading import Data, fit_model, load_data
@@ -25,8 +26,12 @@ class Sites:
     def fitted(self, method: str | None, literal: bool, degree: int | None) -> Site:
         """With every method that suits the data, and the named one in front."""
         data = self._data(self.profile)
-        models = with_other_methods(fit_model(data.whole, method, literal, degree), data.whole)
-        site = Site(Catalogue(data.chosen, data.whole), models)
+        first = fit_model(data.whole, method, literal, degree)
+        with ThreadPoolExecutor(1) as pool:
+            # Rating the players keeps only one core busy.
+            catalogue = pool.submit(Catalogue, data.chosen, data.whole)
+            models = with_other_methods(first, data.whole)
+        site = Site(catalogue.result(), models)
         data.report()
         return site
 

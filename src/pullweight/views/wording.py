@@ -32,6 +32,11 @@ def score_text(score: float | None, method: Method) -> str:
     return figure(score, method.decimals, signed=not method.neutral)
 
 
+def points_text(points: float | None, method: Method) -> str:
+    """A part of a score."""
+    return figure(points, method.decimals or 1, signed=not method.neutral)
+
+
 def percent(share: float | None) -> str:
     return NOTHING if share is None or share != share else f"{share:.0%}"
 

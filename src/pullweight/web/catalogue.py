@@ -24,6 +24,7 @@ SEASON_COLUMNS = ("season", "year", "split")
 """The input columns that name a split, where the input has them."""
 MAX_ROWS = 5_000_000
 _SAMPLE_ROWS = 500_000
+_ROLE_SHARE = 0.7
 _NO_TEXT = pl.lit(None, pl.String)
 
 
@@ -32,9 +33,10 @@ class Catalogue:
 
     def __init__(self, chosen: Table, whole: Table) -> None:
         self.source = chosen.profile
-        self.profile, self.pick_noun = _shown_profile(chosen.profile)
         self.chosen, self._whole = chosen, whole
-        rows = self._described(_held(chosen.map(lambda frame: frame, "Reading")))
+        rows = _held(chosen.map(lambda frame: frame, "Reading"))
+        self.profile, self.pick_noun = _shown_profile(chosen.profile, rows)
+        rows = self._described(rows)
         self.sample = rows if chosen is whole else _sample(whole, rows)
         self.rows = _rated(rows, whole)
         self.by_player = Groups(self.rows, "player")
@@ -96,10 +98,14 @@ class Catalogue:
         return frame.with_columns(**columns, season=season, split=split).drop(pl.selectors.starts_with("input:"))
 
 
-def _shown_profile(profile: Profile) -> tuple[Profile, str | None]:
+def _shown_profile(profile: Profile, rows: pl.DataFrame) -> tuple[Profile, str | None]:
     """Where a profile names no role or pick, its cohort stands in. The second value is what a pick is called."""
     columns, cohort = profile.columns, profile.cohort
-    role = columns.role or (cohort[0] if cohort and not columns.games else None)
+    role = columns.role
+    if cohort and not (role or columns.games):
+        # A position stays with a player, and a map or a game mode does not.
+        counts = rows.group_by("player", cohort_columns(profile)[0]).len().group_by("player").agg(pl.max("len"))
+        role = cohort[0] if counts.select(pl.sum("len")).item() >= _ROLE_SHARE * rows.height else None
     pick = columns.pick or (cohort[-1] if cohort and cohort[-1] != role else None)
     noun = pick and (titled(pick.removesuffix("_id")) if pick.isidentifier() else "Pick")
     return replace(profile, columns=replace(columns, role=role, name=columns.name or columns.player)), noun
@@ -119,14 +125,15 @@ def _held(batches: Iterable[pl.DataFrame]) -> pl.DataFrame:
 
 
 def _sample(whole: Table, shown: pl.DataFrame) -> pl.DataFrame:
-    """The rows for cohorts' pictures: the whole sample or, where that is large, the start of it."""
-    frames = []
+    """The rows for cohorts' pictures: the whole sample or, where that is large, the shown rows and the start of it."""
+    frames: list[pl.DataFrame] = []
     for piece in whole.pieces:
-        frames.append(piece().frame)
         if sum(map(len, frames)) > _SAMPLE_ROWS:
+            others = ~pl.col("player").cast(pl.String).is_in(shown["player"].implode())
+            frames = [shown, *(frame.filter(others) for frame in frames)]
             break
-    sample = pl.concat(frames, how="vertical_relaxed", rechunk=True)
-    return sample if sample.height >= shown.height else shown
+        frames.append(piece().frame)
+    return pl.concat(frames, how="diagonal_relaxed", rechunk=True)
 
 
 def _rated(rows: pl.DataFrame, whole: Table) -> pl.DataFrame:

@@ -41,7 +41,7 @@ class LeaderboardQuery(Query):
 
 class Scores(BaseModel):
     method: str
-    scores: list[dict[str, Any]] = Field(description="The rows that `pullweight score` gives.")
+    scores: list[dict[str, Any]] = Field(description="The rows that the score command gives.")
     left_out: dict[str, int] = Field(description="How many posted rows were left out, by reason.")
 
 
@@ -65,7 +65,7 @@ class Leaderboard(BaseModel):
     total: int = Field(description="How many players pass the filters.")
     offset: int
     limit: int
-    players: list[dict[str, Any]] = Field(description="The rows of `pullweight score`, with `win_rate` and `rating`.")
+    players: list[dict[str, Any]] = Field(description="The rows of the score command, with win_rate and any rating.")
 
 
 class Health(BaseModel):

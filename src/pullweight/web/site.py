@@ -22,6 +22,7 @@ from pullweight.web.catalogue import Catalogue
 from pullweight.web.indexes import Groups, Scope
 
 _BOARDS_KEPT = 64
+_LARGE_ROWS = 40_000
 # Only a table of WN8's expected values gives a model without a population.
 _WN8_AS_EXPECTED = 1565.0
 
@@ -51,8 +52,9 @@ class Edition:
         self.catalogue, self.model, self.method = catalogue, model, model.method
         model.suited(catalogue.chosen)
         self.average = _average(model)
-        self.board = lru_cache(_BOARDS_KEPT)(self._board)
         self.overall = self._ranked(catalogue.rows)
+        self._large_boards = {scope: self._board(scope) for scope in _large_scopes(catalogue)} | {Scope(): self.overall}
+        self._recent_board = lru_cache(_BOARDS_KEPT)(self._board)
         self.standings = Groups(self.overall, "player")
 
         cohorts = model.baseline.cohorts
@@ -78,16 +80,33 @@ class Edition:
             for key, *player in best.select("series", "player", "name", "score").iter_rows():
                 self.best.setdefault(key, []).append(tuple(player))
 
-    def _board(self, scope: Scope) -> pl.DataFrame:
+    def board(self, scope: Scope) -> pl.DataFrame:
         """The library's leaderboard for the rows in a scope, with `win_rate` and any `rating`."""
-        rows = scope.of(self.catalogue.rows) if any(scope) else None
-        with suppress(ModelError):
-            return self.overall if rows is None else self._ranked(rows) if rows.height else self.overall.clear()
+        return self._large_boards[scope] if scope in self._large_boards else self._recent_board(scope)
+
+    def _board(self, scope: Scope) -> pl.DataFrame:
+        rows = scope.of(self.catalogue.rows)
+        with suppress(ModelError), without_notes():
+            if rows.height:
+                return self._ranked(rows)
         return self.overall.clear()
 
     def _ranked(self, rows: pl.DataFrame) -> pl.DataFrame:
         board = leaderboard(self.model.scorer, self.model.population, Table.of(self.catalogue.profile, rows))
         return board.join(records(rows), on="player", how="left", maintain_order="left")
+
+
+def _large_scopes(catalogue: Catalogue) -> list[Scope]:
+    """Those that would keep a visitor waiting."""
+    rows, fields = catalogue.rows, {"league": "league", "season": "split", "split": "split", "pick": "pick"}
+    scopes = (
+        Scope(**{field: value})
+        for key, field in fields.items()
+        if key in rows
+        for value, count in rows[key].drop_nulls().value_counts().iter_rows()
+        if count > _LARGE_ROWS
+    )
+    return [scope for scope in scopes if scope in catalogue.scopes.of]
 
 
 class Site:

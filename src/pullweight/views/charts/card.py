@@ -13,7 +13,7 @@ from pullweight.errors import UsageError
 from pullweight.methods import Method
 from pullweight.ranking.explanation import Explanation
 from pullweight.views.text import shown
-from pullweight.views.wording import effects, figure, games_text, score_text, titled
+from pullweight.views.wording import effects, figure, games_text, points_text, score_text, titled
 
 _BACKGROUND, _STRIPE, _INK, _MUTED, _UP, _DOWN = "#0e1422", "#172033", "#eef2f9", "#9aa8c0", "#56a8ff", "#ffa047"
 _WIDTH, _ROW, _HEADER = 640, 28, 124
@@ -76,7 +76,7 @@ def _card(explanation: Explanation, method: Method) -> Any:
         _at(rows).mark_rule(strokeWidth=width).encode(x2="end:Q", color=alt.Color("colour:N", scale=None))
         for rows, width in ((stripes, _ROW), (bars, 12))
     ]
-    points = [figure(each, method.decimals + 1, signed=not method.neutral) for each in stats["points"]]
+    points = [points_text(each, method) for each in stats["points"]]
     columns: list[tuple[str, list[str], float, str, str]] = [
         ("Stat", list(map(titled, stats["stat"])), 0, _INK, "left"),
         ("Value", list(map(figure, stats["value"])), 270, _INK, "right"),

@@ -8,7 +8,7 @@ import numpy as np
 
 from pullweight.methods import Method
 from pullweight.stats.arrays import Floats
-from pullweight.views.wording import effects, figure, titled
+from pullweight.views.wording import effects, figure, points_text, titled
 
 
 class Part(NamedTuple):
@@ -20,6 +20,14 @@ class Part(NamedTuple):
     bar: float
     """The effect, from -1 to 1, where 1 is the largest among the players shown."""
     effect: float
+    above_typical: bool
+
+    @property
+    def verdict(self) -> str:
+        """The stat as a strength or a weakness, saying which way it lies where less is better."""
+        if self.above_typical == (self.effect > 0):
+            return self.stat
+        return f"{self.stat} ({'high' if self.above_typical else 'low'})"
 
 
 def parts_of(method: Method, by_stat: Mapping[str, Floats]) -> list[list[Part | None]]:
@@ -27,9 +35,8 @@ def parts_of(method: Method, by_stat: Mapping[str, Floats]) -> list[list[Part | 
     effect = np.nan_to_num(effects(method, by_stat["standing"], by_stat["weight"], by_stat["points"]))
     bars = (effect / (np.abs(effect).max(initial=0) or 1)).round(2)
     figures = [by_stat[name] for name in ("value", "typical", "standing", "points")]
-    tables = [table.T.tolist() for table in (*figures, bars, effect)]
+    tables = [table.T.tolist() for table in (*figures, bars, effect, by_stat["value"] > by_stat["typical"])]
     names, signed = list(map(titled, method.stats)), not method.neutral
-    decimals = min(method.decimals + 1, 2)
     return [
         [
             None
@@ -39,10 +46,10 @@ def parts_of(method: Method, by_stat: Mapping[str, Floats]) -> list[list[Part | 
                 figure(value),
                 figure(typical),
                 figure(standing, 2, signed=signed),
-                figure(points, decimals, signed=signed),
-                *sizes,
+                points_text(points, method),
+                *rest,
             )
-            for name, value, typical, standing, points, *sizes in zip(names, *player, strict=True)
+            for name, value, typical, standing, points, *rest in zip(names, *player, strict=True)
         ]
         for player in zip(*tables, strict=True)
     ]

@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 from pullweight.ranking.careers import FORM_GAMES, career, results_by
-from pullweight.ranking.explanation import explain_rows
+from pullweight.table import Table
 from pullweight.views.wording import figure, game_noun, percent, score_text, titled
 from pullweight.web.pages.boards import MOST_LISTED
 from pullweight.web.pages.parts import largest_first, parts_of
@@ -27,7 +27,7 @@ def player(site: Site, edition: Edition, slug: str) -> dict[str, Any]:
         return {"summary": {"name": rows["name"][-1] or key}, "reason": reason, "sketch": None}
 
     summary, scored = standing.row(0, named=True), career(model.scorer, rows)
-    explanation = explain_rows(model.scorer, model.population, rows, None)
+    explanation = model.explain(Table.of(catalogue.source, rows), key)
     numeric = explanation.stats.select(pl.selectors.numeric())
     (parts,) = parts_of(method, {each.name: each.to_numpy()[:, None] for each in numeric})
     ordered = largest_first(parts)
@@ -35,15 +35,16 @@ def player(site: Site, edition: Edition, slug: str) -> dict[str, Any]:
     seasons = []
     if "date" in scored and catalogue.matches:
         club = [key for key in ("team_name" if "team_name" in scored else "team", "league") if key in scored]
-        seasons = results_by(scored, "season", *club).reverse().rename({"team_name": "team"}, strict=False).to_dicts()
-    # A leaderboard names the usual team. A player's own page is about where they are now.
+        totals = results_by(scored, "season", *club).rename({"team_name": "team"}, strict=False)
+        seasons = totals.sort("season", "games", descending=True, maintain_order=True).to_dicts()
+    # A leaderboard names the team of most games. A player's own page names that of the latest season.
     if seasons and seasons[0].get("team"):
         summary["team"] = seasons[0]["team"]
     return {
         "summary": summary,
         "parts": ordered,
-        "strengths": [part.stat for part in ordered[:3] if part.bar > _CLEAR_EFFECT],
-        "weaknesses": [part.stat for part in ordered[::-1][:3] if part.bar < -_CLEAR_EFFECT],
+        "strengths": [part.verdict for part in ordered[:3] if part.bar > _CLEAR_EFFECT],
+        "weaknesses": [part.verdict for part in ordered[::-1][:3] if part.bar < -_CLEAR_EFFECT],
         "terms": explanation.terms,
         "cohorts": explanation.cohorts.head(_MOST_COHORTS).to_dicts(),
         "picks": [pick | {"text": score_text(pick["score"], method)} for pick in picks],
