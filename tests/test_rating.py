@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
+from scipy.special import expit
 
 import pullweight as pw
 from benchmarks.careers import PROFILE, STATS, careers
@@ -75,22 +76,27 @@ def test_stat_weights_are_learned_with_their_signs():
 def test_forecasts_match_a_plain_filter():
     """One league, with no sides or roles, and a game at a time."""
     rows, _ = careers(teams=4, rounds=45, size=3)
-    rows = rows.with_columns(pl.col("date") + pl.duration(hours=pl.col("game") % 4))
+    # Rounds come in pairs, three hours apart.
+    second = (pl.col("game") // 4 % 2) * pl.duration(hours=3 - 96)
+    rows = rows.with_columns(pl.col("date") + pl.duration(hours=pl.col("game") % 4) + second)
     table = pw.read(rows, profile=profile_without("league", "side"))
     ratings = pw.rate(table, tune_until="2024-02-01")
     settings, ordered = ratings._end.settings, in_order(rateable(table))
     evidence, d = settings.standards.evidence(ordered, table.profile), Dynamics(**settings.dynamics)
-    known, league_mean, settled, expected = {}, 0.0, 0.0, []
+    known, league_mean, settled, excess, information, expected = {}, 0.0, 0.0, 0.0, 0.0, []
     for game, part in enumerate(ordered.partition_by("game", maintain_order=True)):
         day, teams = part["date"].dt.epoch("s")[0] / 86_400, []
         for team in part.partition_by("team", maintain_order=True):
             before = {}
             for player in set(team["player"]) & set(known):
-                skill, own, shared, involvement, last_day, last_team = known[player]
+                skill, own, shared, involvement, form, last_day, last_team = known[player]
                 idle = day - last_day
                 skill += (league_mean - skill) * (1 - 1 / (1 + d.reversion * idle))
-                own += d.own_drift * idle + d.transfer_variance * (last_team != team["team"][0])
-                before[player] = skill, own, shared + d.shared_drift * idle, involvement
+                own += d.own_drift * idle
+                if last_team != team["team"][0]:
+                    skill, own = skill + d.transfer, own + d.transfer_variance
+                form /= (1 + idle / 10) ** 2
+                before[player] = skill, own, shared + d.shared_drift * idle, involvement, form, idle < 0.2
             around = (sum(each[0] for each in before.values()) + d.league_pull * league_mean) / (
                 len(before) + d.league_pull
             )
@@ -99,16 +105,23 @@ def test_forecasts_match_a_plain_filter():
                 d.own_variance,
                 d.shared_variance * (1 - len(before) / 3),
                 d.debut_involvement,
+                0,
+                False,
             )
             teams.append([before.get(player, new) for player in team["player"]])
-        skill, own, shared, involvement = np.moveaxis(np.array(teams), 2, 0)
+        skill, own, shared, involvement, form, repeat = np.moveaxis(np.array(teams), 2, 0)
         weight, sign = involvement / involvement.sum(axis=1, keepdims=True), np.array([[1], [-1]])
-        lead, variance = (sign * weight * skill).sum(), (weight**2 * own + weight * shared).sum()
-        expected.append(1 / (1 + np.exp(-lead / np.sqrt(1 + d.caution * variance))))
+        lead, variance = (sign * weight * (skill + d.form * form)).sum(), (weight**2 * own + weight * shared).sum()
+        log_odds = lead / np.sqrt(1 + d.caution * variance) / (1 + d.repeat_caution * repeat.mean())
+        expected.append(expit(log_odds * np.exp(excess / (information + 1 / d.predictability_spread**2))))
+        excess = 0.999 * excess + log_odds * (part["result"][0] - expit(log_odds))
+        information = 0.999 * information + log_odds**2 * expit(log_odds) * expit(-log_odds)
 
         standings = evidence.standings[6 * game : 6 * game + 6].reshape(2, 3, -1)
-        step = (evidence.differences[game] @ settings.margin_weights - lead) / (1 + variance)
-        surprise, updated = standings @ settings.performance_weights - skill, own.copy()
+        variance += 1 + d.repeat_noise * repeat.mean()
+        step = (evidence.differences[game] @ settings.margin_weights - lead) / variance
+        surprise, updated = standings @ settings.performance_weights - skill - d.form * form, own.copy()
+        form = 0.85 * form + sign * step * variance
         skill = skill + sign * (own * weight + shared) * step
         for side in (0, 1):
             # The textbook Kalman update, observing only the differences between team-mates.
@@ -118,14 +131,14 @@ def test_forecasts_match_a_plain_filter():
             )
             skill[side] += kalman @ contrasts @ surprise[side]
             updated[side] = np.diag(prior - kalman @ contrasts @ prior)
-        learned = (updated * weight + shared) / (1 + variance)
+        learned = (updated * weight + shared) / variance
         involvement += (np.maximum(0.05, 1 + d.volume * standings.mean(axis=2)) - involvement) / 4
         settled += (part["player"].is_in(list(known)).mean() - settled) / min(game + 1, 75)
         league_mean += (skill.mean() - league_mean) / min(game + 1, 75)
         after = np.stack(
-            [skill, updated / (1 + weight * learned), shared / (1 + learned) + d.game_drift, involvement], axis=2
+            [skill, updated / (1 + weight * learned), shared / (1 + learned) + d.game_drift, involvement, form], axis=2
         )
-        for (player, team), values in zip(part.select("player", "team").rows(), after.reshape(6, 4), strict=True):
+        for (player, team), values in zip(part.select("player", "team").rows(), after.reshape(6, 5), strict=True):
             known[player] = *values, day, team
     games = (
         ratings.games()
@@ -245,7 +258,7 @@ def test_a_forecast_for_two_teams_is_that_of_their_next_game(ratings):
         league=pl.lit(0, pl.Int64),
         win=None,
         side=pl.when(team=int(home)).then(pl.lit("Home")).otherwise(pl.lit("away")),
-        date=pl.col("date") + timedelta(seconds=1),
+        date=pl.col("date") + timedelta(days=1),
     )
     scheduled = ratings.update(fixture).games().filter(team=home)
     assert ratings.forecast(home, away, side="HOME") == pytest.approx(scheduled["win_probability"].item())

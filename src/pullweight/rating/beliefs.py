@@ -20,9 +20,13 @@ def record_type(floats: str, integers: str) -> np.dtype[Any]:
     return np.dtype([(name, "f8") for name in floats.split()] + [(name, "i8") for name in integers.split()])
 
 
-PLAYER = record_type("offset own_variance shared_variance involvement day", "games team role role_games home loyalty")
-# `settled` is the recent share of a league's players who are not new.
-LEAGUE = record_type("level variance mean_offset settled day", "games")
+# `form` is a fading sum of the surprises in the margins of a player's games.
+PLAYER = record_type(
+    "offset own_variance shared_variance involvement form day", "games team role role_games home loyalty"
+)
+# `settled` is the recent share of a league's players who are not new. `favourites_excess` is how far its favourites
+# have beaten their forecasts, and `favourites_information` is that sum's variance by chance.
+LEAGUE = record_type("level variance mean_offset settled favourites_excess favourites_information day", "games")
 # How unexpected a game was: squared standardised surprises, and the log determinant of their covariance.
 SURPRISE = record_type("margin_square performance_squares log_determinant", "comparisons")
 # What a row's player was rated after the game.
@@ -47,11 +51,21 @@ class Dynamics(NamedTuple):
     """How fast, per day, a skill returns to the league's mean."""
     caution: float = 1.4
     """How far uncertainty pulls a forecast toward even."""
+    predictability_spread: float = 0.1
+    """How much leagues differ in how surely their favourites win, as a share of the log-odds."""
+    repeat_noise: float = 0.25
+    """Noise added to the margin of a game between players who have just played, as in a series."""
+    repeat_caution: float = 0.1
+    """How far such a game's forecast is pulled toward even."""
+    form: float = 0.008
+    """How much of a recent surprise in the margin carries over to the next game, beyond what it says of skill."""
     debut_involvement: float = 0.8
     league_pull: float = 1.5
     """In a newcomer's first rating, the league's mean counts as this many team-mates."""
     debut: float = -0.3
     """A newcomer's skill, against that of the players around them."""
+    transfer: float = 0.0
+    """What being taken on by another team says about a player's skill."""
     off_role: float = -0.5
     """What a player gives up in a role that they have never played."""
     side_advantage: float = 0.0

@@ -31,6 +31,8 @@ class Evidence(NamedTuple):
 
     The last, the result, is NaN until the game is played.
     """
+    results: Floats
+    """For each game, the first team's outcome, from 0 to 1; NaN until it is played."""
 
 
 class Standards(Struct, frozen=True, forbid_unknown_fields=True):
@@ -84,7 +86,7 @@ class Standards(Struct, frozen=True, forbid_unknown_fields=True):
         sizes = np.diff(starts, append=rows.height)
         duration = rows["duration"].fill_null(0).clip(0, 1e100).to_numpy()
         longest, counts = np.maximum.reduceat(duration, starts), present.sum(axis=1)
-        result = 2 * rows["result"].to_numpy()[starts[::2]] - 1
+        results = rows["result"].to_numpy()[starts[::2]]
         with np.errstate(invalid="ignore", divide="ignore"):
             totals = np.add.reduceat(standings, starts) * sizes[:, None] / np.add.reduceat(present, starts)
             measured = counts / np.maximum.reduceat(counts, starts).repeat(sizes)
@@ -92,8 +94,9 @@ class Standards(Struct, frozen=True, forbid_unknown_fields=True):
             length = np.log(np.maximum(longest[::2], longest[1::2])) - self.log_duration
         time_played[(np.minimum.reduceat(duration, starts) == longest).repeat(sizes)] = np.nan
         length = np.where(np.isfinite(length), length.clip(-0.5, 0.5), 0.0)
-        differences = np.column_stack([totals[::2] - totals[1::2], sizes[::2] - sizes[1::2], result * length, result])
-        return Evidence(standings, np.nan_to_num(measured), time_played, differences)
+        won = 2 * results - 1
+        differences = np.column_stack([totals[::2] - totals[1::2], sizes[::2] - sizes[1::2], won * length, won])
+        return Evidence(standings, np.nan_to_num(measured), time_played, differences, results)
 
 
 def _stats(rows: pl.DataFrame, profile: Profile) -> Floats:

@@ -12,13 +12,20 @@ from pullweight.stats.compiled import jit
 
 # A player during one game.
 _ENTRANT = record_type(
-    "skill handicap own_variance shared_variance weight exposure involvement surprise precision", "home role_games"
+    "skill form handicap own_variance shared_variance weight exposure involvement surprise precision",
+    "home role_games repeating",
 )
 # A player's home league changes after this many more games elsewhere, so a tournament does not change it.
 _MAX_LOYALTY = 20
 _LEAGUE_MEMORY = 75
 _INVOLVEMENT_MEMORY = 4
 _MIN_INVOLVEMENT = 0.05
+# Form fades to a quarter in this many days, and to this share with each game.
+_FORM_DAYS = 10
+_FORM_KEPT = 0.85
+_FAVOURITES_KEPT = 0.999
+# A game this soon after a player's last, about five hours, is a repeat.
+_REPEAT_DAYS = 0.2
 
 _inlined = jit(inline="always", cache=False)
 
@@ -67,12 +74,17 @@ def _enter(lineup: int, fixtures: Fixtures, dynamics: Dynamics, players: Any, le
         if player.games:
             skill = player.offset + leagues[player.home].level
             entrant.skill, own, entrant.shared_variance = aged(player, skill, league_mean, fixtures.day[game], dynamics)
-            entrant.own_variance = own + dynamics.transfer_variance * (player.team != fixtures.team[lineup])
+            moved, idle = player.team != fixtures.team[lineup], fixtures.day[game] - player.day
+            entrant.skill += dynamics.transfer * moved
+            entrant.own_variance = own + dynamics.transfer_variance * moved
+            entrant.form, entrant.repeating = player.form / (1 + idle / _FORM_DAYS) ** 2, idle < _REPEAT_DAYS
             entrant.weight, entrant.home = player.involvement, player.home
             # Exact for a player with two roles, without a count for every role.
             switched = min(fixtures.role[row], player.role) > 0 and fixtures.role[row] != player.role
             entrant.role_games = player.games - player.role_games if switched else player.role_games
-            entrant.handicap = dynamics.off_role * (1 - entrant.role_games / player.games)
+            entrant.handicap = (
+                dynamics.off_role * (1 - entrant.role_games / player.games) + dynamics.form * entrant.form
+            )
             total += entrant.skill
             involvement += player.involvement
             known += 1
@@ -85,17 +97,20 @@ def _enter(lineup: int, fixtures: Fixtures, dynamics: Dynamics, players: Any, le
             entrant.own_variance = dynamics.own_variance
             entrant.shared_variance = dynamics.shared_variance * (1 - known / (end - start))
             entrant.weight, entrant.home = dynamics.debut_involvement, fixtures.league[game]
-            entrant.role_games, entrant.handicap = 0, 0.0
+            entrant.role_games, entrant.handicap, entrant.form, entrant.repeating = 0, 0.0, 0.0, 0
         entrant.weight *= scale
 
 
 @_inlined
 def _expect(
     game: int, fixtures: Fixtures, dynamics: Dynamics, leagues: Any, entrants: Any, exposure: Floats
-) -> tuple[float, float]:
-    """The mean and variance of the first team's lead. `exposure` is scratch space, a zero for each league."""
+) -> tuple[float, float, float]:
+    """The mean and variance of the first team's lead, and the share of the players for whom the game is a repeat.
+
+    `exposure` is scratch space, a zero for each league.
+    """
     first, middle, last = fixtures.starts[2 * game], fixtures.starts[2 * game + 1], fixtures.starts[2 * game + 2]
-    lead, variance = dynamics.side_advantage * fixtures.side[game], 0.0
+    lead, variance, repeating = dynamics.side_advantage * fixtures.side[game], 0.0, 0
     if middle - first != last - middle:
         lead += dynamics.size_advantage * np.log((middle - first) / (last - middle))
     for place in range(last - first):
@@ -103,12 +118,29 @@ def _expect(
         lead += entrant.weight * (entrant.skill + entrant.handicap)
         variance += entrant.weight**2 * entrant.own_variance + abs(entrant.weight) * entrant.shared_variance
         exposure[entrant.home] += entrant.weight
+        repeating += entrant.repeating
     # A league's level matters as far as one team has more of its players. Its first entrant speaks for it.
     for place in range(last - first):
         entrant = entrants[place]
         entrant.exposure, exposure[entrant.home] = exposure[entrant.home], 0.0
         variance += entrant.exposure**2 * level_variance(leagues[entrant.home], fixtures.day[game], dynamics)
-    return lead, variance
+    return lead, variance, repeating / (last - first)
+
+
+@_inlined
+def _predictability(league: Any, dynamics: Dynamics) -> float:
+    """What a league's record of upsets says to multiply the log-odds by."""
+    return float(
+        np.exp(league.favourites_excess / (league.favourites_information + dynamics.predictability_spread**-2))
+    )
+
+
+@_inlined
+def _update_favourites(league: Any, log_odds: float, result: float) -> None:
+    chance = 1 / (1 + np.exp(-log_odds))
+    league.favourites_excess = _FAVOURITES_KEPT * league.favourites_excess + log_odds * (result - chance)
+    information = log_odds**2 * chance * (1 - chance)
+    league.favourites_information = _FAVOURITES_KEPT * league.favourites_information + information
 
 
 @_inlined
@@ -144,10 +176,11 @@ def _compare_team_mates(
 
 
 @_inlined
-def _update_player(player: Any, entrant: Any, step: float, trust: float, dynamics: Dynamics) -> None:
-    """Learn from the comparison with team-mates, and from the surprise in the margin: `step`, once times `trust`."""
+def _update_player(player: Any, entrant: Any, surprise: float, trust: float, dynamics: Dynamics) -> None:
+    """Learn from the comparison with team-mates, and from the surprise in the margin of the player's team."""
     own, shared, weight = entrant.own_variance, entrant.shared_variance, abs(entrant.weight)
-    entrant.skill += own * entrant.surprise + (own * weight + shared) * (step if entrant.weight > 0 else -step)
+    entrant.skill += own * entrant.surprise + (own * weight + shared) * surprise * trust
+    player.form = _FORM_KEPT * entrant.form + surprise
     own -= own**2 * entrant.precision
     learned = (own * weight + shared) * trust
     player.own_variance = own / (1 + weight * learned)
@@ -230,18 +263,20 @@ def run(
         count = end - begin
         for turn in range(2 * count if count > 1 else 1):
             game = begin + (turn if turn < count else turn - count)
-            first = starts[2 * game]
-            if not leagues[fixtures.league[game]].games:
+            first, league = starts[2 * game], leagues[fixtures.league[game]]
+            if not league.games:
                 _open_league(game, fixtures, dynamics, players, leagues)
             for lineup in range(2 * game, 2 * game + 2):
                 _enter(lineup, fixtures, dynamics, players, leagues, entrants)
-            lead, variance = _expect(game, fixtures, dynamics, leagues, entrants, exposure)
+            lead, variance, repeat = _expect(game, fixtures, dynamics, leagues, entrants, exposure)
+            forecast = lead / np.sqrt(1 + dynamics.caution * variance) / (1 + dynamics.repeat_caution * repeat)
             if turn < count:
-                log_odds[game] = lead / np.sqrt(1 + dynamics.caution * variance)
-            if (turn < count and count > 1) or np.isnan(evidence.differences[game, -1]):
+                log_odds[game] = forecast * _predictability(league, dynamics)
+            if (turn < count and count > 1) or np.isnan(evidence.results[game]):
                 continue
 
-            surprise, trust = -lead, 1 / (1 + variance)
+            _update_favourites(league, forecast, evidence.results[game])
+            surprise, trust = -lead, 1 / (1 + dynamics.repeat_noise * repeat + variance)
             for feature in range(len(margin_weights)):
                 surprise += margin_weights[feature] * evidence.differences[game, feature]
             met = surprises[game]
@@ -250,7 +285,9 @@ def run(
                 _compare_team_mates(lineup, fixtures, evidence, dynamics, performance_weights, entrants, met)
                 for row in range(starts[lineup], starts[lineup + 1]):
                     player = players[fixtures.player[row]]
-                    _update_player(player, entrants[row - first], surprise * trust, trust, dynamics)
+                    _update_player(
+                        player, entrants[row - first], -surprise if lineup % 2 else surprise, trust, dynamics
+                    )
                     player.team, player.day = fixtures.team[lineup], day[game]
                     player.role = fixtures.role[row] or player.role
             _update_leagues(game, fixtures, dynamics, players, leagues, entrants, surprise * trust, trust)

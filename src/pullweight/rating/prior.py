@@ -9,7 +9,7 @@ from pullweight.rating.evidence import GAME_FEATURES, Evidence, Standards
 from pullweight.stats.arrays import Floats
 
 # These settings can be negative. Each has this prior standard deviation; the others have theirs on a log scale.
-SIGNED = {"debut": 0.7, "off_role": 0.5, "side_advantage": 0.25, "size_advantage": 0.7}
+SIGNED = {"debut": 0.7, "transfer": 0.15, "off_role": 0.5, "side_advantage": 0.25, "size_advantage": 0.7}
 _LOG_SPREADS = {"debut_involvement": 0.5, "caution": 0.5}
 _LOG_SPREAD = 0.8
 # For the overall sizes of the margin and of a performance.

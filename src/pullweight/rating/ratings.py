@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
 
@@ -158,12 +158,12 @@ class Ratings:
         )
 
     def forecast(self, lineup: str | Sequence[str], against: str | Sequence[str], *, side: str | None = None) -> float:
-        """The probability that `lineup` would beat `against` now, counting a draw as half a win.
+        """The probability that `lineup` would beat `against` a day after `as_of`, counting a draw as half a win.
 
         Each is a list of players' ids or names, or the name of a team, for those who played its latest game. `side`
         is the first line-up's, such as "home"; without it neither has an advantage.
         """
-        rows = lineup_rows(self._end, self._players, (lineup, against), side, self.as_of)
+        rows = lineup_rows(self._end, self._players, (lineup, against), side, self.as_of + timedelta(days=1))
         _, log_odds, _ = self._end.settings.run(rows, self.profile, self._end.pool)
         return float(win_probability(log_odds)[0])
 

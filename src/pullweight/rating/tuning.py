@@ -72,7 +72,6 @@ def tune(rows: pl.DataFrame, profile: Profile) -> Settings:
     evidence = standards.evidence(rows, profile)
     sides = _sides(rows)
     pool, fixtures = Pool().entering(rows, sides)
-    results = rows["result"].to_numpy()[fixtures.starts[:-1:2]]
     prior = Prior(standards, evidence)
 
     def trial(point: Floats) -> _Trial:
@@ -82,7 +81,7 @@ def tune(rows: pl.DataFrame, profile: Profile) -> Settings:
         return _Trial(log_odds, skills - skills.sum() / max(1, len(skills)), surprises)
 
     def forecast_losses(tried: _Trial) -> Floats:
-        return np.asarray(np.logaddexp(0, tried.log_odds) - results * tried.log_odds)
+        return np.asarray(np.logaddexp(0, tried.log_odds) - evidence.results * tried.log_odds)
 
     # Box scores tell far more about the variances than results do, so they set the start. Results have the last word.
     start, _, _ = _search(trial, _surprise_losses, np.zeros(prior.size), prior.variances)
