@@ -192,6 +192,14 @@ def test_one_player_is_read_from_a_store_without_the_others(store):
     assert "Did you mean 'Ace'" in run("score", store, "--where", "nickname=Acee").err
 
 
+@pytest.mark.parametrize(
+    ("where", "message"),
+    [("nickname=Nobody", "No player 'Nobody'"), ("clan=OAKS", "Did you mean 'OAK'"), ("account_id=-1", "No account")],
+)
+def test_someone_who_was_never_fetched_is_named_even_in_a_session(where, message, store):
+    assert message in run("score", store, "--where", where, "--session", "today").err
+
+
 def test_an_empty_store_says_so(tmp_path):
     StoreWriter(tmp_path)
     assert "Nothing has been fetched" in run("score", tmp_path).err

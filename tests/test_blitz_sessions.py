@@ -209,3 +209,9 @@ def test_a_daily_snapshot_starts_a_short_session(tmp_path):
     add_snapshot(tmp_path, 1.2, [(1, 10)])
     add_snapshot(tmp_path, 0, [(1, 14)])
     assert battles(pw.read(tmp_path, session="6h")) == {"1": 4}
+
+
+def test_each_row_says_when_its_session_really_starts():
+    rows = [tank(1, 5, 0), tank(1, 9, 40), tank(1, 5, 25, account=8), tank(1, 9, 40, account=8)]
+    starts = pw.read(rows, session="30d", carry=["session_start"]).frame["input:session_start"]
+    assert starts.str.head(10).to_list() == ["2023-11-15", "2023-12-10"]

@@ -10,6 +10,7 @@ from polars.testing import assert_frame_equal
 
 import pullweight as pw
 from pullweight.fetch import Blitz
+from pullweight.store import Store
 from tests.fetching import stand_in_environment  # noqa: F401
 from tests.stand_in import WARGAMING_FAULTS, RiotStandIn, WargamingStandIn
 from tests.support import run
@@ -82,12 +83,16 @@ def test_the_guides_bot_command_answers(server):
             model = pw.load("blitz.json")
             answers = [await bot["score_command"](blitz, model, *words) for words in (["[HERO]"], ["tanker_7", "30d"])]
             server.play([server.ids[7]], battles=3)
-            return [*answers, await bot["score_command"](blitz, model, "tanker_7", "30d")]
+            answers.append(await bot["score_command"](blitz, model, "tanker_7", "30d"))
+            server.hidden.add(server.ids[7])
+            return [*answers, await bot["score_command"](blitz, model, "tanker_7")]
 
-    unknown, too_soon, session = asyncio.run(chat())
+    unknown, too_soon, session, hidden = asyncio.run(chat())
     assert unknown == "There is no player 'HERO' in eu."
     assert too_soon.startswith("No battles are known")
-    assert re.fullmatch(r"Tanker_7: [-\d,]+ over 18 battles", session)
+    first_seen = Store("blitz-store").snapshots([server.ids[7]])["seen_at"].min()
+    assert re.fullmatch(rf"Tanker_7: [-\d,]+ over 18 battles since {first_seen:%Y-%m-%d %H:%M} UTC", session)
+    assert hidden == "That player's statistics are hidden."
 
 
 def test_fetched_league_matches_are_scored(tmp_path):

@@ -222,6 +222,7 @@ class Blitz(Client):
     ) -> None:
         self._writer.add(bookmark.notes(finished=finished), **snapshot_tables(snapshots, self.region, sampled=sampled))
         fetched.ids.extend(each.account.account_id for each in snapshots)
+        fetched.hidden.extend(each.account.account_id for each in snapshots if not each.complete)
 
     async def _nicknamed(self, nickname: str, missed: list[str]) -> list[int]:
         accounts = await self._api.accounts_named(nickname)

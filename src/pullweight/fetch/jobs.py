@@ -32,6 +32,8 @@ class Fetched:
     """How many more an earlier fetch had stored."""
     missed: list[str] = field(default_factory=list)
     """A message for each that could not be had."""
+    hidden: list[int] = field(default_factory=list)
+    """The accounts among `ids` that hide their statistics. The store holds their last public ones, if any."""
 
     def unless_empty(self) -> Self:
         """Raise the reasons if everything was missed."""

@@ -10,6 +10,7 @@ BATTLE_STATS = (
 CORE_TOTALS = ("battles", "wins", "battle_life_time", *BATTLE_STATS)
 OTHER_TOTALS = ("losses", "survived_battles", "win_and_survived", "frags8p", "xp")
 
+SESSION_START = "session_start"
 FROM_REPLY = "from:reply"
 ACCOUNT = "account:number"
 KEY = (ACCOUNT, "tank_id")

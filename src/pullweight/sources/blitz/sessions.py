@@ -9,12 +9,13 @@ import polars as pl
 from pullweight.errors import InputError
 from pullweight.names import counted
 from pullweight.progress import log
-from pullweight.sources.blitz.fields import ACCOUNT, FROM_REPLY, HOLLOW, KEY
+from pullweight.sources.blitz.fields import ACCOUNT, FROM_REPLY, HOLLOW, KEY, SESSION_START
 from pullweight.sources.blitz.period import Period
 from pullweight.table import Rows
 from pullweight.table.layout import ROW
 
 _SEEN = pl.col("seen_at")
+_REPLACED = "in older snapshots"
 # A daily snapshot never falls exactly on the start of a period.
 _SLACK = 0.05
 # A store's snapshot can start a period from this far before it, or from half its length if that is more.
@@ -31,9 +32,9 @@ def played_in(period: Period, heaps: Callable[[], Iterable[pl.DataFrame]], total
     rows = Rows.joined(parts)
     between = f"from {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M} UTC"
     if rows.frame.is_empty():
-        reasons = "; ".join(f"{count:,} {reason}" for reason, count in rows.left_out.most_common())
+        reasons = "; ".join(f"{count:,} {why}" for why, count in rows.left_out.most_common() if why != _REPLACED)
         raise InputError(
-            f"No battles are known {between}{f' (rows: {reasons})' if reasons else ''}. A session is the difference "
+            f"No battles are known {between}{f' (tanks: {reasons})' if reasons else ''}. A session is the difference "
             "between two snapshots of a player: take another after playing, or choose a longer period."
         )
     log.info("The session runs %s.", between)
@@ -80,18 +81,19 @@ def _differences(
     begun_late = then(pl.col("since")) > start
     new = begun_late & then(pl.col("new") & ~pl.col("after_gap"))
     following = pl.when(new).then("base").otherwise(pl.min_horizontal(pl.col("base") + 1, "position"))
+    begins = pl.col("before").gather(following)
+    late_start = pl.max_horizontal(pl.lit(start), "first_seen", pl.when(begun_late & ~new).then(begins))
     frame = frame.with_columns(
+        pl.when(begins < start).then(begins).otherwise(late_start).alias(SESSION_START),
         *(pl.col(name) - pl.when(new).then(0).otherwise(then(pl.col(name))) for name in totals),
         unknown=begun_late & ~new & (pl.col("base") == pl.col("position")),
         hollow=pl.col("hollow") | (~new & then(pl.col("hollow"))),
-        begins=pl.col("before").gather(following),
-        late=begun_late & ~new,
     )
     backwards = pl.any_horizontal(pl.col(name) < 0 for name in totals if name != "battle_life_time")
     unchanged = pl.col("battles").fill_null(0) == 0
     return Rows(frame, +rows.left_out).without(
         {
-            "in older snapshots": ~pl.col("last"),
+            _REPLACED: ~pl.col("last"),
             "with only a snapshot from long before the period to subtract": pl.col("unknown") & pl.col("after_gap"),
             "with no earlier snapshot to subtract": pl.col("unknown"),
             "not played in the period": unchanged,
@@ -162,17 +164,17 @@ def _snapshots(frame: pl.DataFrame) -> pl.DataFrame:
 
 def _say_where_snapshots_miss_the_start(rows: pl.DataFrame, start: datetime, end: datetime) -> None:
     slack = (end - start) * _SLACK
-    late = rows.filter((pl.col("first_seen") > start + slack) | (pl.col("late") & (pl.col("begins") > start + slack)))
+    late = rows.filter(pl.col(SESSION_START) > start + slack)
     if late.height:
         log.info(
             "No snapshot is as old as that for %s, or only far older ones. Their session begins on %s or later.",
             counted(late[ACCOUNT].n_unique(), "player"),
-            f"{late.select(pl.when('late').then('begins').otherwise('first_seen').min()).item():%Y-%m-%d %H:%M}",
+            f"{late[SESSION_START].min()!s:.16}",
         )
-    early = rows.filter(pl.col("begins") < start - slack)
+    early = rows.filter(pl.col(SESSION_START) < start - slack)
     if early.height:
         log.info(
             "For %s the last snapshot before it is older, so battles from as far back as %s may be included.",
             counted(early[ACCOUNT].n_unique(), "player"),
-            f"{early['begins'].min()!s:.16}",
+            f"{early[SESSION_START].min()!s:.16}",
         )

@@ -1,12 +1,13 @@
 """The snapshots in a store, as flat rows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import polars as pl
 
-from pullweight.names import fold
+from pullweight.errors import InputError
+from pullweight.names import fold, listed, suggestion
 from pullweight.sources.values import typed
 from pullweight.store import Store
 from pullweight.store.manifest import Keys
@@ -16,6 +17,8 @@ from pullweight.table import Needs, Piece, Rows
 _OF_PLAYERS = ("nickname", "clan", "region", "sampled")
 _OF_VEHICLES = ("tank_name", "tier", "type", "nation", "is_premium")
 _VALUE = "value:"
+_NAMING = {"accountid": "account", "nickname": "player", "clan": "clan"}
+_MOST_NAMES_SEARCHED = 20_000
 # Most stored rows are tanks, which a survey of the players does not read.
 _ROWS_TO_SURVEY = 4_000_000
 
@@ -40,12 +43,28 @@ class StoredTanks:
         """Whether each account was drawn at random, a span of accounts at a time."""
         return (self.store.players(span)["sampled"] for span in self.store.account_spans(_ROWS_TO_SURVEY))
 
-    def narrowed(self, where: Mapping[str, Sequence[str]]) -> "StoredTanks":
-        """Without accounts that cannot pass the filters, where an index says which those are."""
+    def narrowed(self, where: Mapping[str, Sequence[str]], alone: bool) -> "StoredTanks":
+        """Without accounts that cannot pass the filters, where an index says which those are.
+
+        If the store is `alone`, nothing else can hold someone whom it lacks, so that is an error at once.
+        """
         for column, values in where.items():
             if accounts := self._accounts(fold(column), [value.strip() for value in values]):
                 return replace(self, accounts=accounts)
+            if alone and values and fold(column) in _NAMING:
+                raise self._lacks(_NAMING[fold(column)], values)
         return self
+
+    def _lacks(self, noun: str, values: Sequence[str]) -> InputError:
+        known: Iterable[str] = ()
+        if noun == "clan":
+            known = self.store.clans()["tag"].drop_nulls()
+        elif noun == "player":
+            first_few = self.store.account_spans(_ROWS_TO_SURVEY)[0]
+            known = self.store.players(first_few)["nickname"].drop_nulls().head(_MOST_NAMES_SEARCHED)
+        return InputError(
+            f"No {noun} {listed(values)} has been fetched into {self.label}.{suggestion(values[0], known)}"
+        )
 
     def _accounts(self, column: str, values: Sequence[str]) -> list[int]:
         if column in ("accountid", "player"):

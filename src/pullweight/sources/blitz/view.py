@@ -23,6 +23,7 @@ from pullweight.sources.blitz.fields import (
     FROM_REPLY,
     HOLLOW,
     OTHER_TOTALS,
+    SESSION_START,
     with_account_numbers,
 )
 from pullweight.sources.blitz.period import Period
@@ -127,10 +128,14 @@ class Snapshots:
 
     @property
     def columns(self) -> Sequence[str]:
-        ours = [*_ALWAYS, "date", *tanks.SUPPLIED]
+        ours = [*_ALWAYS, *self._worked_out]
         theirs = all_columns(self.tables)
         ours += [name for name in OTHER_TOTALS if _source(name, theirs)]
         return [*ours, *(name for name in theirs if fold(name) not in set(map(fold, ours)))]
+
+    @property
+    def _worked_out(self) -> list[str]:
+        return ["date", *tanks.SUPPLIED, *([SESSION_START] if self.period else [])]
 
     @property
     def _stores(self) -> list[StoredTanks]:
@@ -151,7 +156,8 @@ class Snapshots:
         self, where: Mapping[str, Sequence[str]], session: Moment | timedelta | None, until: Moment | None
     ) -> "Snapshots":
         """The view for a session, reading only those accounts of a store that may pass the filters."""
-        tables = [each.narrowed(where) if isinstance(each, StoredTanks) else each for each in self.tables]
+        alone = len(self.tables) == 1
+        tables = [each.narrowed(where, alone) if isinstance(each, StoredTanks) else each for each in self.tables]
         if session is None and all(map(operator.is_, tables, self.tables)):
             return self
         return replace(self, tables=tables, period=None if session is None else Period.of(session, until))
@@ -160,7 +166,7 @@ class Snapshots:
         wanted = {need.column for need in needs.values()}
         totals = [*CORE_TOTALS, *(name for name in OTHER_TOTALS if name in wanted)]
         fields: dict[str, Kind] = {**_ALWAYS, **dict.fromkeys([*totals, *(_FLAGS if self.period else ())], "number")}
-        known = {*fields, "date", *tanks.SUPPLIED}
+        known = {*fields, *self._worked_out}
         passed = {alias: need for alias, need in needs.items() if need.column not in known}
         own = all_columns(self.tables)
         descriptions = {name: Need(found, "text") for name in tanks.DESCRIPTIONS if (found := _source(name, own))}
