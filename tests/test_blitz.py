@@ -138,7 +138,7 @@ def test_a_rare_tank_uses_its_class_and_an_unlisted_one_stands_alone(careers):
 
 @pytest.mark.parametrize("method", ["wss", "kitscore", "wn8"])
 def test_models_with_and_without_a_tank_list_score_each_others_rows(method, careers, tanks, tmp_path):
-    translated = tank_list(sorted(set(careers["tank_id"]), reverse=True), "Char")
+    translated = tank_list([each["tank_id"] for each in tanks["data"].values()], "Char")
     tables = [pw.read(careers), pw.read(careers, tanks), pw.read(careers, translated)]
     expected = pw.fit(tables[0], method).score(tables[0], "row")["score"].to_list()
     for sample in tables[:2]:
@@ -234,3 +234,14 @@ def test_the_real_files_score_against_a_simulated_baseline():
 def test_a_model_with_a_tank_list_knows_the_class_of_a_rare_tank_in_rows_without_one(careers, tmp_path):
     pw.fit(pw.read(careers, [tank(999, 5)], tank_list([1, 17, 33, 49, 999]))).save(tmp_path / "model.json")
     assert pw.load(tmp_path / "model.json").score([tank(999, 8)], "row")["cohort"].item() == "tier 7 / heavy"
+
+
+def test_an_id_that_means_another_tank_in_lestas_list_is_not_scored_as_wargamings(careers):
+    wargaming = careers.with_columns(tier=8, type=pl.lit("heavyTank"))
+    lesta = careers.with_columns(
+        pl.col("account_id") + 10**6, pl.col("damage_dealt") * 3, tier=8, type=pl.lit("AT-SPG")
+    )
+    assert pw.fit(wargaming).score(lesta, "row")["cohort"].unique().to_list() == ["tier 8"]
+    together = pw.fit(pl.concat([wargaming, lesta]))
+    for rows in (wargaming, lesta):
+        assert_frame_equal(together.score(rows, "row"), pw.fit(rows).score(rows, "row"))

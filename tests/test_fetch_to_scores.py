@@ -70,6 +70,7 @@ def test_people_who_ask_the_bot_do_not_move_the_baseline(server):
     follow(f"pullweight fetch blitz {asking} --store blitz-store", server)
     table = pw.read("blitz-store")
     assert pw.fit(table).population.players == 120
+    assert pw.fit(table.filter({"region": "eu"})).population.players == 120
     assert pw.fit(table).score(table).height == 121
 
 

@@ -28,7 +28,7 @@ def quietly() -> Iterator[None]:
     thread = get_ident()
 
     def wanted(record: logging.LogRecord) -> bool:
-        return record.thread != thread or record.module == "compiled"
+        return record.thread != thread or record.module == "compiler"
 
     progress.log.addFilter(wanted)
     try:

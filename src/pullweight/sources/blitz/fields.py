@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from pullweight.table.keys import id_numbers
+
 # The stats that only the counted battles add to; `battle_life_time` also runs in other modes.
 BATTLE_STATS = (
     *("damage_dealt", "damage_received", "frags", "hits", "shots", "spotted"),
@@ -26,8 +28,5 @@ EMPTY = pl.col("battles").fill_null(0) <= 0
 
 def with_account_numbers(frame: pl.DataFrame) -> pl.DataFrame:
     """Add `ACCOUNT`: the same integer for an id whether it was read as text or as a number."""
-    ids = frame.get_column("account_id")
-    numbers = ids.cast(pl.Int64, strict=False)
-    if numbers.has_nulls():
-        numbers = numbers.fill_null(ids.cast(pl.String).hash().reinterpret(signed=True))
+    numbers = id_numbers(frame.get_column("account_id"))
     return frame.with_columns_seq(numbers.alias(ACCOUNT), pl.col("tank_id").cast(pl.Int64, strict=False))

@@ -1,5 +1,6 @@
 """Finding the rows that a newer snapshot has replaced, without holding all the rows."""
 
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
@@ -59,7 +60,7 @@ def heaped(
     """Sort what `prepare` makes of each piece, in order, into heaps on disk. Rows that are alike in `by` share one."""
     spill, count = Spill(), min(-(-len(pieces) // _PIECES_A_HEAP), _MOST_HEAPS)
     with progress.track("Sorting the snapshots", len(pieces)) as advance:
-        for rows in in_threads(lambda piece: piece(), pieces):
+        for rows in in_threads(operator.call, pieces):
             frame = prepare(rows.frame)
             spill.add(frame, frame.get_column(by).hash() % count)
             advance(1)

@@ -205,7 +205,7 @@ class Snapshots:
             return frame.with_columns(pl.int_range(count - frame.height, count).alias(ROW))
 
         def loaded() -> Iterator[pl.DataFrame]:
-            return (numbered(rows.frame) for rows in in_threads(lambda piece: piece(), pieces))
+            return (numbered(rows.frame) for rows in in_threads(operator.call, pieces))
 
         heaps = loaded if whole_accounts else history.heaped(pieces, numbered, ACCOUNT)
         return played_in(period, heaps, totals, live=bool(self._stores))
