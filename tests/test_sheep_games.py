@@ -165,6 +165,14 @@ def test_totals_are_refused():
         pw.fit(totals.rows, "sheep", profile=totals.profile)
 
 
+def test_a_model_of_games_refuses_to_grade_totals():
+    rows = pl.DataFrame({"player": range(40), "wins": [0, 1] * 20, "points": range(40), "games": 1})
+    profile = {"columns": {"player": "player", "outcome": "wins"}, "stats": {"points": "points"}}
+    totals = pw.read(rows, profile={**profile, "columns": {**profile["columns"], "games": "games"}})
+    with pytest.raises(pw.ModelError, match="totals"):
+        pw.fit(rows, "sheep", profile=profile).score(totals)
+
+
 def test_each_real_half_year_averages_5_on_each_metric(oracle_scores):
     halves = oracle_scores.group_by(pl.col("date").dt.truncate("6mo")).agg(STANDINGS.mean())
     means = halves.drop("date", "cc_per_minute_standing").to_numpy()

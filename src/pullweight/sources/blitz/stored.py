@@ -83,6 +83,8 @@ class StoredTanks:
         if "complete" in wanted:
             snapshots = self.store.snapshots(accounts).select("account_id", "seen_at", "complete")
             rows = pl.concat([rows, snapshots], how="diagonal")
+        # A cast drops the zone for nothing, where a conversion would visit every row.
+        rows = rows.cast({"seen_at": pl.Datetime("us")})
         of_players = {alias: need for alias, need in needs.items() if need.column in _OF_PLAYERS}
         of_vehicles = {alias: need for alias, need in needs.items() if need.column in _OF_VEHICLES}
         own = {alias: need for alias, need in needs.items() if alias not in of_players | of_vehicles}
