@@ -72,6 +72,21 @@ def test_a_terminal_gets_a_table(file, per):
     assert "─" in finished.out
 
 
+def test_a_terminal_shows_the_latest_games_first(file):
+    shown = run("rate", file, "--player", "amberfox", "--top", 1, terminal=True).out
+    assert f"{ROWS.filter(player_name='AmberFox')['date'].max():%F}" in shown
+
+
+def test_a_terminal_lists_retired_players_last(tmp_path):
+    best = pw.rate(ROWS).players().row(0, named=True)
+    path, old = tmp_path / "games.csv", (pl.col("team") == best["team"]).any().over("game_id")
+    ROWS.with_columns(date=pl.when(old).then(pl.col("date").dt.offset_by("-400d")).otherwise("date")).write_csv(path)
+    assert best["name"] in run("rate", path, "--top", 35).out
+    finished = run("rate", path, "--top", 35, terminal=True)
+    assert best["name"] not in finished.out
+    assert "5 players with no game for a year" in finished.err
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

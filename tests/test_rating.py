@@ -389,6 +389,11 @@ def test_a_tiny_league_is_rated_with_wide_intervals(games, tmp_path):
     assert_frame_equal(pw.Ratings.load(tmp_path / "state.json").players(), ratings.players())
 
 
+def test_sides_stand_in_for_teams_that_have_no_names():
+    by_side = rate(ROWS.with_columns(team=pl.col("side").str.to_lowercase()))
+    assert_frame_equal(rate(profile=profile_without("team")).players(), by_side.players())
+
+
 def test_two_teams_with_the_same_outcome_have_drawn():
     games = rate(ROWS.with_columns(win=pl.when(game=0).then(0).otherwise("win"))).games()
     assert games.filter(game="0")["outcome"].to_list() == [0.5, 0.5]

@@ -1,3 +1,4 @@
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -58,7 +59,7 @@ def rate(
     from pullweight.cli.loading import load_data
     from pullweight.cli.output import check_output, emit
     from pullweight.progress import log
-    from pullweight.views.ratings import ratings_view
+    from pullweight.views.ratings import current_first, ratings_view
 
     check_output(output, [*files, str(state)])
     check_output(save, files, table=False)
@@ -76,9 +77,10 @@ def rate(
     elif player or per is Per.history:
         frame = ratings.history(player, among)
     else:
-        frame = {Per.player: ratings.players, Per.game: ratings.games, Per.league: ratings.leagues}[per or Per.player](
-            among
-        )
+        tables = {Per.player: ratings.players, Per.game: ratings.games, Per.league: ratings.leagues}
+        frame = tables[per or Per.player](among)
+    if sys.stdout.isatty() and not output:
+        frame = current_first(frame, ratings.as_of)
     emit([frame], output, ratings_view, top)
     if save:
         ratings.save(save)

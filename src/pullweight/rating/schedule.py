@@ -21,18 +21,25 @@ def row_schema(profile: Profile) -> pl.Schema:
 
 
 def rateable(table: Table) -> pl.DataFrame:
-    """The rows of games that have a date and two teams. A game's date is the earliest among its rows."""
-    missing = [key for key in ("game", "team", "date") if not getattr(table.profile.columns, key)]
+    """The rows of games that have a date and two teams. A game's date is the earliest among its rows.
+
+    Where teams have no names, as in matchmaking, the sides stand in.
+    """
+    columns = table.profile.columns
+    needed = {"game": columns.game, "team": columns.team or columns.side, "date": columns.date}
+    missing = [key for key, column in needed.items() if not column]
     if missing:
         raise ProfileError(
-            "A rating needs a row for each player in each game, with `game`, `team` and `date` in the profile's "
-            f"[columns]. This profile has no {' and no '.join(f'`{key}`' for key in missing)}."
+            "A rating needs a row for each player in each game, with `game`, `team` (or `side`) and `date` in the "
+            f"profile's [columns]. This profile has no {' and no '.join(f'`{key}`' for key in missing)}."
         )
     frame = table.frame
     frame = frame.select(
         (pl.col(name) if name in frame else pl.lit(None)).cast(dtype).alias(name)
         for name, dtype in row_schema(table.profile).items()
     ).with_columns(pl.col("date").min().over("game"), pl.col("side").str.to_lowercase())
+    if not columns.team:
+        frame = frame.with_columns(team="side")
     rows = Rows(frame).without({"without a date": pl.col("date").is_null(), "without a team": pl.col("team").is_null()})
     rows = rows.without({"in games that do not have two teams": pl.col("team").n_unique().over("game") != 2})
     reasons = "; ".join(f"{counted(count, 'row')} {reason}" for reason, count in rows.left_out.most_common())
