@@ -45,12 +45,10 @@ def server(*arguments):
         port = probe.getsockname()[1]
     process = subprocess.Popen([sys.executable, *map(str, arguments), str(port)], stderr=subprocess.DEVNULL)
     try:
-        for _ in range(3000):
-            with socket.socket() as knock:
-                if process.poll() is not None or knock.connect_ex(("127.0.0.1", port)) == 0:
-                    break
-            time.sleep(0.1)
-        yield f"http://127.0.0.1:{port}"
+        address = f"http://127.0.0.1:{port}"
+        with httpx.Client(transport=httpx.HTTPTransport(retries=7), timeout=600) as client:
+            client.get(f"{address}/api/health")
+        yield address
     finally:
         process.terminate()
         process.wait()

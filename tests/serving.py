@@ -9,7 +9,7 @@ import polars as pl
 import uvicorn
 
 import pullweight as pw
-from pullweight.web.app import bound, create_app
+from pullweight.web.app import create_app, listening
 from pullweight.web.catalogue import Catalogue
 from pullweight.web.service import Service
 from pullweight.web.site import Site, with_other_methods
@@ -50,8 +50,7 @@ def league_site():
 def served(source, **options):
     """A client of a real server, on a free port of 127.0.0.1."""
     server = uvicorn.Server(uvicorn.Config(create_app(Service(source), **options), log_config=None, ws="none"))
-    with bound("127.0.0.1", 0) as listener:
-        listener.listen()
+    with listening("127.0.0.1", 0) as listener:
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()

@@ -87,6 +87,12 @@ def test_a_text_whose_meaning_depends_on_its_column_is_read_alone(first, second)
     assert answers[2] == alone(model, requests[2])["scores"]
 
 
+def test_rows_that_a_provider_would_correct_are_read_alone():
+    totals = pw.simulate.tank_totals(players=40, tanks=1, tanks_per_player=1)
+    model = pw.fit(totals.rows, profile=totals.profile)
+    assert batched(model, [totals.rows.head(1).to_dicts() * 2]) == [None]
+
+
 def test_a_faulty_request_does_not_push_the_others_out_of_the_batch():
     model = league_site().front.model
     faulty = [game(1)[0] | {"win": 7}]

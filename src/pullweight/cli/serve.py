@@ -40,13 +40,13 @@ def serve(
     from pullweight.cli.sites import Sites
     from pullweight.errors import UsageError
     from pullweight.progress import log
-    from pullweight.web.app import bound, create_app, run
+    from pullweight.web.app import create_app, listening, run
     from pullweight.web.service import ModelFile, Service
     from pullweight.web.site import without_notes
 
     if not files and (not model or any((profile, where, since, until, session))):
         raise UsageError("Give the files to show. Only --model, for the API alone, works without them.")
-    with bound(host, port) as listener:
+    with listening(host, port) as listener:
         model_file = ModelFile(model) if model else None
         saved = load_model(model, method, literal, degree)
         sites = Sites(files or [], profile, where, since, until, session)
@@ -57,7 +57,6 @@ def serve(
             app = create_app(service, [host, *(allow_host or ())], allow_origin or ())
             if model_file:
                 Thread(target=service.watch, args=(model_file, source_for, stop), daemon=True).start()
-            listener.listen()
             address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
             log.warning("Serving on %s, with the API described at /docs. Press Ctrl-C to stop.", address)
             try:

@@ -32,13 +32,12 @@ def scoreboard(scorer: Scorer, frame: pl.DataFrame) -> Scoreboard:
     for position, player in enumerate(frame.get_column("player").to_list()):
         positions.setdefault(player, []).append(position)
     rows = list(positions.values())
-    counts = np.zeros((frame.height, len(rows)))
-    for player, own in enumerate(rows):
-        counts[own, player] = scores.reason[own] == Reason.NONE
+    order, starts = np.concatenate(rows), np.cumsum([0, *map(len, rows[:-1])])
 
     def means(table: Floats) -> Floats:
-        known = np.isfinite(table)
-        return ratio(np.where(known, table, 0) @ counts, known @ counts, np.nan)
+        known = np.isfinite(table) & (scores.reason == Reason.NONE)
+        sums, counts = np.add.reduceat(np.stack([np.where(known, table, 0), known])[..., order], starts, axis=-1)
+        return ratio(sums, counts, np.nan)
 
     tables = {name: scores.by_stat[name] for name in ("typical", "standing", "weight")}
     tables |= {"value": method.values(frame), "points": np.nan_to_num(scores.by_stat["part"])}

@@ -4,7 +4,6 @@ import gc
 import socket
 from collections.abc import Collection
 from contextlib import suppress
-from mimetypes import guess_type
 
 import uvicorn
 from fastapi import FastAPI, HTTPException, Request, Response
@@ -26,6 +25,7 @@ _PAGE_HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+_MEDIA_TYPES = {"html": "text/html", "js": "text/javascript", "css": "text/css", "svg": "image/svg+xml"}
 _KEPT_A_WHILE = {"Cache-Control": "max-age=600"}
 
 
@@ -70,12 +70,13 @@ def create_app(service: Service, hosts: Collection[str] = (), origins: Collectio
                 raise HTTPException(405, f"/{path} takes a POST.", {"Allow": "POST"})
             raise HTTPException(404, f"There is no route /{path}. /docs lists them.")
         renderer, path = service.loaded.renderer, path or FRONT
+        media_type = _MEDIA_TYPES.get(path.rpartition(".")[2])
         if path in ASSETS:
-            return Response(ASSETS[path](), headers=_PAGE_HEADERS | _KEPT_A_WHILE, media_type=guess_type(path)[0])
+            return Response(ASSETS[path](), headers=_PAGE_HEADERS | _KEPT_A_WHILE, media_type=media_type)
         if renderer is None and path == FRONT:
             return RedirectResponse("/docs")
         if content := renderer and renderer.render(path):
-            return Response(content, headers=_PAGE_HEADERS, media_type=guess_type(path)[0])
+            return Response(content, headers=_PAGE_HEADERS, media_type=media_type)
         return shell("missing.html", 404, message="There is no page at this address.")
 
     origins = [origin.lower().rstrip("/") for origin in origins]
@@ -94,17 +95,13 @@ async def _invalid(request: Request, error: RequestValidationError) -> Response:
     return JSONResponse({"detail": " ".join(faults)}, 422)
 
 
-def bound(host: str, port: int) -> socket.socket:
-    """A socket that holds the port. It refuses connections until a server listens on it."""
-    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+def listening(host: str, port: int) -> socket.socket:
+    """A socket that holds the port. Those who connect before the server runs wait for it."""
     try:
-        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        listener.bind((host, port))
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, TypeError) as error:
-        listener.close()
-        reason = getattr(error, "strerror", error)
+        reason = str(getattr(error, "strerror", error)).partition(" (")[0]
         raise UsageError(f"Cannot serve on {host}, port {port}: {reason}. Choose another --port or --host.") from None
-    return listener
 
 
 def run(app: FastAPI, listener: socket.socket) -> None:

@@ -24,8 +24,11 @@ from pullweight.errors import PullweightError
 from pullweight.model import Model
 from pullweight.names import find_column
 from pullweight.profile import Profile
+from pullweight.profile.expression import Kind
 from pullweight.profile.sheep import SheepSection
 from pullweight.sources.formats.records import column_of
+from pullweight.sources.providers import provided
+from pullweight.sources.reading import inputs_of
 from pullweight.sources.values import typed
 from pullweight.table import Need, Rows
 from pullweight.table.layout import input_column
@@ -72,7 +75,18 @@ def _doubtful(cells: list[Any]) -> set[str]:
     counts = Counter(letters.values())
     if len(counts) == len(letters) and _TWO_FACED.isdisjoint(counts):
         return set()
+    # Only a text with letters can differ from another by case.
     return {text for text, key in letters.items() if key in _TWO_FACED or (counts[key] > 1 and key != key.upper())}
+
+
+def _read(cells: pl.Series, kind: Kind) -> pl.Series:
+    return typed(cells.to_frame(), {cells.name: Need(cells.name, kind)}, "the batch", 1).to_series()
+
+
+def _has_provider(fields: Sequence[str]) -> bool:
+    """A provider corrects rows in the light of the others, such as older snapshots of one tank."""
+    views, _ = provided(inputs_of([[dict.fromkeys(fields)]]))
+    return bool(views)
 
 
 def _for_batches(profile: Profile, fields: Sequence[str], method: str) -> Profile:
@@ -100,26 +114,31 @@ class _Shape:
             gc=False,
         )
         self.decode = msgspec.json.Decoder(row).decode
-        # The decoder has made sure of the numbers, so they go straight into their columns.
-        self._numbers = {
-            name: attrgetter(slots[need.column]) for name, need in plan.needs.items() if need.kind == "number"
-        }
-        self._others = {name: need for name, need in plan.needs.items() if name not in self._numbers}
-        self._cells = {field: attrgetter(slots[field]) for field, _ in self._others.values() if field != _REQUEST}
-        self._texts = {field for field, kind in needs if kind == "text"}
+        self._cells = {need: attrgetter(slots[need.column]) for need in plan.needs.values() if need.column in slots}
 
     def canonical(self, requests: Sequence[list[Any]]) -> pl.DataFrame:
         """The canonical rows of the requests, in order. Those of a request that is not plain after all are absent."""
         rows = list(chain.from_iterable(requests))
         owners = np.repeat(np.arange(len(requests)), list(map(len, requests)))
-        columns, doubtful = [pl.Series(_REQUEST, owners)], set()
-        for field, cell in self._cells.items():
-            values = list(map(cell, rows))
-            if field in self._texts and (unsure := _doubtful(values)):
-                doubtful |= {owner for owner, value in zip(owners.tolist(), values, strict=True) if value in unsure}
-            columns.append(column_of(field, values))
-        numbers = [pl.Series(name, list(map(cell, rows)), pl.Float64) for name, cell in self._numbers.items()]
-        frame = self._plan.build(Rows(typed(pl.DataFrame(columns), self._others, "the batch", 1).hstack(numbers))).frame
+        columns, texts, doubtful = [], [], set()
+        for name, need in self._plan.needs.items():
+            if need.column == _REQUEST:
+                columns.append(pl.Series(name, owners))
+                continue
+            values = list(map(self._cells[need], rows))
+            # The decoder has made sure of the numbers.
+            column = pl.Series(name, values, pl.Float64) if need.kind == "number" else column_of(name, values)
+            if need.kind == "text" and column.dtype == pl.String:
+                texts.append(column)
+                if unsure := _doubtful(values):
+                    doubtful |= {owner for owner, value in zip(owners.tolist(), values, strict=True) if value in unsure}
+            else:
+                columns.append(column if need.kind == "number" else _read(column, need.kind))
+        if texts:
+            # A text that is not doubtful reads the same in any column, so one pass does for them all.
+            tidy = _read(pl.concat(texts, rechunk=True), "text")
+            columns += [tidy.slice(index * len(rows), len(rows)).alias(each.name) for index, each in enumerate(texts)]
+        frame = self._plan.build(Rows(pl.DataFrame(columns))).frame
         if "game" in frame:
             games = [game.partition(":")[2] for game in frame.get_column("game").to_list()]
             frame.replace_column(frame.get_column_index("game"), pl.Series("game", games, pl.String))
@@ -158,7 +177,7 @@ class Batcher:
 
     def _shape_for(self, fields: tuple[str, ...]) -> _Shape | None:
         with suppress(PullweightError):
-            if len(fields) <= _MOST_FIELDS and not find_column(_REQUEST, fields):
+            if len(fields) <= _MOST_FIELDS and not (find_column(_REQUEST, fields) or _has_provider(fields)):
                 usual = plan_for(self._profile, fields)
                 profile = _for_batches(self._profile, fields, self._scorer.method.name)
                 batched = plan_for(profile, [*fields, _REQUEST], carry=[_REQUEST])

@@ -1,6 +1,7 @@
 """A request's body into a table, and tables into JSON."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Mapping
 from typing import Any
 
@@ -41,7 +42,7 @@ def table_in(body: bytes, profile: Profile) -> Table:
     if body.count(b"{") * len(set(_KEY.findall(body))) > MAX_CELLS:
         raise HTTPException(413, f"The body's rows and fields make over {MAX_CELLS:,} cells. Send the rows in parts.")
     try:
-        document = msgspec.json.decode(body, type=dict[str, Any] | list[dict[str, Any]])
+        document = msgspec.json.decode(body.removeprefix(BOM_UTF8), type=dict[str, Any] | list[dict[str, Any]])
     except msgspec.ValidationError as error:
         raise HTTPException(422, f"The body must be a list of rows, or a provider's JSON. {error}.") from None
     except (ValueError, RecursionError) as error:

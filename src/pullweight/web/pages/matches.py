@@ -14,7 +14,7 @@ from pullweight.web.pages.parts import largest_first, parts_of
 from pullweight.web.site import Edition, Site
 
 _STATS_ON_BOARD = 3
-_ABOUT = ("player", "name", "game", "lineup", "lineup_name", "outcome", "pick", "role", "date", "duration", "period")
+_ABOUT = ("player", "name", "game", "lineup", "lineup_name", "outcome", "pick", "role", "date")
 
 
 def listing_slugs(edition: Edition) -> Collection[str]:
