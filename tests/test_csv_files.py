@@ -121,7 +121,7 @@ def test_a_file_that_changes_between_passes_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
-@given(notes=st.lists(st.text('a,"\n ', max_size=12).map("x{}y".format), min_size=1, max_size=8))
+@given(notes=st.lists(st.text('a,"\n', max_size=12).map("x{}y".format), min_size=1, max_size=8))
 def test_pieces_never_cut_a_row_that_has_quoted_line_breaks(tmp_path_factory, quoting, notes):
     rows = [(str(number), notes[number % len(notes)]) for number in range(200)]
     csv.writer(text := io.StringIO(), quoting=quoting).writerows([("id", "note"), *rows])

@@ -5,6 +5,7 @@ import tomllib
 import numpy as np
 import polars as pl
 import pytest
+import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from polars import col
@@ -93,6 +94,10 @@ def test_columns_with_meaningless_names_are_found_by_their_values():
     "columns",
     [
         {"team_score": "own", "opp_score": "other"},
+        {"ftr": either(col("result") == "D", pl.lit("D"), either(WON == HOME, pl.lit("H"), pl.lit("A")))},
+        {"summary result": either(col("result") == "D", pl.lit("tie"), either(WON, "team", "opponent") + " won by 2")},
+        {"outcome": col("result").replace({"W": "Won Match", "L": "lost by 5 runs"})},
+        {"game.home_score": either(HOME, "own", "other"), "game.visitor_score": either(HOME, "other", "own")},
         {"GF": "own", "GA": "other"},
         {"score": "own"},
         {"won": "own", "lost": "other"},
@@ -361,3 +366,119 @@ def test_input_that_a_built_in_profile_reads_gets_that_profile():
     path = real("lol/oracle-copies/2021_jan_117col.csv.gz")
     assert pw.guess_profile(path) == load_profile("lol")
     assert "--profile is not needed" in run("init", path).out
+
+
+def test_a_players_team_and_opposition_are_not_taken_for_their_name_and_role():
+    rows = PLAIN.select(
+        "game_id", "result", *FIGURES, playerteamName="team", Opposition="opponent",
+        firstName=pl.lit("Ada"), lastName=col("player").str.replace(" ", ""),
+    )  # fmt: skip
+    table = table_of(rows)
+    assert (table.frame["player"].n_unique(), table.profile.columns.team) == (30, "playerteamName")
+    assert not table.profile.cohort
+
+
+def test_a_prefix_does_not_hide_what_a_column_is():
+    rows = PLAIN.with_columns((25 + 4 * NOISE).round().alias("stats.minutes"))
+    assert pw.guess_profile(rows).columns.duration == "stats.minutes"
+
+
+SHORT = {name: col(name).str.slice(5) for name in ("team", "opponent")}
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"matchup": SHORT["team"] + either(HOME, pl.lit(" vs. "), pl.lit(" @ ")) + SHORT["opponent"]},
+        {"country": col("team"), "opposition": "v " + col("opponent")},
+        {"club": either(NOISE > 1, col("team").str.to_uppercase(), col("team")), "against": col("opponent")},
+    ],
+)
+def test_teams_are_paired_up_however_they_are_written(columns):
+    rows = PLAIN.with_columns(**columns).drop("game_id", "team", "opponent").sample(fraction=1, shuffle=True, seed=0)
+    table = table_of(rows).frame
+    assert (table["game"].unique_counts().to_list(), table["team"].n_unique()) == ([10] * 90, 6)
+
+
+def test_each_file_or_sheet_can_be_one_game(tmp_path):
+    games = PLAIN.head(60).drop("date").partition_by("game_id", include_key=False)
+    with xlsxwriter.Workbook(tmp_path / "season.xlsx") as book:
+        for number, game in enumerate(games):
+            game.write_csv(tmp_path / f"{number}.csv")
+            game.write_excel(book)
+    for source in (tmp_path / "season.xlsx", tmp_path / "*.csv"):
+        table = table_of(source)
+        assert table.profile.columns.game == "input_name"
+        assert table.frame["game"].unique_counts().to_list() == [10] * 6
+    assert len(pw.read(tmp_path / "0.csv", profile=pw.guess_profile(tmp_path / "*.csv"))) == 10
+
+
+def test_merged_cells_are_named_as_the_cause():
+    rows = PLAIN.with_columns(pl.when(pl.int_range(pl.len()) % 5 == 0).then(col("team", "result")).name.keep())
+    with pytest.raises(pw.InputError, match=r"'team', 'result', as with merged cells"):
+        guess(rows)
+
+
+def test_blanks_are_zeros_only_in_a_tally_that_has_no_zero():
+    tally = (NOISE + 1).round().clip(0).cast(int)
+    rows = PLAIN.with_columns(steals=tally.replace(0, None), blocks=pl.when(HOME).then(tally.reverse()))
+    table = table_of(rows).frame
+    assert table["stat:steals"].to_list() == tally.to_list()
+    assert table["stat:blocks"].null_count() == PLAIN.height / 2
+
+
+def test_a_fixture_that_recurs_is_no_series():
+    host = either(HOME, col("team"), col("opponent")) + " v " + either(HOME, col("opponent"), col("team"))
+    assert pw.guess_profile(PLAIN.with_columns(match=host)).columns.series is None
+
+
+def test_double_spaces_and_a_not_out_star_change_nothing():
+    rows = PLAIN.with_columns(
+        player=either(NOISE > 1, col("player").str.replace(" ", "  "), col("player")),
+        kills=col("kills").cast(str) + either(NOISE > 0, pl.lit("*"), pl.lit("")),
+    )
+    assert table_of(rows).frame.equals(table_of(PLAIN).frame)
+
+
+def test_json_with_an_object_for_each_side_gives_both_sides():
+    def side(rows):
+        players = [
+            {"name": row["player"], "stats": {name: row[name] for name in FIGURES}} for row in rows.rows(named=True)
+        ]
+        return {"name": rows["team"][0], "result": rows["result"][0], "players": players}
+
+    games = [
+        {"game_id": game["game_id"][0], "home": side(game.filter(HOME)), "away": side(game.filter(~HOME))}
+        for game in PLAIN.partition_by("game_id")
+    ]
+    columns = ("player", "game", "team", "side", "outcome", *(f"stat:{name}" for name in FIGURES))
+    assert table_of(games).frame.select(columns).equals(table_of(PLAIN).frame.select(columns))
+    assert len(pw.read({"meta": {"version": 1}, "box": games[0]}, profile=pw.guess_profile(games))) == 10
+
+
+def test_a_column_of_notes_does_not_lose_a_sheet(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "season.xlsx") as book:
+        PLAIN[:400].write_excel(book)
+        PLAIN[400:].with_columns(notes=pl.when(col("kills") > 11).then(pl.lit("on fire"))).write_excel(book)
+        careers().write_excel(book)
+    assert len(table_of(tmp_path / "season.xlsx")) == PLAIN.height
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        {"KDA": pl.concat_str(FIGURES, separator="/").str.strip_suffix(".0")},
+        {"K (hs)": pl.format("{} ({})", "kills", col("kills") // 2), "D": col("deaths")},
+    ],
+)
+def test_figures_that_share_a_cell_are_taken_out(cells):
+    table = table_of(PLAIN.with_columns(**cells).drop(FIGURES)).frame
+    assert (table["stat:k"].to_list(), table["stat:d"].to_list()) == (
+        PLAIN["kills"].to_list(),
+        PLAIN["deaths"].to_list(),
+    )
+
+
+def test_the_team_in_the_game_is_preferred_to_the_players_present_team():
+    rows = PLAIN.with_columns(**{"player.team_id": col("player").hash() % 6, "team.id": col("team").rank("dense")})
+    assert pw.guess_profile(rows).columns.team == "team.id"

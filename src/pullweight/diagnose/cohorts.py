@@ -20,6 +20,7 @@ def guess_cohort(sheet: Sheet, draft: Draft, outcome: Floats, players: Grouping)
     """Set `role` and `cohort`. Returns the game mode, and the rows grouped by mode and role."""
     mode = _first([each for each in sheet.called(v.MODE) if sheet.per_game(each)], sheet, draft, _MOST_ROLES)
     roles = [each for each in sheet.called(v.ROLE) if each.kind != "number" or not each.is_called("p|pos(ition)?")]
+    roles = [each for each in roles if not each.is_called(v.OPPONENT[0])]
     role = _first(roles, sheet, draft, _MOST_ROLES) or _unnamed_role(sheet, draft, players)
     character = _first(sheet.called(v.CHARACTER), sheet, draft, sheet.height // BORROWING_ROWS)
     draft.take("role", role)

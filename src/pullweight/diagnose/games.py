@@ -10,6 +10,7 @@ from pullweight.diagnose import vocabulary as v
 from pullweight.diagnose.draft import Draft
 from pullweight.diagnose.grouping import Grouping, share
 from pullweight.diagnose.sheet import Column, Sheet
+from pullweight.sources.inputs import INPUT_NAME
 
 _MOST_FAULTS = 0.05
 _MOST_PLAYERS = 120
@@ -27,7 +28,7 @@ class _Key(NamedTuple):
 
     @classmethod
     def of(cls, *columns: Column, why: str = "") -> "_Key":
-        return cls(tuple(column.quoted for column in columns), columns, why)
+        return cls(tuple(column.caseless for column in columns), columns, why)
 
     def plus(self, column: Column) -> "_Key":
         why = self.why or f"{self.sources[0].name} alone holds several games"
@@ -51,7 +52,7 @@ def guess_game(sheet: Sheet, draft: Draft, team: Column | None) -> None:
     # Rows that are there twice say nothing against a key.
     unnumbered = [column.cells for column in sheet if len(column.distinct) < sheet.height]
     single = pl.DataFrame(unnumbered or [players]).hash_rows().is_first_distinct()
-    who = Grouping(players, *([team.cells.fill_null("")] if team else [])).codes
+    who = Grouping(players, *([team.lowered.fill_null("")] if team else [])).codes
 
     # One row a game is a log of one player, or else a row number.
     smallest = 1 if players.n_unique() < 3 or sheet.sampled else 2
@@ -62,7 +63,7 @@ def guess_game(sheet: Sheet, draft: Draft, team: Column | None) -> None:
         if not len(games.sizes) or games.usual_size > _MOST_PLAYERS or games.usual_size < smallest:
             return 1.0
         repeated = 1 - games.distinct(who.filter(single)).sum() / games.sizes.sum()
-        crowded = share(games.distinct(team.cells.filter(single)) > 2) if team else 0
+        crowded = share(games.distinct(team.lowered.filter(single)) > 2) if team else 0
         return float(repeated + crowded + share(cells.is_null()))
 
     extras = [
@@ -90,6 +91,10 @@ def _keys(sheet: Sheet, draft: Draft, team: Column | None) -> Iterator[_Key]:
         if column.name not in draft.used and len(column.distinct) > 1:
             yield _Key.of(column)
     why = "there is no game id"
+    source = sheet.columns.get(INPUT_NAME)
+    # A file for each team in each game is no file for each game.
+    if source and (not team or len(team.vocabulary) == 1 or share(source.groups.distinct(team.lowered) == 2) > 0.9):
+        yield _Key.of(source, why="each file or sheet is one game")
     opponents = sheet.called(v.OPPONENT)
     unnamed = _unnamed_keys(sheet, draft)
     if not team and not opponents:
@@ -103,11 +108,13 @@ def _keys(sheet: Sheet, draft: Draft, team: Column | None) -> Iterator[_Key]:
                     and (host.kind == "text" or host.mentions("id"))
                 ):
                     yield _Key.of(when, host, why=why)
-        for own in sheet.called([*v.TEAM_NAME, *v.TEAM_ID]) if team else ():
+        for own in [*sheet.called([*v.TEAM_NAME, *v.TEAM_ID]), team] if team else ():
             for other in opponents:
                 if len(own.vocabulary & other.vocabulary) > len(own.vocabulary) / 2 and len(own.distinct) > 1:
                     a, b = own.quoted, other.quoted
                     pair = f"CASE WHEN LOWER({a}) < LOWER({b}) THEN {a} || ' v ' || {b} ELSE {b} || ' v ' || {a} END"
+                    spellings = {*own.distinct, *other.distinct}
+                    pair = f"LOWER({pair})" if len(own.vocabulary | other.vocabulary) < len(spellings) else pair
                     yield _Key((when.quoted, pair), (when, own, other), why)
         if opponents and (not team or len(team.distinct) == 1):
             yield _Key.of(when, opponents[0], why=why)
@@ -137,7 +144,7 @@ def guess_side(sheet: Sheet, draft: Draft, team: Column | None) -> Column | None
     ]
     for column in [*sheet.called(v.SIDE), *unnamed]:
         if 2 <= len(column.vocabulary) <= 3 and sheet.per_team(column) is not False:
-            opposed = sheet.games.distinct(team.cells) > 1 if team else sheet.games.sizes > 0
+            opposed = sheet.games.distinct(team.lowered) > 1 if team else sheet.games.sizes > 0
             if not team or not opposed.any() or share(sheet.games.distinct(column.cells)[opposed] > 1) > 0.7:
                 draft.take("side", column)
                 return column
@@ -165,7 +172,9 @@ def guess_occasion(sheet: Sheet, draft: Draft, players: Grouping) -> None:
         assert sheet.games
         games = Grouping(column.cells).distinct(sheet.games.codes)
         # An id that recurs from one event to the next still names a series.
-        if games.mean() > 1.2 and (column.mentions("id") or np.median(games) <= _MOST_SERIES_GAMES):
+        # `A v B` recurs too, but for another meeting.
+        together = len(column.cells.rle()) < 1.2 * len(column.distinct) and np.median(games) <= _MOST_SERIES_GAMES
+        if games.mean() > 1.2 and (column.mentions("id") or column.kind == "number" or together):
             draft.take("series", column)
             break
 

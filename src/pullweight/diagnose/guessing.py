@@ -59,11 +59,7 @@ def guess(*sources: Any) -> Guess:
         return Guess("\n".join([*comment(heading), built_in_text(name)]))
     sheet, draft = Sheet.of(inputs_of(sources)), Draft()
     seen = f"{'a sample of ' if sheet.sampled else ''}{counted(sheet.height, 'row')}"
-    if (labels := sheet.called(v.STAT_LABEL, "text")) and sheet.called(v.STAT_VALUE, "number"):
-        raise InputError(
-            f"Each row holds one stat, named in {labels[0].name!r}. Pivot the table so that a row is one player in "
-            "one game, with a column for each stat."
-        )
+    rows.refuse_other_layouts(sheet)
     people.guess_player(sheet, draft)
     if "player" in draft.columns:
         guess_stats(sheet, draft, _setting(sheet, draft))
@@ -107,8 +103,8 @@ def _guess_games(sheet: Sheet, draft: Draft) -> None:
         return
     team = team or people.guess_unnamed_team(sheet, draft)
     if team:
-        sheet.teams = Grouping(sheet.games.codes, team.cells)
+        sheet.teams = Grouping(sheet.games.codes, team.lowered)
         people.tell_namesakes_apart(sheet, draft, team)
     side = games.guess_side(sheet, draft, team)
     if side and not team:
-        sheet.teams = Grouping(sheet.games.codes, side.cells)
+        sheet.teams = Grouping(sheet.games.codes, side.lowered)

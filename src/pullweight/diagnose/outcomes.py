@@ -7,7 +7,7 @@ import numpy as np
 
 from pullweight.diagnose import vocabulary as v
 from pullweight.diagnose.draft import Draft
-from pullweight.diagnose.grouping import pearson, share
+from pullweight.diagnose.grouping import Grouping, pearson, share
 from pullweight.diagnose.sheet import Column, Sheet, literal, literals
 from pullweight.stats.arrays import Floats
 
@@ -50,6 +50,9 @@ def guess_outcome(sheet: Sheet, draft: Draft) -> Floats | None:
             sheet.games = sheet.teams = None
             return sheet.numbers(column.name, "outcome")
     flags = [each for each in sheet if 2 <= len(each.distinct) <= 3 and sheet.per_team(each) is not False]
+    # A result changes from one of a player's games to the next, and their stronger foot does not.
+    players = Grouping(sheet.value(draft.formula("player"), "text"))
+    flags = [each for each in flags if players.usual_size > 1 and not players.shares(each.cells)]
     named = [*sheet.called(v.RESULT), *sheet.called(v.SCORELINE), *sheet.called(v.OWN_SCORE[0])]
     candidates = [column for column in dict.fromkeys(named + flags) if column.name not in draft.used]
     example = next(iter(candidates), None)
@@ -58,7 +61,8 @@ def guess_outcome(sheet: Sheet, draft: Draft) -> Floats | None:
         "who won",
         candidates,
         f"Set `outcome` in [columns] to a column of wins and losses, or to a test for a win such as: {how}. "
-        "For totals, set it to the number of wins, and `games` to the games played.",
+        "For totals, set it to the number of wins, and `games` to the games played. If the file has no results, add "
+        "them: what each stat is worth is learnt from winning.",
     )
     return None
 
@@ -98,6 +102,9 @@ def _from_winner(sheet: Sheet, draft: Draft) -> Iterator[_Outcome]:
     """A column that names the winning team or side."""
     teams = [*sheet.called([*v.TEAM_ID, *v.TEAM_NAME, *v.SIDE])]
     teams += [sheet.columns[name] for key in ("team", "side") if (name := draft.formula(key)) in sheet.columns]
+    for report in sheet.called(v.RESULT, "text"):
+        if share(report.cells.str.contains(" won", literal=True)) > 0.5:
+            sheet.derive("winner", f"SPLIT_PART({report.quoted}, ' won', 1)")
     for winner in sheet.called(v.RESULT):
         if winner.mentions(_OTHER_CONTEST) or not sheet.per_game(winner):
             continue
@@ -108,7 +115,7 @@ def _from_winner(sheet: Sheet, draft: Draft) -> Iterator[_Outcome]:
                     if found := (winner.vocabulary & cells) - team.vocabulary:
                         branches.append(f"WHEN {winner.quoted} IN {literals(found)} THEN {result}")
                 formula = f"CASE {' '.join(branches)} WHEN {winner.quoted} != {team.quoted} THEN 0 END"
-                yield _Outcome(formula, f"{winner.name} names the winner", (winner,))
+                yield _Outcome(formula, "the winner is named", (winner,))
 
 
 def _from_sides(sheet: Sheet, draft: Draft) -> Iterator[_Outcome]:
@@ -117,17 +124,29 @@ def _from_sides(sheet: Sheet, draft: Draft) -> Iterator[_Outcome]:
         wins = sheet.called(v.SIDE_WIN.format(side=first), "number")
         own, other = (sheet.called(v.SIDE_SCORE.format(side=side), "number") for side in (first, second))
         lines = _scorelines(sheet) if first == v.SIDES[0][0] else []
-        for test in _tests_for_side(sheet, draft, first, second) if wins or (own and other) or lines else ():
+        leads: list[tuple[str, tuple[Column, ...]]] = [
+            (f"{a.quoted} - {b.quoted}", (a, b)) for a, b in zip(own[:1], other, strict=False)
+        ]
+        leads += [(" - ".join(halves), (line,)) for line, halves in lines if len(sheet.opponents()[0])]
+        leads += _winning_sides(sheet, first, second)
+        for test in _tests_for_side(sheet, draft, first, second) if wins or leads else ():
             for win in wins:
                 formula = f"CASE WHEN {test} THEN {win.quoted} WHEN NOT {test} THEN 1 - {win.quoted} END"
                 yield _Outcome(formula, f"from {win.name} and the player's side", (win,))
-            leads: list[tuple[str, tuple[Column, ...]]] = [
-                (f"{a.quoted} - {b.quoted}", (a, b)) for a, b in zip(own[:1], other, strict=False)
-            ]
-            leads += [(" - ".join(halves), (line,)) for line, halves in lines if len(sheet.opponents()[0])]
             for lead, sources in leads:
                 formula = f"(1 + SIGN({lead}) * CASE WHEN {test} THEN 1 WHEN NOT {test} THEN -1 END) / 2"
                 yield _Outcome(formula, "the side with the higher score wins", sources)
+
+
+def _winning_sides(sheet: Sheet, first: str, second: str) -> Iterator[tuple[str, tuple[Column, ...]]]:
+    """Results such as H, D and A, each with a formula for the lead of the side called `first`."""
+    for column in sheet.called(v.RESULT):
+        leads = dict.fromkeys(column.vocabulary & v.DRAWN, 0)
+        for side, lead in ((first, 1), (second, -1)):
+            leads |= dict.fromkeys(filter(v.compiled(f"({side})( win)?").fullmatch, column.vocabulary), lead)
+        if leads.keys() == column.vocabulary and {1, -1} <= set(leads.values()) and sheet.per_game(column):
+            branches = " ".join(f"WHEN {literal(cell)} THEN {leads[cell]}" for cell in sorted(leads))
+            yield f"CASE {column.quoted} {branches} END", (column,)
 
 
 def _tests_for_side(sheet: Sheet, draft: Draft, first: str, second: str) -> Iterator[str]:

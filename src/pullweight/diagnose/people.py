@@ -90,8 +90,11 @@ def _guess_unnamed_player(sheet: Sheet, draft: Draft) -> None:
 
 def guess_team(sheet: Sheet, draft: Draft) -> None:
     """Set `team`, and `team_name` beside an id."""
+    _split_matchups(sheet)
     names = [column for column in sheet.called(v.TEAM_NAME) if column.filled > 0.5]
     names += [column for column in sheet.called("side", "text") if len(column.distinct) > 3]
+    opponents = set().union(*(column.vocabulary for column in sheet.called(v.OPPONENT, "text")))
+    names += [each for each in sheet.called(v.NATION) if 2 * len(each.vocabulary & opponents) > len(each.vocabulary)]
     ids = [column for column in sheet.called(v.TEAM_ID) if column.filled > 0.5]
     # Some exports number the two sides of each game, and call that the team's id.
     ids = [column for column in ids if not names or 2 * len(column.distinct) >= len(names[0].distinct)]
@@ -99,6 +102,18 @@ def guess_team(sheet: Sheet, draft: Draft) -> None:
     draft.take("team", team)
     if team in ids:
         draft.take("team_name", next((column for column in names if column.kind == "text"), None))
+
+
+def _split_matchups(sheet: Sheet) -> None:
+    """Take the teams out of cells such as `LVA @ NYL`, `LVA vs. NYL` and `v India`."""
+    for column in sheet.called(v.MATCHUP, "text"):
+        if column.distinct.str.contains(r"^\S+ (@|vs\.?) \S+$").all() and column.distinct.str.contains("@").any():
+            sheet.derive("team abbreviation", f"SPLIT_PART({column.quoted}, ' ', 1)")
+            sheet.derive("opponent", f"SPLIT_PART({column.quoted}, ' ', 3)")
+    for column in sheet.called(v.OPPONENT, "text"):
+        for mark in ("v ", "vs ", "vs. "):
+            if column.distinct.str.starts_with(mark).all():
+                sheet.derive("opponent", f"SPLIT_PART({column.quoted}, '{mark}', 2)")
 
 
 def guess_unnamed_team(sheet: Sheet, draft: Draft) -> Column | None:
@@ -120,7 +135,7 @@ def tell_namesakes_apart(sheet: Sheet, draft: Draft, team: Column) -> None:
     player = draft.formula("player")
     column = sheet.columns.get(player)
     if column and column.kind == "text" and "name" not in draft.columns:
-        both = Grouping(sheet.games.codes, column.cells).distinct(team.cells) > 1
+        both = Grouping(sheet.games.codes, column.cells).distinct(team.lowered) > 1
         if share(both) > 0.002:
             draft.take("name", column)
             formula = f"{column.quoted} || {literal(', ')} || {team.quoted}"

@@ -7,7 +7,30 @@ from pullweight.diagnose import vocabulary as v
 from pullweight.diagnose.draft import Draft
 from pullweight.diagnose.grouping import Grouping, share
 from pullweight.diagnose.sheet import Column, Sheet, literal, literals
+from pullweight.errors import InputError
+from pullweight.names import listed
 from pullweight.stats.arrays import Flags
+
+
+def refuse_other_layouts(sheet: Sheet) -> None:
+    """No profile can read a table whose rows do not stand on their own."""
+    if (labels := sheet.called(v.STAT_LABEL, "text")) and sheet.called(v.STAT_VALUE, "number"):
+        raise InputError(
+            f"Each row holds one stat, named in {labels[0].name!r}. Pivot the table so that a row is one player in "
+            "one game, with a column for each stat."
+        )
+    shared = sheet.called([v.GAME[0], v.GAME[2], v.DATE[0], *v.TEAM_NAME, *v.OPPONENT, v.RESULT[0]])
+    if merged := [column.name for column in shared if _heads_blocks(column)]:
+        raise InputError(
+            f"Only the first row of each game or team has a value in {listed(merged)}, as with merged cells. "
+            "Unmerge them and fill the values down, so that every row has its own."
+        )
+
+
+def _heads_blocks(column: Column) -> bool:
+    filled = column.cells.is_not_null().arg_true()
+    gaps = filled.diff().drop_nulls()
+    return len(filled) > 1 and filled[0] == 0 and gaps.is_between(2, 60).all() and column.filled > 1 / 60
 
 
 def keep_players(sheet: Sheet, draft: Draft) -> None:

@@ -18,7 +18,7 @@ _EXPOSURE = (
     *v.TIME_PLAYED,
     *v.ROUNDS,
     v.GAMES[0],
-    "90 s|.* (toi|time on ice)|shifts|shft|.* played|(num )?lives",
+    "90 s|.* (toi|time on ice)|shifts|shft|.* played|(num )?lives|(live|alive) time|time alive",
 )
 
 
@@ -56,21 +56,27 @@ def objection(sheet: Sheet, column: Column, players: Grouping, totals: bool) -> 
         return "circumstances, not play"
     if not totals and players.usual_size >= 3 and players.shares(column.cells):
         return "the same in all of a player's games"
+    if sheet.games and column.is_called(v.SEASON_SO_FAR) and players.spread_within(values) < 0.5:
+        return "the season's figure so far, not the game's"
     if totals and column.mentions(v.RECORD):
         return "a record, which does not add up over games"
     return None
 
 
 def parts(sheet: Sheet, column: Column) -> list[Column]:
-    """The figures in a column of cells such as 10/2/5 under `K/D/A`, or 5-12 for made and attempted."""
+    """The figures in a column of cells such as 10/2/5 under `K/D/A`, 5-12 for made and attempted, or 24 (9)."""
     if column.kind == "number" or column.mentions(f"{v.IDENTIFIER}|{v.CIRCUMSTANCE}|score|result|record|date"):
         return []
+    if len(column.distinct) and column.distinct.str.contains(r"^(\d+( ?\(\d+\))?|-+)$").all():
+        formula = f"SPLIT_PART({column.quoted}, '(', 1)"
+        name = column.name.partition("(")[0].strip() or column.name
+        return [Column(name, sheet.value(formula, "number").cast(pl.String), formula)]
     for mark in "-/":
         if share(column.cells.str.contains(rf"^\d+( ?{mark} ?\d+){{1,2}}$")) < 0.7:
             continue
         formulas = [f"SPLIT_PART({column.quoted}, '{mark}', {position})" for position in (1, 2, 3)]
         figures = [sheet.value(formula, "number") for formula in formulas]
-        names = column.name.split(mark)
+        names = list(column.name) if column.words in ("kda", "kad") else column.name.split(mark)
         if not figures[2].count() and (figures[0] <= figures[1]).all():
             stem = re.sub(r"(?i)(made|(?<=[a-z]{2})m)$", "", names[0].strip())
             names = [f"{stem} made", f"{stem} attempted"]
@@ -80,6 +86,20 @@ def parts(sheet: Sheet, column: Column) -> list[Column]:
                 for name, each, formula in zip(names, figures, formulas, strict=False)
             ]
     return []
+
+
+def with_zeros(sheet: Sheet, column: Column) -> Column:
+    """A tally in which nobody ever wrote 0, though 1 is common, has its zeros left blank."""
+    if (
+        column.kind != "number"
+        or not 0 < column.filled < 0.95
+        or not column.distinct.str.contains("^[1-9][0-9]*$").all()
+    ):
+        return column
+    known = ~np.isnan(column.numbers)
+    if share(column.numbers[known] == 1) < 0.1 or (sheet.per_team(column) and len(column.distinct) > 1):
+        return column
+    return Column(column.name, column.cells.fill_null("0"), f"COALESCE({column.quoted}, 0)")
 
 
 def stray_text(column: Column) -> str | None:

@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from pullweight.diagnose.grouping import Grouping
-from pullweight.diagnose.vocabulary import compiled, words
+from pullweight.diagnose.vocabulary import GAME, PREFIX, compiled, words
 from pullweight.errors import InputError, ProfileError
 from pullweight.profile.expression import Formula, Kind, Node, parse
 from pullweight.sources.cells.spelling import Spelling
-from pullweight.sources.inputs import Input, all_columns, all_pieces
+from pullweight.sources.inputs import Input, NamedInput, all_columns, all_pieces
 from pullweight.sources.values import kind_of, typed
 from pullweight.stats.arrays import Floats, Ints
 from pullweight.table import Need, context
@@ -22,6 +22,8 @@ from pullweight.table.pieces import load_all
 _MOST_CELLS = 5_000_000
 _MOST_ROWS = 80_000
 _MOST_PIECES = 4
+_MOST_GAME_FILES = 300
+_GAME_FILE_BYTES = 100_000
 # A sample is runs of neighbouring rows, because a game's rows are mostly neighbours.
 _RUN_ROWS = 1_000
 
@@ -42,13 +44,15 @@ class Column:
     name: str
     cells: pl.Series
     formula: str = ""
-    """Set for a part of an input column."""
+    """Set for what is worked out from an input column."""
+    meaning: str = ""
+    """What to take such a column to be called, if its name is its formula."""
     spelling: Spelling | None = None
     """How the input as a whole writes its numbers and dates."""
 
     @cached_property
     def words(self) -> str:
-        return words(self.name)
+        return words(self.meaning or self.name)
 
     @cached_property
     def quoted(self) -> str:
@@ -60,6 +64,11 @@ class Column:
         except ProfileError:
             bare = False
         return self.name if bare else '"' + self.name.replace('"', '""') + '"'
+
+    @property
+    def caseless(self) -> str:
+        """The column as a part of an id."""
+        return f"LOWER({self.quoted})" if len(self.vocabulary) < len(self.distinct) else self.quoted
 
     @cached_property
     def distinct(self) -> pl.Series:
@@ -117,7 +126,7 @@ class Column:
             return False
 
     def is_called(self, pattern: str) -> bool:
-        return bool(compiled(pattern).fullmatch(self.words))
+        return any(map(compiled(pattern).fullmatch, (self.words, PREFIX.sub("", self.words))))
 
     def mentions(self, pattern: str) -> bool:
         return bool(compiled(pattern).search(self.words))
@@ -136,9 +145,12 @@ class Sheet:
 
     @classmethod
     def of(cls, inputs: Sequence[Input]) -> "Sheet":
+        most_pieces = _MOST_PIECES
+        if _may_be_one_game_each(inputs):
+            inputs, most_pieces = list(map(NamedInput, inputs)), _MOST_GAME_FILES
         names = [name for name in all_columns(inputs) if name.strip()]
         pieces = all_pieces(inputs, {f"{index}": Need(name, "raw") for index, name in enumerate(names)})
-        chosen = _spread(len(pieces), _MOST_PIECES)
+        chosen = _spread(len(pieces), most_pieces)
         frame = load_all(pieces[index] for index in chosen).frame if names and pieces else pl.DataFrame()
         if frame.is_empty():
             raise InputError(f"{inputs[0].label} has no rows.")
@@ -157,7 +169,8 @@ class Sheet:
     def called(self, patterns: str | Sequence[str], kind: str | None = None) -> list[Column]:
         """The columns with one of these names, in the order of the patterns."""
         patterns = [patterns] if isinstance(patterns, str) else patterns
-        found = dict.fromkeys(column for pattern in patterns for column in self if column.is_called(pattern))
+        unprefixed_first = sorted(self, key=lambda column: bool(PREFIX.match(column.words)))
+        found = dict.fromkeys(each for pattern in patterns for each in unprefixed_first if each.is_called(pattern))
         return [column for column in found if kind in (None, column.kind)]
 
     def value(self, text: str, kind: Kind) -> pl.Series:
@@ -172,6 +185,11 @@ class Sheet:
             frame = frame.with_columns(lookup.alias(name))
         return frame.with_columns(value=expression)["value"]
 
+    def derive(self, meaning: str, formula: str) -> Column:
+        """Add a column of text that the input holds only as a part of another."""
+        self.columns[formula] = Column(formula, self.value(formula, "text").alias(formula), formula, meaning)
+        return self.columns[formula]
+
     def numbers(self, text: str, kind: Kind = "number") -> Floats:
         return self.value(text, kind).cast(pl.Float64).to_numpy()
 
@@ -183,11 +201,11 @@ class Sheet:
 
     def per_game(self, column: Column) -> bool:
         """Whether everyone in a game has the same value; taken to be so if there is no telling."""
-        return self.games is None or self.games.shares(column.cells) is not False
+        return self.games is None or self.games.shares(column.lowered) is not False
 
     def per_team(self, column: Column) -> bool | None:
         """Whether team-mates in a game have the same value; None if there is no telling."""
-        return self.teams.shares(column.cells) if self.teams else None
+        return self.teams.shares(column.lowered) if self.teams else None
 
     def opponents(self) -> tuple[Ints, Ints]:
         """The two rows of some pairs of players who faced each other."""
@@ -196,6 +214,11 @@ class Sheet:
         first, second = self.games.pairs
         opposed = (self.teams.codes.gather(first) != self.teams.codes.gather(second)).fill_null(False).to_numpy()
         return first[opposed], second[opposed]
+
+
+def _may_be_one_game_each(inputs: Sequence[Input]) -> bool:
+    small = len(inputs) > 1 and all(getattr(each, "size", 0) < _GAME_FILE_BYTES for each in inputs)
+    return small and not any(compiled(GAME[0]).fullmatch(words(name)) for name in all_columns(inputs))
 
 
 def _spread(count: int, most: int) -> list[int]:

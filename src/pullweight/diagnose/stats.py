@@ -12,15 +12,18 @@ from pullweight.diagnose.games import Length
 from pullweight.diagnose.grouping import Grouping, pearson, share
 from pullweight.diagnose.leaks import GIVES_RESULT_AWAY, leak_in
 from pullweight.diagnose.recording import recorded
-from pullweight.diagnose.screening import objection, parts, stray_text
+from pullweight.diagnose.screening import objection, parts, stray_text, with_zeros
 from pullweight.diagnose.sheet import Column, Sheet
 from pullweight.diagnose.totals import Totals
 from pullweight.limits import MAX_STATS
+from pullweight.names import listed
+from pullweight.sources.inputs import INPUT_NAME
 from pullweight.stats.arrays import Floats
 
 _MOST_STATS = 40
 _FEWEST_STATS = 3
 _MISTAKE_WEIGHT = 0.25
+_AROUND_NAME = re.compile(r"^(player.?)?stat(istic)?s\.|\(s\)$")
 _REPEATS = "would count the same deeds twice"
 
 
@@ -131,15 +134,16 @@ def _candidates(sheet: Sheet, draft: Draft, setting: Setting) -> dict[Column, _S
     """The columns that are a player's own, recorded, and no leak."""
     totals, stats = setting.totals, {}
     occasions = [sheet.columns[name] for key in ("period", "league") if (name := draft.formula(key)) in sheet.columns]
-    settled = draft.used.union(*draft.left_out.values())
-    unsettled = [column for column in sheet.columns.values() if column.name not in settled]
-    for column in [part for whole in unsettled for part in parts(sheet, whole) or [whole]]:
-        if cell := stray_text(column):
-            draft.doubts.append(
-                f"{column.name!r} is left out because of the cell {cell!r}. Correct it and guess again."
-            )
+    settled = draft.used.union(*draft.left_out.values(), [INPUT_NAME])
+    unsettled = [column for column in sheet.columns.values() if column.name not in settled and not column.meaning]
+    columns = [part for whole in unsettled for part in parts(sheet, whole) or [with_zeros(sheet, whole)]]
+    strays = {column.name: cell for column in columns if (cell := stray_text(column))}
+    for name, cell in list(strays.items())[:1]:
+        others = f" So are {listed(list(strays)[1:])}, for the like." if len(strays) > 1 else ""
+        draft.doubts.append(f"{name!r} is left out because of the cell {cell!r}.{others} Correct it and guess again.")
+    for column in columns:
         if reason := objection(sheet, column, setting.players, bool(totals)):
-            draft.leave_out(column, reason)
+            draft.leave_out(column, reason, f"has the cell {strays[column.name]!r}" if column.name in strays else "")
             continue
         formula, why, scope = recorded(sheet, column, setting.mode, occasions)
         values = (sheet.numbers(formula) if why else column.numbers) / setting.divisor(column)
@@ -151,7 +155,7 @@ def _candidates(sheet: Sheet, draft: Draft, setting: Setting) -> dict[Column, _S
         elif sheet.teams and sheet.teams.spread_within(values) < 0.05:
             draft.leave_out(column, "nearly the same for all team-mates")
         else:
-            name = re.sub(r"[\W_]+", "_", v.spelled_out(column.name).removesuffix("(s)")).strip("_") or "stat"
+            name = re.sub(r"[\W_]+", "_", _AROUND_NAME.sub("", v.spelled_out(column.name))).strip("_") or "stat"
             stats[column] = _Stat(name, formula, values, [why] if why else [])
     return stats
 

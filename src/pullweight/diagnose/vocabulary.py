@@ -9,6 +9,7 @@ from functools import cache
 
 _SYMBOLS = {"+/-": " plus minus ", "+/\N{MINUS SIGN}": " plus minus ", "±": " plus minus ", "%": " pct ", "#": " no "}
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_GLUED = re.compile(r"\b(player|opponent|opp|home|away)(?=team)")
 _WORD = re.compile(r"\d+|[^\W\d_]+")
 
 
@@ -22,13 +23,16 @@ def spelled_out(name: str) -> str:
 def words(name: str) -> str:
     """A name as lower-case words and numbers, without accents."""
     letters = (each for each in unicodedata.normalize("NFKD", spelled_out(name)) if not unicodedata.combining(each))
-    return " ".join(_WORD.findall("".join(letters)))
+    return _GLUED.sub(r"\1 ", " ".join(_WORD.findall("".join(letters))))
 
 
 @cache
 def compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{pattern.replace(' ', ' ?')})\b")
 
+
+# What exports put before a name that means the same without it.
+PREFIX = re.compile(r"^(?:(?:player|play|stats?|statistics|core|i f) )+")
 
 # Whole names. In a tuple, the likeliest come first.
 _ID = "(id|uid|guid|uuid|key|code|slug)"
@@ -45,22 +49,25 @@ _OTHERS = "(opp|oppt|opponents?|opposing|opposition|enemy|against|their|them|vs|
 PLAYER_ID = (f"(.* )?{_PERSON} {_ID}", "puuid|xuid|steam (id)?( 64)?|gsis id|element|pid", f"{_PERSON}|id")
 PLAYER_NAME = (
     f"(.* )?{_PERSON} (display|full) name",
-    f"{_PERSON}( name| nick(name)?| tag| handle)?|(full|display) name|gamer tag|riot id( game name)?|name {_PERSON}",
+    f"{_PERSON}( name| nick(name)?| tag| handle)?|(full|disp(lay)?) (name|nm)"
+    f"|gamer tag|riot id( game name)?|name {_PERSON}",
     "name|nombre|nome?|naam|имя|ign|handle|nick(name)?|persona name|web name|battle tag|alias|who",
     f"(.* )?{_PERSON}( .*)? name|.* {_PERSON}",
 )
 FIRST_NAME = f"({_PERSON} )?(first|given|fore) name|first|vorname|prenom"
 LAST_NAME = f"({_PERSON} )?(last|family|second|sur) name|last|nachname|nom|apellido"
-TEAM_ID = (f"({_PERSON} )?{_TEAM} {_ID}",)
+TEAM_ID = (f"{_TEAM} {_ID}", f"{_PERSON} {_TEAM} {_ID}")
 TEAM_NAME = (
     f"{_TEAM} (display|full) name",
     f"({_PERSON} )?{_TEAM}( name)?|name {_TEAM}",
     f"({_PERSON} )?{_TEAM} {_LABEL}|tm|(recent|own|our|for|batting) team|playing for",
     f"{_TEAM} (city|location)",
 )
+NATION = "country|nation"
+MATCHUP = "match up"
 OPPONENT = (f"{_OTHERS}( {_TEAM})?( {_ID}| {_LABEL})?|bowling team",)
 GAME = (
-    f"{_GAME} {_ID}|{_ID} {_GAME}|game pk|gid",
+    f"{_GAME} ({_ID}|checksum|hash)|{_ID} {_GAME}|game pk|gid",
     f"(.* )?({_GAME}|map( stats)?) {_ID}",
     f"{_GAME}( {_NUMBER}| name| title| url| link)?",
     f"(event|series) {_ID}|id",
@@ -73,8 +80,8 @@ DATE = (
     f"({_GAME} )?(date|day)|datum|fecha|data",
     "(.* )?(date|(start|end|kick off) time|time stamp|created|creation|played).*",
 )
-PERIOD = ("patch( .*)?|(game )?version", "season( year| id| name)?|saison|temporada", "year|split")
-LEAGUE = (f"(league|liga|ligue|competition|comp|division)( name| {_ID})?", "(team |event )?region|conference")
+PERIOD = ("patch( .*)?|(game )?version", "season( year| id| name)?|saison|temporada", "year( id)?|split")
+LEAGUE = (f"(league|lg|liga|ligue|competition|comp|division)( name| {_ID})?", "(team |event )?region|conference")
 MODE = ("(game |match |map )?(mode|variant)( name| category)?|game type|play list( name| id)?|format|queue( id)?",)
 ROLE = (
     f"({_PERSON} |team |primary |main )?(position|pos|posicion|posicao|poste)",
@@ -91,14 +98,15 @@ _LENGTH = "(duration|length|time|minutes|mins?|seconds)"
 _UNIT = "( in)?( (s|secs?|seconds|ms|m|mins?|minutes|h|hours))?"
 GAME_LENGTH = (f"(({_GAME}|map) )?(duration|length){_UNIT}|({_GAME}|map) {_LENGTH}{_UNIT}",)
 TIME_PLAYED = (
-    f"(total |num )?(minutes|mins?|mp|toi|minuten|minutos|seconds|hours)( played)?( per game)?|mpg|time{_UNIT}",
-    f"(total )?(time (played|on (ice|court|field|pitch|ground))|(play|playing|ice) time){_UNIT}",
+    f"(total |num )?(minutes|mins?|mp|toi|tog|minuten|minutos|seconds|hours)( played)?( per game)?|mpg|time{_UNIT}",
+    f"(total )?(time (played|on (ice|court|field|pitch|ground))|(play|playing|ice) time){_UNIT}"
+    "( pct| percentage| per game)?",
 )
 ROUNDS = ("(total |num )?(rounds|rnds?|sets|quarters|qtrs)( played)?|sp",)
 
 _WIN = "(wins?|won|winner|winning|victory|victorious)"
 RESULT = (
-    f"((is|has|did|team|player|game|map) )?({_WIN}|result|outcome)|w l( [dt])?|w d l|win (or )?(loss|lose)|res|w",
+    f"((is|has|did|team|player|game|map) )?({_WIN}|result|outcome)|w l( [dt])?|w d l|win (or )?(loss|lose)|res|ftr|w",
     f"(.* )?({_WIN}|result|outcome|decision|ergebnis|resultado|resultat|risultato|uitslag|sieg)( .*)?",
 )
 DEFEAT = "((is|team) )?(lose|loss|lost|loser|defeat)"
@@ -109,18 +117,20 @@ OWN_SCORE = (
     f"{_SCORE}( scored)?",
 )
 OTHER_SCORE = (f"{_OTHERS}( team)? {_SCORE}( won)?|{_SCORE} ({_OTHERS}|lost|conceded|allowed)|ga|pa|them|against|lost",)
-SCORING = ("(core )?(goals( scored)?|gls)", "points|pts", "runs")
+SCORING = ("goals( scored)?|gls|tore|buts|goles|gols", "points|pts|puntos|punti|punkte|pontos", "runs", "g|(b )?r")
 # Each pair of sides, as the words that stand for them in names and in cells.
 SIDES = (
-    ("home|h", "away|a|visitor|visiting|road|v"),
+    ("home|h", "away|a|vis|visitor|visiting|road|v"),
     ("radiant", "dire"),
     ("blue", "red|orange"),
     ("1|one", "2|two"),
     ("a", "b"),
 )
-SIDE_SCORE = "((team|final|ft) )?({side})( team)? " + _SCORE + "|" + _SCORE + "( team)? ({side})|ft ({side}) g"
-SIDE_TEAM = "(team )?({side})( " + _TEAM + ")?( " + _ID + "| " + _LABEL + ")?"
-SIDE_WIN = "(team )?({side})( team)? " + _WIN
+SIDE_SCORE = (
+    "((team|final|ft|game|match) )?({side})( team)? " + _SCORE + "|" + _SCORE + "( team)? ({side})|ft ({side}) g"
+)
+SIDE_TEAM = "((team|game|match) )?({side})( " + _TEAM + ")?( " + _ID + "| " + _LABEL + ")?"
+SIDE_WIN = "((team|game|match) )?({side})( team)? " + _WIN
 
 _GAMES = "(games|matches|battles|maps)"
 GAMES = (
@@ -134,6 +144,7 @@ DRAWS = (f"((total|{_GAMES}) )?(draws?|drawn|ties|tied)|d|t|otl|ot losses",)
 WIN_RATE = (
     "((team|match|game|map) )?(win(ning|s)?|w|wl) (rate|ratio|pct|percent(age)?)( pct)?|wr( pct)?|pct (wins?|won)",
 )
+SEASON_SO_FAR = "ba|obp|slg|ops|era"
 STAT_LABEL = "(stat|statistic|metric|variable)( name| type)?"
 STAT_VALUE = "(stat )?(value|amount)"
 ABSENT = "did not play|dnp|(is )?(inactive|absent|scratched)"
@@ -142,32 +153,37 @@ PRESENT = "played|did play|appeared"
 # Words anywhere in a name.
 GOOD_DEEDS = "kills?|goals?|points|pts|assists?|score|runs|damage|eliminations|tore|buts|goles|gols"
 NOT_THE_PLAYER = f"{_OTHERS}|{_TEAM}|first|last|family|of the"
-PLUS_MINUS = "plus minus"
+PLUS_MINUS = "plus minus|mas menos|plus moins|piu meno"
 IDENTIFIER = (
     f"{_ID}s?$|^{_ID}|jersey|shirt|sweater|uniform|slot|^({_PERSON} )?{_NUMBER}$|^unnamed|^(column|field) \\d+$"
     f"|({_GAME}|map|round|row|set) {_NUMBER}|^(item|backpack|perk|rune|spell|summoner|ability) (\\d+|neutral)$"
-    "|(batting|pick|draft) (order|position|pos)|^(rk|row|season|year|month|day|week|gw|round|patch|version|innings?)$"
+    "|(batting|pick|draft) (order|position|pos)"
+    "|^(rk|row|game|match|stint|season|year|month|day|week|gw|round|patch|version|innings?)$"
 )
 CIRCUMSTANCE = (
     "age|born|birth|height|weight|salary|price|cost|^value$|market value|transfers?|selected|draft"
     "|attendance|pings?|icon|augment"
     "|starter|starts|started|^gs$|captain|^is|^was|active|available|camera|sensitivity|^(.* )?level$|leaver|odds"
     "|^(season|game|match) type$|roster|^subs?$|substitut(e|ed|ion)|order$|party|lobby|cluster|^x p$"
+    "|^(home|away)$|^(last \\d+|rolling|prev(ious)?|proj(ected)?)|days? (off|rest)|rest days"
 )
 STANDING = "rank|ranking|placement|place|standings?|seed|elo|mmr|csr|sr|rr|lp|trophies|mastery|tier"
 LEAK = (
     f"{PLUS_MINUS}|^pm$|net (rating|rtg)|margin|(point|pts|goal|score|round|run)s? diff(erence|erential)?|on off"
     f"|^((total|num|team|{_GAME}|{_GAMES}|map|rounds?|sets?|series|ot) )?({_WIN}|los+e?s+e?s?|lost|lose|draws?|ties)$"
     "|win (rate|ratio|pct|percent(age)?|streak|shares?|bonus|and)|(game|match) winning|^gwg$|^gw goals|winning goals?"
-    "|^(.* )?mvps?$|^(net|diff)$"
+    "|(ot|overtime) goals"
+    "|mvps?( count)?$|^(net|diff)$"
     "|(man|player) of the|^[mp]otm$|clean sheets?|shut outs?|surviv(ed|es|als?)|^bonus$|result|outcome"
-    "|(goals?|points|pts) (conceded|against|allowed)|^on (ice|x?g)|nexus|inhibitors? (lost|takedowns)|turrets lost"
+    "|(goals?|points|pts) (conceded|against|allowed)|^on (ice|x?g)|^off ice"
+    "|nexus|inhibitors? (lost|takedowns)|turrets lost"
 )
-TEAM_FIGURE = f"^({_TEAM}|tm|opp|opponents?)|^(home|away) (team|score|goals|points)"
+TEAM_FIGURE = f"^({_TEAM}|tm|opp|opponents?)|(home|away|visitor) (team|score|goals|points)"
 EXPERIENCE = "(total |avg |average )?(xp|exp|experience)"
 SUMMARY = (
     "rating|rtg|fantasy|fpts|(dk|fd|draft kings|fan duel) (points|pts)|game score|gm sc|^(pie|per|eff|pir|bpm|vorp|ws)$"
     "|^bps$|ict index|^kda( ratio)?$|^kd a$|impact|votes|grade|^[dt]d [23]$|(double|triple) doubles?"
+    "|(fp|dkp|fdp)$|^(dkp|fdp)|super coach|dream team|^dfs|^(af|sc|valuation|valoracion|efficiency)$"
 )
 RECORD = "max|maximum|best|longest|highest|most|record"
 RATE = (

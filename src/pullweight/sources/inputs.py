@@ -21,6 +21,7 @@ from pullweight.table.pieces import BATCH_ROWS, slices
 
 # Small files share a piece, up to this many bytes.
 GROUP_BYTES = 16 << 20
+INPUT_NAME = "input_name"
 
 
 class Input(Protocol):
@@ -82,6 +83,30 @@ class FrameInput:
         parsed = {alias: need for alias, need in needs.items() if need.kind not in ("text", "raw")}
         dtypes = (self.frame[column].dtype for column in needed_columns(self.columns, parsed, at_least_one=False))
         return any(dtype in (pl.String, pl.Categorical, pl.Enum) for dtype in dtypes)
+
+
+@dataclass(frozen=True)
+class NamedInput:
+    """An input with its own name as one more column, for when each file or sheet is one game."""
+
+    input: Input
+
+    @property
+    def label(self) -> str:
+        return self.input.label
+
+    @property
+    def columns(self) -> Sequence[str]:
+        return [*self.input.columns, INPUT_NAME]
+
+    def pieces(self, needs: Needs) -> list[Piece]:
+        named = {alias: need for alias, need in needs.items() if need.column == INPUT_NAME}
+        return [partial(self._load, piece, named) for piece in self.input.pieces(needs)]
+
+    def _load(self, piece: Piece, named: Needs) -> Rows:
+        rows = piece()
+        names = pl.repeat(self.label, rows.frame.height, eager=True).to_frame(INPUT_NAME)
+        return Rows(rows.frame.with_columns(typed(names, named, self.label, 1)) if named else rows.frame, rows.left_out)
 
 
 def _typed_rows(frame: pl.DataFrame, needs: Needs, label: str, first_row: int) -> Rows:

@@ -13,7 +13,7 @@ from pullweight.progress import log
 from pullweight.sources.assembly import assemble
 from pullweight.sources.claims import StoreInput, is_table
 from pullweight.sources.files import open_inputs
-from pullweight.sources.inputs import Input, all_columns
+from pullweight.sources.inputs import Input, NamedInput, all_columns
 from pullweight.sources.providers import provided
 from pullweight.table import Table
 from pullweight.table.plan import Plan, plan_for
@@ -134,6 +134,7 @@ def _readings(inputs: list[Input], snapshots: bool) -> Iterator[tuple[list[Seque
     yield provided(inputs)
     if not plain_first:
         yield [inputs], []
+    yield [list(map(NamedInput, inputs))], []
 
 
 def _match(inputs: list[Input], profile: Profile | None, snapshots: bool) -> tuple[Profile, Sequence[Input]]:

@@ -97,7 +97,7 @@ def _shown_mark(cells: pl.Series) -> str | None:
 def _number(column: str, spelling: Spelling, word: Callable[[str], float | None], text: str) -> float | None:
     if (value := word(text.lower())) is not None:
         return value
-    sign, body = _signed(text.translate(_PUNCTUATION))
+    sign, body = _signed(text.translate(_PUNCTUATION).removesuffix("*"))
     value = _amount(column, spelling, body) if len(body) <= _LONGEST else None
     if value is None:
         raise BadValue("is not a number. Correct it, or empty the cell if the value is unknown.")

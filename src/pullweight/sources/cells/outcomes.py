@@ -17,8 +17,11 @@ _WORDS = {
     }.items()
     for word in words.split()
 }
-# A word may be followed by the score, and by a mark for overtime.
-_WORD = re.compile(r"([a-z]+)[.!]?(?:[ ,(]+[-+]?[0-9]+(?: ?[-:\u2013] ?[0-9]+)?\)?)?(?:[ ,(/-]+(?:[0-9]?ot|so)\)?)?")
+# A word may be followed by the score or margin, and by a mark for overtime.
+_WORD = re.compile(
+    r"([a-z]+)(?: match| game| by [0-9]+ ?[a-z]*)?[.!]?"
+    r"(?:[ ,(]+[-+]?[0-9]+(?: ?[-:\u2013] ?[0-9]+)?\)?)?(?:[ ,(/-]+(?:[0-9]?ot|so)\)?)?"
+)
 
 
 def outcomes(cells: pl.Series, spelling: Spelling) -> pl.Series:

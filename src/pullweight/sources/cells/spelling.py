@@ -14,7 +14,7 @@ Answer = TypeVar("Answer")
 MISSING = (
     r"(?i)^(?:|[-\u2010-\u2015\u2212_=]+|\.|\?|n\.?/?a\.?|#n/a|<na>|-?nan|nat|null|none|nil|undefined|\\N"
     r"|[-+]?(?:inf|infinity|\u221e)|#div/0!"
-    r"|(?:dnp|dnb|dnd|nwt|did not (?:play|dress))\b.*|not with team|inactive|(?:player )?suspended)$"
+    r"|(?:dnp|t?dnb|dnd|nwt|did not (?:play|dress|bat))\b.*|not with team|inactive|absent|(?:player )?suspended)$"
 )
 _SAMPLE_CELLS = 1024
 

@@ -9,8 +9,8 @@ _NO_TEXT = ["", "-", "--", "---", "NULL", "N/A", "n/a", "#N/A", "<NA>", "\\N"]
 _NO_NUMBER = ["NA", "nan", "NaN", "None", "null"]
 _SUSPECT = pl.Series(_NO_TEXT + _NO_NUMBER).implode()
 _INVISIBLE = "\u200b\ufeff"
-# Padding, no-break spaces, the traces of a float, and accents stored apart from their letters.
-_UNTIDY = rf"^\s|\s$|\.0+$|[eE]\+|[\xa0\u0300-\u036f\u1160-\u11ff\u3099\u309a{_INVISIBLE}]"
+# Padding, double and no-break spaces, the traces of a float, and accents stored apart from their letters.
+_UNTIDY = rf"^\s|\s$|  |\.0+$|[eE]\+|[\xa0\u0300-\u036f\u1160-\u11ff\u3099\u309a{_INVISIBLE}]"
 _ROUNDED = "is an id that lost its last digits on its way through a number. Export the data again with ids as text."
 
 
@@ -20,7 +20,7 @@ def texts(cells: pl.Series, *, are_ids: bool) -> pl.Series:
     telling = cells if distinct is None else distinct
     if not _is_plain(telling) and telling.str.contains(_UNTIDY).any():
         cells = cells.str.replace_many([*_INVISIBLE, "\xa0"], ["", "", " "]).str.strip_chars().str.normalize("NFC")
-        cells = telling = cells.str.replace(r"^(-?[0-9]+)\.0+$", "${1}")
+        cells = telling = cells.str.replace_all("  +", " ").str.replace(r"^(-?[0-9]+)\.0+$", "${1}")
         if are_ids:
             refuse(cells, cells.str.contains(r"^[0-9](?:[.,][0-9]+)?[eE]\+[0-9]{2}$"), _ROUNDED)
     if not telling.is_in(_SUSPECT).any():
@@ -41,7 +41,8 @@ def _is_plain(cells: pl.Series) -> bool:
         return True
     data = np.frombuffer(joined, np.uint8)
     spaces, ends = data == ord(" "), data == 0
-    return not (spaces[0] or spaces[-1] or (spaces[1:] & ends[:-1]).any() or (spaces[:-1] & ends[1:]).any())
+    gaps = spaces | ends
+    return not (spaces[0] or spaces[-1] or (spaces[1:] & gaps[:-1]).any() or (spaces[:-1] & ends[1:]).any())
 
 
 def float_texts(cells: pl.Series, *, are_ids: bool) -> pl.Series:

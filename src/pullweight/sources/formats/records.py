@@ -31,7 +31,7 @@ def table_of(document: Any, depth: int = 0) -> pl.DataFrame:
     for header, rows in (("columns", "data"), ("headers", "rowSet"), ("columns", "rows")):
         if isinstance(document.get(header), list) and isinstance(document.get(rows), list):
             return _from_rows(document[header], document[rows])
-    if any(_is_records(document.get(key)) for key in _ROW_LISTS):
+    if _row_list(document) or len(_sides(document)) > 1:
         return _from_records([document])
     if all(_is_column(value) for value in values) and len(set(map(len, values))) == 1:
         return pl.DataFrame(list(map(column_of, column_names(map(str, document)), values)))
@@ -126,16 +126,24 @@ def _spellings(records: Sequence[Record]) -> list[list[Any]]:
 
 def _rows_in(record: Record, origin: str, depth: int) -> Iterator[Record]:
     """A record's own row, or those of the players that it lists, each with the record's values too."""
-    listed = next((key for key in _ROW_LISTS if _is_records(record.get(key))), None) if depth < _DEEPEST else None
-    own = dict(_flattened(record, "", 0))
-    if listed is None:
-        yield own
+    listed, sides = _row_list(record), _sides(record)
+    if depth >= _DEEPEST or not (listed or sides):
+        yield dict(_flattened(record, "", 0))
         return
-    for child in record[listed]:
-        for row in _rows_in(child, listed, depth + 1):
-            yield {f"{origin or 'parent'}.{key}" if key in row else key: value for key, value in own.items()} | dict(
-                row
-            )
+    children = record[listed] if listed else [{"side": key, **record[key]} for key in sides]
+    own = list(_flattened({key: value for key, value in record.items() if listed or key not in sides}, "", 0))
+    for child in children:
+        for row in _rows_in(child, listed or "team", depth + 1):
+            yield {**{f"{origin or 'parent'}.{key}" if key in row else key: value for key, value in own}, **row}
+
+
+def _row_list(record: Record) -> str | None:
+    return next((key for key in _ROW_LISTS if key in record and _is_records(record[key])), None)
+
+
+def _sides(record: Record) -> list[Any]:
+    """The keys, such as `home` and `away`, of objects that each list their players."""
+    return [key for key, value in record.items() if isinstance(value, dict) and _is_records(value.get("players"))]
 
 
 def _flattened(record: Record, prefix: str, depth: int) -> Iterator[tuple[str, Any]]:

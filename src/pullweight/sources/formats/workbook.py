@@ -53,11 +53,16 @@ def open_workbook(path: Path) -> list[SheetInput]:
     if not tables:
         raise InputError(f"{path} is empty.")
     largest = max(tables.values(), key=lambda table: table.cells.height * table.cells.width)
-    wanted = set(map(fold, largest.columns))
-    chosen = {name: table for name, table in tables.items() if set(map(fold, table.columns)) == wanted}
-    if len(tables) > 1:
-        log.info("Of the %d sheets in %s, reading %s.", len(tables), path, listed(chosen))
+    chosen = {name: table for name, table in tables.items() if _covers(table, largest) and _covers(largest, table)}
+    if skipped := [name for name in tables if name not in chosen]:
+        log.info("In %s, reading %s. Skipped for having other columns: %s.", path, listed(chosen), listed(skipped))
     return list(chosen.values())
+
+
+def _covers(sheet: SheetInput, other: SheetInput) -> bool:
+    """Whether a sheet has the other's columns, but for those that are mostly empty, as notes are."""
+    needed = {fold(column.name) for column in other.cells if column.count() >= column.null_count()}
+    return needed <= set(map(fold, sheet.columns))
 
 
 def _table(book: fastexcel.ExcelReader, name: str, label: str) -> SheetInput | None:
