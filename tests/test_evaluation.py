@@ -116,7 +116,7 @@ def test_a_score_that_goes_with_the_player_is_recommended():
 
 
 def test_a_steady_score_that_has_nothing_to_do_with_winning_loses_to_win_rate():
-    rows = seasons(100, 40).with_columns(habit=pl.col("player").hash(1) % 100 / 10 + pl.col("c"))
+    rows = seasons(300, 40, draft=True).with_columns(habit=pl.col("player").hash(1) % 100 / 10 + pl.col("c"))
     assert pw.evaluate(rows, "wss", profile=seasons_profile("habit")).recommended == ["win_rate"]
 
 
@@ -126,9 +126,31 @@ def test_nothing_is_recommended_where_nobody_has_skill():
     assert "cannot say which score to trust" in evaluation.recommendation[-1]
 
 
+def test_a_teams_record_is_not_recommended_for_judging_its_players():
+    rows = seasons(100, 40).with_columns(habit=pl.col("player").hash(1) % 100 / 10 + pl.col("c"))
+    evaluation = pw.evaluate(rows, ["wss", "kitscore"], profile=seasons_profile("habit"))
+    assert evaluation.figures.filter(measure="later_wins", method="win_rate")["low"].item() > 0
+    assert evaluation.recommended == []
+    assert evaluation.recommendation[-1].startswith("Leave aside KitScore and plain win rate")
+    assert evaluation.recommendation[-1].endswith("the most reliable is WSS.")
+
+
+def test_the_rating_is_tested_where_teams_are_only_sides():
+    profile = seasons_profile()
+    profile["columns"]["side"] = profile["columns"].pop("team")
+    evaluation = pw.evaluate(seasons(12, 20), ["wss", "rating"], profile=profile)
+    assert "rating" in evaluation.figures.filter(measure="later_wins")["method"]
+
+
+def test_wn8_is_missed_in_another_game_only_if_it_was_asked_for():
+    rows, profile = seasons(6, 10), seasons_profile()
+    assert not reasons(pw.evaluate(rows, profile=profile), method="wn8")
+    assert "World of Tanks" in reasons(pw.evaluate(rows, ["wss", "wn8"], profile=profile), method="wn8")
+
+
 def test_methods_that_cannot_be_told_apart_are_all_named():
-    evaluation = pw.evaluate(seasons(12, 40, skill=0.1, spirit=0.6), "wss", profile=seasons_profile())
-    assert sorted(evaluation.recommended) == ["win_rate", "wss"]
+    evaluation = pw.evaluate(seasons(12, 40, skill=0.1, spirit=0.6), ["wss", "sheep"], profile=seasons_profile())
+    assert sorted(evaluation.recommended) == ["sheep", "wss"]
     assert "cannot tell them apart" in evaluation.recommendation[-1]
     assert "may be the team's doing" in evaluation.recommendation[-1]
 

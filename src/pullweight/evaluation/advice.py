@@ -18,6 +18,8 @@ _FARMING = {
     "farming_either_way": "by raising or lowering one",
     "farming_linked": "when linked stats move too",
 }
+# A score that correlates this closely with the game's result says little more than who won.
+_JUST_THE_RESULT = 0.9
 
 
 class _Figure(NamedTuple):
@@ -28,9 +30,13 @@ class _Figure(NamedTuple):
 
 
 class Advice:
-    """`recommended` holds the scores to judge players by, and `paragraphs` the reasons and cautions."""
+    """`recommended` holds the scores to judge players by, and `paragraphs` the reasons and cautions.
 
-    def __init__(self, figures: pl.DataFrame, comparisons: pl.DataFrame) -> None:
+    In `settled_teams`, players mostly stay together, so a team's record foretells each one's wins whatever they do.
+    """
+
+    def __init__(self, figures: pl.DataFrame, comparisons: pl.DataFrame, settled_teams: bool) -> None:
+        self._settled_teams = settled_teams
         self._figures: dict[str, dict[str, _Figure]] = {measure: {} for measure in MEASURES}
         for measure, method, *figure in figures.select("measure", "method", *_Figure._fields).rows():
             self._figures[measure][method] = _Figure(*figure)
@@ -142,6 +148,10 @@ class Advice:
     def _conclusion(self) -> tuple[list[str], str]:
         """Of the scores that foretell wins and are not beaten on the strongest evidence, the most reliable."""
         proven = [each for each in CONTENDERS if each != RATING and any(each in self._positive(m) for m in _FORECASTS)]
+        aside = ""
+        if set_aside := self._team_records(proven):
+            proven = [each for each in proven if each not in set_aside]
+            aside = f"Leave aside {_joined(map(_name, set_aside))}, which here can only repeat the team's record. "
         for measure, what in _FORECASTS.items():
             if not set(proven) & set(self._positive(measure)):
                 continue
@@ -166,11 +176,23 @@ class Advice:
                 text += " That may be the team's doing: nothing here shows that a score carries over to a new team."
             if "kitscore" in chosen:
                 text += " KitScore is winning beyond the stats, not contribution."
-            return chosen, text + self._rating()
-        why = "none is shown to foretell wins"
+            return chosen, aside + text + self._rating()
+        why = f"{'no other' if aside else 'none'} is shown to foretell wins"
         if not any(self._figures[measure] for measure in _FORECASTS):
             why = "none could be tested on a player's other games"
-        return [], f"This data cannot say which score to trust: {why}.{self._rating()}"
+        text = f"{aside}This data cannot say which score to trust: {why}."
+        others = [each for each in self._positive("reliability") if each not in (WIN_RATE, *set_aside)]
+        if aside and others:
+            names = _joined(map(_name, self._leaders("reliability", others)), "or")
+            text += f" To describe how someone plays, the most reliable is {names}."
+        return [], text + self._rating()
+
+    def _team_records(self, proven: list[str]) -> list[str]:
+        """Those whose forecasts may be all the team's: they repeat the result, and no move to a new team tests them."""
+        if not self._settled_teams or set(proven) & set(self._positive("later_wins_new_team")):
+            return []
+        following = self._figures["result_dependence"]
+        return [each for each in proven if each in following and following[each].value > _JUST_THE_RESULT]
 
     def _rating(self) -> str:
         ahead = [

@@ -72,7 +72,7 @@ def evaluate(
     if unknown := [name for name in names if name not in CONTENDERS]:
         raise UsageError(f"There is no method {unknown[0]!r} to evaluate. The methods are {listed(CONTENDERS)}.")
     table, findings = as_table(data, profile), Findings()
-    fitting = _methods_for(table.profile, names, findings)
+    fitting = _methods_for(table.profile, names, bool(methods), findings)
     sample = draw_sample(table, None if among is table else among)
     held = held_out(sample, fitting, findings)
     findings.notes += _basis(sample, held)
@@ -85,24 +85,26 @@ def evaluate(
     measure_farming(held, findings)
 
     tables = {name: findings.table(name) for name in findings.rows}
-    advice = Advice(tables["figures"], tables["comparisons"])
+    advice = Advice(tables["figures"], tables["comparisons"], sample.has_settled_teams())
     return Evaluation(**tables, notes=findings.notes, recommendation=advice.paragraphs, recommended=advice.recommended)
 
 
-def _methods_for(profile: Profile, names: Sequence[str], findings: Findings) -> list[Method]:
+def _methods_for(profile: Profile, names: Sequence[str], asked_for: bool, findings: Findings) -> list[Method]:
     methods = []
     for name in (each for each in METHODS if each in names):
         try:
             methods.append(method_for(name, profile, Options()))
         except UsageError as error:
-            findings.omit([None], str(error), name)
+            # WN8 is for one game, so nobody misses it in another.
+            if asked_for or name != "wn8":
+                findings.omit([None], str(error), name)
     return methods
 
 
 def _can_rate(sample: Sample, findings: Findings) -> bool:
     columns = sample.profile.columns
-    if not (columns.game and columns.team and columns.date and sample.dated):
-        findings.omit([None], "It needs single games, with `game`, `team` and `date`.", RATING)
+    if not (columns.game and (columns.team or columns.side) and columns.date and sample.dated):
+        findings.omit([None], "It needs single games, with `game`, `team` (or `side`) and `date`.", RATING)
     elif not sample.whole:
         findings.omit([None], "It needs whole games, and this is a sample of players. Evaluate fewer files.", RATING)
     else:

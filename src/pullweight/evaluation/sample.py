@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 import polars as pl
 
-from pullweight.evaluation.intervals import combined
+from pullweight.evaluation.intervals import combined, few_teams
 from pullweight.methods.sheep.periods import Periods
 from pullweight.model.sample import HASH, PlayerSample
 from pullweight.profile import Profile
@@ -73,6 +73,12 @@ class Sample:
         """[player]: the label under which they played most, or -1."""
         _, first, pair = np.unique(combined(self.player, labels), return_index=True, return_inverse=True)
         return self.last(labels, first[np.argsort(np.bincount(pair, self.games), kind="stable")])
+
+    def has_settled_teams(self) -> bool:
+        """Whether most games are played for the player's usual team, and these are not just sides."""
+        if self.profile.columns.games or "team" not in self.frame or few_teams(self.team):
+            return False
+        return bool(np.mean(self.usual(self.team)[self.player] == self.team) > 0.5)
 
     def last(self, labels: Ints, order: Ints) -> Ints:
         """[player]: the label of the last of their rows in `order`, or -1."""
