@@ -63,10 +63,11 @@ def fit(
 def solved(method: Method, summary: Any) -> Baseline:
     baseline = method.solve(summary)
     if not len(baseline.cohorts):
+        smaller = " WSS and the Sheep score can work from 10." if method.name not in ("wss", "sheep") else ""
+        fewest = method.profile.min_rows if smaller else min(method.profile.min_rows, 10)
         raise InputError(
-            f"No cohort can be fitted by {method.title}: each has fewer than {method.profile.min_rows} rows "
-            "(`min_rows` in the profile), or only one outcome. Use more rows or a wider first cohort column, "
-            "or score these with a model that was fitted on more (--model)."
+            f"No cohort can be fitted by {method.title}: it needs {fewest} rows of one cohort, with both wins and "
+            f"losses.{smaller} Use more rows or a wider first cohort column, or a --model that was fitted on more."
         )
     for note in baseline.notes:
         progress.log.info("%s", note)
