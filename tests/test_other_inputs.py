@@ -11,12 +11,14 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
+import pullweight as pw
 from pullweight.errors import InputError, UsageError
 from pullweight.sources import json_input
 from pullweight.sources.files import open_inputs
 from pullweight.sources.formats import parquet_input, row_groups
 from pullweight.sources.inputs import all_columns
 from tests.reading import pieces_of, saved, values_of
+from tests.support import real
 
 FRAME = pl.DataFrame({"player": ["Ana", "Bo"], "win": [True, False], "kills": [3, None]})
 RECORDS = FRAME.to_dicts()
@@ -178,6 +180,7 @@ def test_parquet_comes_in_pieces_and_keeps_integer_ids(tmp_path, monkeypatch):
 @pytest.mark.parametrize("largest_group", [1, 10**9], ids=["copied into small groups", "as it is"])
 def test_partition_folders_are_columns(tmp_path, monkeypatch, largest_group):
     monkeypatch.setattr(row_groups, "LARGEST_GROUP_BYTES", largest_group)
+    monkeypatch.setattr(row_groups, "LARGE_FILE_BYTES", 0)
     (tmp_path / "league=LEC").mkdir()
     FRAME.write_parquet(tmp_path / "league=LEC" / "0.parquet")
     assert values_of(tmp_path, league="text", **KINDS) == [("LEC", *row) for row in VALUES]
@@ -218,3 +221,13 @@ def test_small_files_from_different_countries_keep_their_own_spellings(tmp_path)
         (datetime(2024, 1, 2), 1.234),
         (datetime(2024, 2, 1), 1234),
     ]
+
+
+def test_parquet_pieces_are_whole_row_groups_or_lie_within_one():
+    assert list(row_groups.spans([3, 4, 4, 25, 2], 10)) == [(0, 7), (7, 4), (11, 10), (21, 10), (31, 5), (36, 2)]
+    assert list(row_groups.spans([0], 10)) == [(0, 0)]
+
+
+def test_oracles_elixir_rows_are_recognised_as_json_too():
+    rows = pl.read_csv(min(real("lol/oracle").iterdir()), n_rows=24, infer_schema=False)
+    assert pw.read(rows.to_dicts()).frame.equals(pw.read(rows).frame)

@@ -2,7 +2,9 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from datetime import timedelta
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -13,6 +15,7 @@ from pullweight.sources.inputs import Input
 from pullweight.sources.json_input import JsonInput
 from pullweight.table import Needs, Piece
 from pullweight.table.pieces import in_threads
+from pullweight.table.selection import Moment, Where
 
 Result = TypeVar("Result")
 
@@ -21,6 +24,23 @@ class Claim(NamedTuple):
     view: Input | None
     """The provider's rows, with the columns of a built-in profile."""
     others: Sequence[Input]
+
+
+class SnapshotInput(ABC):
+    """A view of snapshots of players' totals."""
+
+    notes: Sequence[str]
+    """What to tell the user on reading it."""
+
+    @abstractmethod
+    def fair_sample(self) -> Where | None:
+        """The filter for the rows that a baseline should come from, if not from all."""
+
+    @abstractmethod
+    def scoped(
+        self, where: Mapping[str, Sequence[str]], session: Moment | timedelta | None, until: Moment | None
+    ) -> Input:
+        """The view for a session and the players that the filters may pass; itself if that is everything."""
 
 
 class StoreInput:

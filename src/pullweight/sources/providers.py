@@ -16,7 +16,7 @@ def provided(inputs: Sequence[Input]) -> tuple[list[Sequence[Input]], Sequence[I
 
     matches, rest = riot.claim(inputs)
     tanks, rest = blitz.claim(rest)
-    elixir = [each for each in rest if is_table(each) and oracle.adapt([each])]
+    elixir = [each for each in rest if oracle.adapt([each])]
     games = [[view for view in views if view] for views in ([matches, oracle.adapt(elixir)], [tanks])]
     return [views for views in games if views], [
         each for each in rest if each not in elixir and not isinstance(each, StoreInput)

@@ -11,7 +11,7 @@ from pullweight.names import counted, listed, suggestion
 from pullweight.profile import BUILT_IN, Profile, ProfileLike, load_profile
 from pullweight.progress import log
 from pullweight.sources.assembly import assemble
-from pullweight.sources.claims import StoreInput, is_table
+from pullweight.sources.claims import SnapshotInput, StoreInput, is_table
 from pullweight.sources.files import open_inputs
 from pullweight.sources.inputs import Input, NamedInput, all_columns
 from pullweight.sources.providers import provided
@@ -74,7 +74,8 @@ class Source:
     ) -> None:
         chosen = None if profile is None else load_profile(profile)
         self.profile, self._inputs = _match(inputs_of(sources), chosen, snapshots)
-        for note in getattr(self._inputs[0], "notes", ()):
+        self._snapshots = self._inputs[0] if isinstance(self._inputs[0], SnapshotInput) else None
+        for note in self._snapshots.notes if self._snapshots else ():
             log.info("%s", note)
         self._carry = carry
         self._whole: Table | None = None
@@ -83,8 +84,11 @@ class Source:
     def whole(self) -> Table:
         """Every row; of snapshots, the careers."""
         if self._whole is None:
-            self._whole = assemble(self._inputs, self.profile, self._carry)
-            self._whole.fair_sample = getattr(self._inputs[0], "fair_sample", None)
+            # The fair sample is chosen by `sampled`, which would otherwise take a second reading.
+            self._whole = assemble(
+                self._inputs, self.profile, [*self._carry, *(["sampled"] if self._snapshots else ())]
+            )
+            self._whole.fair_sample = self._snapshots.fair_sample if self._snapshots else None
         return self._whole
 
     @property
@@ -98,7 +102,7 @@ class Source:
         """The rows that pass the filters, or the session's. A store reads only the players that they name."""
         values = Selection.of(where, since, until).where
         first = self._inputs[0]
-        scoped = first.scoped(values, session, until) if hasattr(first, "scoped") else first
+        scoped = self._snapshots.scoped(values, session, until) if self._snapshots else first
         if session is not None and scoped is first:
             raise UsageError(
                 "A session is the difference between snapshots of Blitz totals, which this input does not hold. "

@@ -30,7 +30,7 @@ from pullweight.sources.blitz.period import Period
 from pullweight.sources.blitz.replies import Replies, read_replies
 from pullweight.sources.blitz.sessions import played_in
 from pullweight.sources.blitz.stored import StoredTanks
-from pullweight.sources.claims import Claim, StoreInput
+from pullweight.sources.claims import Claim, SnapshotInput, StoreInput
 from pullweight.sources.inputs import FrameInput, Input, all_columns, all_pieces
 from pullweight.sources.values import typed
 from pullweight.table import Need, Needs, Piece, Rows
@@ -114,7 +114,7 @@ class _Details:
 
 
 @dataclass(frozen=True)
-class Snapshots:
+class Snapshots(SnapshotInput):
     """The newest row of each player and tank or, with a `period`, what they added in it."""
 
     tables: Sequence[Input]

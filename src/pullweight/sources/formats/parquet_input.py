@@ -9,13 +9,12 @@ from typing import Self
 import polars as pl
 
 from pullweight.sources.cells.spelling import Spelling
-from pullweight.sources.formats.row_groups import regrouped
+from pullweight.sources.formats import row_groups
 from pullweight.sources.inputs import FileInput, needed_columns
 from pullweight.sources.values import typed
 from pullweight.table import Needs, Piece, Rows
 from pullweight.table.pieces import BATCH_ROWS
 
-# Writers' row groups are mostly a power of two, or much smaller than this.
 PIECE_ROWS = BATCH_ROWS
 _MANY_COLUMNS = 32
 
@@ -44,10 +43,14 @@ class ParquetInput(FileInput):
         return 8 * self._height * len(self._schema) if self.content.size > 1 << 16 else 4 * self.content.size
 
     def pieces(self, needs: Needs) -> list[Piece]:
-        self._copy = self._copy or regrouped(self.content, len(self.columns))
+        heights = row_groups.group_heights(self.content)
+        if heights and self.content.size > len(heights) * row_groups.LARGEST_GROUP_BYTES:
+            self._copy, heights = self._copy or row_groups.regrouped(self.content), None
         columns = needed_columns(self.columns, needs)
         rows = PIECE_ROWS if len(self.columns) <= _MANY_COLUMNS else PIECE_ROWS // 2
-        return [partial(self._load, needs, columns, start, rows) for start in range(0, self._height or 1, rows)]
+        return [
+            partial(self._load, needs, columns, *span) for span in row_groups.spans(heights or [self._height], rows)
+        ]
 
     def load_together(self, files: Sequence[Self], needs: Needs) -> Rows | None:
         with suppress(pl.exceptions.PolarsError, OSError):

@@ -1,5 +1,6 @@
-"""Parquet files whose row groups are too large to stream: Polars holds a whole group to read any row of it."""
+"""The row groups of a Parquet file. Polars holds a whole group to read any row of it."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pullweight.errors import InputError
@@ -8,35 +9,54 @@ from pullweight.sources.formats.content import Content
 from pullweight.table.pieces import BATCH_ROWS
 
 LARGEST_GROUP_BYTES = 200 << 20
-# About what a footer spends on one column of one group, and at most on a column's name and type.
-_FOOTER_BYTES_PER_CHUNK = 120
-_FOOTER_BYTES_PER_COLUMN = 600
+# For a smaller file, importing PyArrow costs more than knowing the groups saves.
+LARGE_FILE_BYTES = 32 << 20
 
 
-def regrouped(content: Content, width: int) -> Path | None:
-    """A temporary copy in small groups, if the file needs one. PyArrow can stream a group."""
-    if content.gzipped or content.size <= LARGEST_GROUP_BYTES:
+def group_heights(content: Content) -> list[int] | None:
+    """How many rows each group of a large file has."""
+    if content.gzipped or content.size <= LARGE_FILE_BYTES:
         return None
-    footer = int.from_bytes(content.read(content.size - 8)[:4], "little")
-    likely_groups = (footer / width - _FOOTER_BYTES_PER_COLUMN) / _FOOTER_BYTES_PER_CHUNK
-    if content.size <= likely_groups * LARGEST_GROUP_BYTES / 2:
-        return None
-    return _rewritten(content)
-
-
-def _rewritten(content: Content) -> Path | None:
     import pyarrow
     from pyarrow import parquet
 
     try:
-        with parquet.ParquetFile(content.path, buffer_size=1 << 20, pre_buffer=False) as file:
-            if content.size <= file.num_row_groups * LARGEST_GROUP_BYTES:
-                return None
-            log.info("Copying %s to a temporary file, because its row groups are too large to stream.", content.label)
-            path = content.scratch_path()
-            with parquet.ParquetWriter(path, file.schema_arrow, use_dictionary=False, write_statistics=False) as copy:
-                for batch in file.iter_batches(BATCH_ROWS):
-                    copy.write_batch(batch)
+        footer = parquet.read_metadata(content.path)
+    except (pyarrow.ArrowException, OSError):
+        raise content.unreadable("Parquet") from None
+    return [footer.row_group(index).num_rows for index in range(footer.num_row_groups)]
+
+
+def spans(heights: Sequence[int], most: int) -> Iterator[tuple[int, int]]:
+    """The start and height of pieces of at most `most` rows. Each is whole groups, or lies within one."""
+    start = held = 0
+    for height in heights:
+        if held and held + height > most:
+            yield start, held
+            start, held = start + held, 0
+        if height <= most:
+            held += height
+            continue
+        yield from ((start + offset, min(most, height - offset)) for offset in range(0, height, most))
+        start += height
+    if held or not start:
+        yield start, held
+
+
+def regrouped(content: Content) -> Path:
+    """A temporary copy in groups of `BATCH_ROWS`. PyArrow can stream a group."""
+    import pyarrow
+    from pyarrow import parquet
+
+    log.info("Copying %s to a temporary file, because its row groups are too large to stream.", content.label)
+    path = content.scratch_path()
+    try:
+        with (
+            parquet.ParquetFile(content.path, buffer_size=1 << 20, pre_buffer=False) as file,
+            parquet.ParquetWriter(path, file.schema_arrow, use_dictionary=False, write_statistics=False) as copy,
+        ):
+            for batch in file.iter_batches(BATCH_ROWS):
+                copy.write_batch(batch)
     except (pyarrow.ArrowException, OSError) as error:
         raise InputError(f"Cannot copy {content.label} to a temporary file: {error}") from None
     return path
