@@ -136,6 +136,14 @@ def test_filters_are_or_within_a_column_and_and_across_and_name_any_input_column
         table.filter({"rol": "top"})
 
 
+def test_an_input_column_is_read_at_most_once_more_for_filters(tmp_path):
+    ROWS.write_csv(tmp_path / "rows.csv")
+    table = pw.read(tmp_path / "rows.csv", profile=profile_for("k", team="team"))
+    assert len(table.filter({"role": "top"})) == 2
+    (tmp_path / "rows.csv").unlink()
+    assert (len(table.filter({"role": "bot"})), len(table.filter({"team": "A"})), len(table)) == (2, 3, 6)
+
+
 def test_dates_are_inclusive_and_in_utc():
     times = [datetime(2024, 1, day, hour, 59) for day in (1, 2, 3) for hour in (0, 23)]
     table = pw.read(ROWS.with_columns(date=pl.Series(times)), profile=profile_for("k", date="date"))

@@ -69,8 +69,10 @@ def _scored(scorer: Scorer, keys: Sequence[str], parts: bool, frame: pl.DataFram
 
 def _with_usual(sums: pl.DataFrame, by: Sequence[str], usual: Sequence[str]) -> pl.DataFrame:
     """Sum the rows that differ only in the usual columns."""
-    if len(np.unique(key_hashes([sums.get_column(key) for key in by]))) == sums.height:
+    several = pl.Series(key_hashes([sums.get_column(key) for key in by])).is_duplicated()
+    if not several.any():
         return sums
+    single, sums = sums.filter(~several), sums.filter(several)
     # Ties go to the first in the alphabet, so that row order does not matter.
     played = {f"played:{key}": pl.col("games").sum().over(*by, key) * pl.col(key).is_not_null() for key in usual}
     most_played = [
@@ -79,7 +81,7 @@ def _with_usual(sums: pl.DataFrame, by: Sequence[str], usual: Sequence[str]) -> 
     ]
     groups = sums.lazy().with_columns(**played).with_columns(most_played).group_by(by)
     query = groups.agg(*(pl.col(key).min() for key in usual), pl.exclude(*by, *usual, *played).sum())
-    return query.collect(engine="in-memory" if sums.height < _FEW_ROWS else "streaming")
+    return pl.concat([single, query.collect(engine="in-memory" if sums.height < _FEW_ROWS else "streaming")])
 
 
 def _means(sums: pl.DataFrame) -> pl.DataFrame:

@@ -67,18 +67,27 @@ class Selection:
         tests = [pl.lit(True)]
         for name, values in self.where.items():
             holders = _holders(name, profile, columns)
-            tests.append(pl.any_horizontal(_is_among(frame.get_column(holder), values) for holder in holders))
+            held = (frame.get_column(holder) for holder in holders if holder in frame)
+            tests.append(pl.any_horizontal(_is_among(column, values) for column in held))
         if self.since:
             tests.append(pl.col("date") >= self.since)
         if self.until:
             tests.append(pl.col("date") <= self.until)
         return frame.filter(tests)
 
+    def is_answered_by(self, frame: pl.DataFrame, profile: Profile, name: str) -> bool:
+        """Whether a canonical column that comes from the input column `name` has every value asked of it."""
+        keys = [key for key in TEXT_COLUMNS if fold(getattr(profile.columns, key) or "") == fold(name)]
+        wanted = _comparable(pl.Series(self.where.get(name, ()), dtype=pl.String))
+        return any(wanted.is_in(_comparable(frame.get_column(key).unique()).implode()).all() for key in keys)
+
     def why_empty(self, profile: Profile, columns: Sequence[str], frame: pl.DataFrame) -> str:
         """Say which filter matches none of the rows in `frame`."""
         for name, values in self.where.items():
             if Selection({name: values}, None, None).applied(profile, columns, frame).is_empty():
-                held = pl.concat(frame[holder].cast(pl.String) for holder in _holders(name, profile, columns))
+                held = pl.concat(
+                    frame[holder].cast(pl.String) for holder in _holders(name, profile, columns) if holder in frame
+                )
                 hint = suggestion(values[0], held.drop_nulls().unique().sort().head(20_000)) if values else ""
                 return f"No row has {name} = {' or '.join(map(repr, values))}.{hint}"
         dated = "date" in frame and frame["date"].count()

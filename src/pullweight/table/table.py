@@ -10,7 +10,7 @@ import polars as pl
 
 from pullweight import progress
 from pullweight.errors import InputError
-from pullweight.names import counted, fold
+from pullweight.names import counted, find_column, fold
 from pullweight.profile import Profile
 from pullweight.table.pieces import Piece, Rows, batches, in_threads, slices
 from pullweight.table.selection import Moment, Selection, Where
@@ -98,12 +98,27 @@ class Table:
         whole = self if self.unfiltered is None else self.unfiltered
         selections[-1].check(self.profile, whole.input_columns)
         fair_sample = None if _ABOUT_WHO & set(map(fold, wanted)) else self.fair_sample
-        if whole.reread and not set(wanted) <= set(whole.carried):
-            whole = whole.reread(wanted)
+        unread = [name for name in wanted if name not in whole.carried and not whole._shows(name, selections)]
+        unread = [name for name in unread if find_column(name, whole.input_columns)]
+        if whole.reread and unread:
+            # Kept, so that the next filter on these columns is quick.
+            again = whole.reread([*whole.carried, *unread])
+            whole.pieces, whole.carried = again.pieces, again.carried
+            whole.__dict__.pop("frame", None)
+            whole.__dict__.update({"frame": again.frame} if again.held else {})
         pieces = [partial(_filtered, piece, selections, self.profile, whole.input_columns) for piece in whole.pieces]
         return replace(
             whole, pieces=pieces, selections=selections, tally=None, unfiltered=whole, fair_sample=fair_sample
         )
+
+    @property
+    def held(self) -> bool:
+        """Whether the rows are in memory, so that `frame` costs nothing."""
+        return "frame" in self.__dict__
+
+    def _shows(self, name: str, selections: Sequence[Selection]) -> bool:
+        """Whether the canonical columns can answer the filters on `name`, without that input column."""
+        return self.held and all(each.is_answered_by(self.frame, self.profile, name) for each in selections)
 
     def map(self, work: Callable[[pl.DataFrame], Result], description: str) -> Iterator[Result]:
         """`work` of each batch of rows, in input order, on all cores."""
@@ -127,7 +142,7 @@ class Table:
             return
         if self.unfiltered is not None and len(self.unfiltered):
             whole = self.unfiltered
-            some_rows = whole.__dict__["frame"] if "frame" in whole.__dict__ else whole.pieces[0]().frame
+            some_rows = whole.frame if whole.held else whole.pieces[0]().frame
             raise InputError(self.selections[-1].why_empty(self.profile, self.input_columns, some_rows))
         raise InputError(f"The input has no rows to score{f': {tally}' if tally.left_out else ''}.")
 
