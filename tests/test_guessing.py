@@ -482,3 +482,11 @@ def test_figures_that_share_a_cell_are_taken_out(cells):
 def test_the_team_in_the_game_is_preferred_to_the_players_present_team():
     rows = PLAIN.with_columns(**{"player.team_id": col("player").hash() % 6, "team.id": col("team").rank("dense")})
     assert pw.guess_profile(rows).columns.team == "team.id"
+
+
+def test_totals_stay_totals_where_those_who_play_most_often_do_least():
+    random = np.random.default_rng(0)
+    games, innings = np.repeat([[2, 25, 60], [3, 6, 1]], 40, axis=1)
+    games = games + random.integers(3, size=120)
+    rows = {"player": [f"P{each}" for each in range(120)], "G": games, "W": random.binomial(games, 0.3)}
+    assert pw.guess_profile(rows | {"R": random.poisson(games * innings / 2)}).stats == {"r": "R"}

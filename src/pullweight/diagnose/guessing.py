@@ -35,10 +35,10 @@ class Guess:
 
     def profile(self) -> Profile:
         """The profile, or an `InputError` that names the gaps and their candidates. Doubts go to the log."""
-        for doubt in self.doubts:
-            log.info("%s", doubt)
         if self.gaps:
             raise InputError(" ".join(self.gaps))
+        for doubt in self.doubts:
+            log.info("%s", doubt)
         return parse_profile(self.toml)
 
 

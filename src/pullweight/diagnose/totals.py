@@ -9,7 +9,7 @@ from pullweight.diagnose.draft import Draft
 from pullweight.diagnose.grouping import share
 from pullweight.diagnose.leaks import GIVES_RESULT_AWAY
 from pullweight.diagnose.sheet import Column, Sheet
-from pullweight.stats.arrays import Floats
+from pullweight.stats.arrays import Flags, Floats
 
 
 class Totals(NamedTuple):
@@ -26,14 +26,23 @@ class Totals(NamedTuple):
         if column.mentions(v.RATE) or "/" in column.name or column.distinct.str.ends_with("%").any():
             return True
         whole = bool((values == values.round()).all())
-        many = games > games.mean()
-        if not (many.any() and values[many].any() and values[~many].any()):
+        growth = _growth(values, games, games > games.mean()) if len(games) else None
+        if growth is None:
             return not whole
-        more_games, more = (np.log(each[many].mean() / each[~many].mean()) for each in (games, values))
-        if more_games < 0.2:
-            return not whole
-        # Regulars also do more in each game, so averages grow somewhat too.
-        return bool(more / more_games < (0.3 if whole and values.mean() > 5 else 0 if whole else 0.85))
+        if not whole:
+            # Regulars also do more in each game, so averages grow somewhat too.
+            return growth < 0.85
+        # Relief pitchers play the most games and do little in each, but those with the fewest have small totals.
+        growth = max(growth, _growth(values, games, games > np.quantile(games, 0.1)) or growth)
+        return growth < (0.3 if values.mean() > 5 else 0)
+
+
+def _growth(values: Floats, games: Floats, many: Flags) -> float | None:
+    """The power of the games by which values grow from the other rows to the `many`; None if there is no telling."""
+    if not (values[many].any() and values[~many].any()):
+        return None
+    more_games, more = (np.log(each[many].mean() / each[~many].mean()) for each in (games, values))
+    return float(more / more_games) if more_games >= 0.2 else None
 
 
 def guess_totals(sheet: Sheet, draft: Draft) -> Totals | None:

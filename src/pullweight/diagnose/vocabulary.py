@@ -183,7 +183,7 @@ EXPERIENCE = "(total |avg |average )?(xp|exp|experience)"
 SUMMARY = (
     "rating|rtg|fantasy|fpts|(dk|fd|draft kings|fan duel) (points|pts)|game score|gm sc|^(pie|per|eff|pir|bpm|vorp|ws)$"
     "|^bps$|ict index|^kda( ratio)?$|^kd a$|impact|votes|grade|^[dt]d [23]$|(double|triple) doubles?"
-    "|(fp|dkp|fdp)$|^(dkp|fdp)|super coach|dream team|^dfs|^(af|sc|valuation|valoracion|efficiency)$"
+    "|(fp|dkp|fdp|war)$|^(dkp|fdp)|super coach|dream team|^dfs|^(af|sc|valuation|valoracion|efficiency)$"
 )
 RECORD = "max|maximum|best|longest|highest|most|record"
 RATE = (
