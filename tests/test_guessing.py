@@ -490,3 +490,12 @@ def test_totals_stay_totals_where_those_who_play_most_often_do_least():
     games = games + random.integers(3, size=120)
     rows = {"player": [f"P{each}" for each in range(120)], "G": games, "W": random.binomial(games, 0.3)}
     assert pw.guess_profile(rows | {"R": random.poisson(games * innings / 2)}).stats == {"r": "R"}
+
+
+def test_one_slip_does_not_turn_a_total_into_an_average():
+    random = np.random.default_rng(0)
+    games = random.integers(1, 60, 1000)
+    runs = random.poisson(4 * games**0.6).astype(float)
+    runs[0] = 3.79
+    rows = {"player": [f"P{each}" for each in range(1000)], "G": games, "W": random.binomial(games, 0.3), "R": runs}
+    assert pw.guess_profile(rows).stats == {"r": "R"}

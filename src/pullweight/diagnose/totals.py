@@ -25,7 +25,7 @@ class Totals(NamedTuple):
         values, games = values[known], self.games[known]
         if column.mentions(v.RATE) or "/" in column.name or column.distinct.str.ends_with("%").any():
             return True
-        whole = bool((values == values.round()).all())
+        whole = _is_whole(values)
         growth = _growth(values, games, games > games.mean()) if len(games) else None
         if growth is None:
             return not whole
@@ -35,6 +35,11 @@ class Totals(NamedTuple):
         # Relief pitchers play the most games and do little in each, but those with the fewest have small totals.
         growth = max(growth, _growth(values, games, games > np.quantile(games, 0.1)) or growth)
         return growth < (0.3 if values.mean() > 5 else 0)
+
+
+def _is_whole(values: Floats) -> bool:
+    """But for a few slips, as real files have."""
+    return share(values % 1 > 0) < 0.002
 
 
 def _growth(values: Floats, games: Floats, many: Flags) -> float | None:
@@ -95,5 +100,5 @@ def _counts(sheet: Sheet, names: tuple[str, ...]) -> list[Column]:
     return [
         column
         for column in sheet.called(names, "number")
-        if (column.numbers >= 0).any() and not (column.numbers < 0).any() and not (column.numbers % 1 > 0).any()
+        if (column.numbers >= 0).any() and not (column.numbers < 0).any() and _is_whole(column.numbers)
     ]
