@@ -60,6 +60,13 @@ def test_a_riot_match_is_scored_as_it_comes(client):
     pytest.fail("no match could be read")
 
 
+def test_oracles_elixir_rows_are_scored_as_they_come(client):
+    rows = pl.read_csv(max(real("lol/oracle").iterdir()), n_rows=12, infer_schema_length=None)
+    reply = client.post("/api/score", json=rows.to_dicts()).json()
+    assert reply["scores"] == as_json(model_of("wss").score(rows, per="row"))
+    assert reply["left_out"] == {"team totals": 2}
+
+
 def test_a_model_alone_scores_a_wargaming_reply_and_has_no_pages():
     totals = pw.simulate.tank_totals(players=80, tanks=2, tanks_per_player=2).rows
     model, reply = pw.fit(totals, "wn8"), blitz_rows.reply(blitz_rows.tank(1, 100), blitz_rows.tank(17, 50))

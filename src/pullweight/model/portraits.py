@@ -100,7 +100,7 @@ def _histogram(values: Floats, rows: pl.DataFrame) -> Curve:
     values, games = values[known], rows.get_column("games").to_numpy()[known]
     if not len(values):
         return dict.fromkeys(("start", "end", "share"), values)
-    low, high = np.quantile(values, _TAILS, method="inverted_cdf", weights=games)
+    low, high = np.quantile(values, _TAILS, method="inverted_cdf", weights=games if np.ptp(games) else None)
     count = int(np.clip(np.sqrt(len(values)), 6, _MOST_BINS))
     if low == high or np.array_equal(values, values.round()):
         step = max(1.0, np.ceil((high - low + 1) / count))
@@ -183,7 +183,7 @@ def _wn8(model: Model, cohort: int, rows: pl.DataFrame, values: Floats) -> list[
 
 def _usual_weights(model: Model, rows: pl.DataFrame) -> Floats:
     """The weights of a row with the most stats."""
-    weights = model.scorer.scores(rows.gather_every(rows.height // 200 + 1), explain=True).by_stat["weight"]
+    weights = model.scorer.scores(rows.gather_every(rows.height // 40 + 1), explain=True).by_stat["weight"]
     usual: Floats = np.nan_to_num(weights[:, np.isfinite(weights).sum(axis=0).argmax()])
     return usual
 

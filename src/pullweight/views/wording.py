@@ -24,7 +24,9 @@ def figure(value: float | None, decimals: int | None = None, *, signed: bool = F
     if value is None or value != value:
         return NOTHING
     text = shown(float(value), 0 if decimals is None and value == int(value) else decimals)
-    return f"+{text}" if signed and value > 0 and text.strip("0.") else text.replace("-", "\N{MINUS SIGN}")
+    if value < 0:
+        return text.replace("-", "\N{MINUS SIGN}")
+    return f"+{text}" if signed and text.strip("0.") else text
 
 
 def score_text(score: float | None, method: Method) -> str:
