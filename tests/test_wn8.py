@@ -104,7 +104,9 @@ def test_averages_can_be_saved_as_a_model(averages, tmp_path):
     assert pw.load(tmp_path / "model.json").score([at_ratios([1] * 5)])["score"].item() == pytest.approx(1565)
 
 
-@pytest.mark.parametrize("content", [b"[]", b"[1]", b'[{"tank_id": 1}]', b"[{", gzip.compress(b"[]" * 99)[:-9]])
+@pytest.mark.parametrize(
+    "content", [b"[]", b"[1]", b'[{"tank_id": 1}]', b"[{", gzip.compress(b"[]" * 99, mtime=0)[:-9]]
+)
 def test_a_bad_averages_file_is_refused(content, tmp_path):
     (tmp_path / "bad.json").write_bytes(content)
     with pytest.raises(pw.ModelError, match="averages"):
