@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from pullweight.stats.arrays import Ints
-from pullweight.stats.grouping import scrambled
+from pullweight.stats.grouping import lowest_hashes
 from pullweight.table.keys import id_numbers
 
 # Up to this many rows, every player is in the sample. Past it, only those whose ids hash lowest, so that the sample
@@ -13,6 +13,10 @@ WHOLE_ROWS = 500_000
 FEWEST_PLAYERS = 200
 
 HASH = "sample:hash"
+
+
+def _taken(frame: pl.DataFrame, rows: Ints) -> pl.DataFrame:
+    return frame if len(rows) == frame.height else frame[rows]
 
 
 class PlayerSample:
@@ -24,8 +28,9 @@ class PlayerSample:
 
     def add(self, frame: pl.DataFrame) -> None:
         self._rows_seen += frame.height
-        self._parts.append(self._low(frame, scrambled(id_numbers(frame.get_column("player")).to_numpy())))
-        if sum(len(hashes) for _, hashes in self._parts) > 3 * self._rows_when_trimmed // 2:
+        rows, hashes = lowest_hashes(id_numbers(frame.get_column("player")).to_numpy(), self._highest)
+        self._parts.append((_taken(frame, rows), hashes))
+        if sum(len(hashes) for _, hashes in self._parts) > 2 * self._rows_when_trimmed:
             self.trim()
 
     def absorb(self, other: "PlayerSample") -> None:
@@ -58,4 +63,4 @@ class PlayerSample:
 
     def _low(self, frame: pl.DataFrame, hashes: Ints) -> tuple[pl.DataFrame, Ints]:
         wanted = np.flatnonzero(hashes <= self._highest)
-        return (frame, hashes) if len(wanted) == len(hashes) else (frame[wanted], hashes[wanted])
+        return _taken(frame, wanted), hashes[wanted]

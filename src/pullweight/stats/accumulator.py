@@ -13,7 +13,7 @@ from pullweight.stats.moments import Moments
 from pullweight.stats.row_blocks import row_blocks
 
 # Rows are sorted by group a block at a time. Small blocks stay in cache; large ones visit each group less often.
-_BLOCK_ROWS_A_GROUP = 56
+_BLOCK_ROWS_A_GROUP = 52
 
 
 class Accumulator:

@@ -21,6 +21,23 @@ def scrambled(keys: Ints) -> Ints:
     return (keys.view(np.uint64) * _GOLDEN_RATIO).view(np.int64)
 
 
+def lowest_hashes(keys: Ints, highest: int) -> tuple[Ints, Ints]:
+    """The rows whose `scrambled` key is at most `highest`, and those hashes."""
+    rows = np.empty(len(keys), np.int32)
+    rows = rows[: _find_low.over(len(keys))(read_only(keys), highest, rows)]
+    return rows, scrambled(keys[rows])
+
+
+@Loop
+def _find_low(keys: Ints, highest: int, rows: Ints) -> int:
+    found = 0
+    for row in range(len(keys)):
+        if np.int64(np.uint64(keys[row]) * _GOLDEN_RATIO) <= highest:
+            rows[found] = row
+            found += 1
+    return found
+
+
 class Grouper:
     """Gives each distinct 64-bit key a code, counting up from 0 in order of first appearance.
 

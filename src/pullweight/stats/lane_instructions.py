@@ -83,6 +83,10 @@ def _splat(builder: Any, value: Any) -> Any:
     return _shuffled(builder, first, first, [0] * WIDTH)
 
 
+def _from_integers(builder: Any, value: Any) -> Any:
+    return builder.sitofp(builder.bitcast(value, ir.VectorType(ir.IntType(64), WIDTH)), _VECTOR)
+
+
 def _total_of(builder: Any, value: Any) -> Any:
     for half in (4, 2, 1):
         value = builder.fadd(value, _shuffled(builder, value, value, [lane ^ half for lane in range(WIDTH)]))
@@ -116,6 +120,7 @@ _define(lanes.load, "array index", _LANES, _load)
 _define(lanes.store, "array index lanes", types.none, _store)
 _define(lanes.prefetch, "array index", types.none, _prefetch)
 _define(lanes.splat, "number", _LANES, _splat)
+_define(lanes.from_integers, "lanes", _LANES, _from_integers)
 _define(lanes.total_of, "lanes", types.float64, _total_of)
 _define(lanes.transpose, "array index index array index index", types.none, _transpose)
 _define(lanes.lesser, "lanes lanes", _LANES, _choice("<"))
@@ -123,4 +128,5 @@ _define(lanes.greater, "lanes lanes", _LANES, _choice(">"))
 _define(lanes.where_known, "lanes lanes", _LANES, _where_known)
 _define(operator.add, "lanes lanes", _LANES, _arithmetic("fadd"))
 _define(operator.sub, "lanes lanes", _LANES, _arithmetic("fsub"))
+_define(operator.truediv, "lanes lanes", _LANES, _arithmetic("fdiv"))
 _define(operator.mul, "lanes lanes", _LANES, _arithmetic("fmul"))

@@ -30,6 +30,11 @@ def splat(value: float) -> Floats:
     return np.full(WIDTH, value)
 
 
+def from_integers(lanes: Floats) -> Floats:
+    """The values of lanes whose bits are those of 64-bit integers."""
+    return lanes.view(np.int64).astype(np.float64)
+
+
 def total_of(lanes: Floats) -> float:
     return float(np.add.reduce(lanes))
 

@@ -73,7 +73,7 @@ def add_rows(
     products for p = 1, which are symmetric, only those with k >= i are sure to be gathered.
     """
     variables, width, degree, pairwise = len(gaps), bounds.shape[2], products.shape[1], powers.shape[2] > 1
-    sums, by = np.zeros((2 * degree + 1, width)), np.zeros(variables)
+    sums, by = np.zeros((2 * degree + 3, width)), np.zeros(variables)
     flat = tile.ravel()
 
     def cross(left: int, k: int, block: int, count: int, target: Floats, at: int) -> None:
@@ -92,6 +92,20 @@ def add_rows(
         store(target, at + 2 * width, c)
         store(target, at + 3 * width, d)
         store(target, at + 4 * width, e)
+
+    def sum_three_powers(p: int, block: int, count: int) -> None:
+        """Powers p to p + 2 at once, for those that no product needs."""
+        a = b = c = splat(0.0)
+        for j in range(count):
+            at, u = (_TERM * TILE_ROWS + j) * width + block, load(flat, (_U * TILE_ROWS + j) * width + block)
+            lowest = load(flat, at) * u
+            second = lowest * u
+            third = second * u
+            a, b, c = a + lowest, b + second, c + third
+            store(flat, at, third)
+        store(sums, p * width + block, a)
+        store(sums, (p + 1) * width + block, b)
+        store(sums, (p + 2) * width + block, c)
 
     def exponent(value: float) -> int:
         return np.float64(value).view(np.int64) >> 52  # type: ignore[return-value]
@@ -147,7 +161,10 @@ def add_rows(
 
             for block in range(0, width, WIDTH):
                 for p in range(2 * degree + 1):
-                    if p > 0 if pairwise else p > 1 and degree > 1:
+                    if not pairwise and p > max(degree, 2):
+                        if (p - max(degree, 2)) % 3 == 1:
+                            sum_three_powers(p, block, count)
+                    elif p > 0 if pairwise else p > 1 and degree > 1:
                         total = splat(0.0)
                         for j in range(count):
                             at = (_TERM * TILE_ROWS + j) * width + block

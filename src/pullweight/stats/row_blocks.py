@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pullweight.stats.arrays import Flags, Floats, read_only
 from pullweight.stats.compiled import Loop
-from pullweight.stats.lanes import WIDTH, transpose
+from pullweight.stats.lanes import WIDTH, from_integers, load, prefetch, store, transpose
 
 # A block of this many values stays in a core's own cache.
 _BLOCK_VALUES = 100_000
@@ -16,6 +16,7 @@ _BLOCK_VALUES = 100_000
 _COLUMNS_AT_ONCE = 16
 # Reading a little of every column in turn keeps the most memory requests in flight.
 _ROWS_AT_ONCE = 32
+_AHEAD = 64
 
 
 def row_blocks(totals: Sequence[NDArray[Any]], games: Floats, fewest_rows: int = 0) -> Iterator[tuple[slice, Floats]]:
@@ -48,16 +49,18 @@ def _lay_out(
     """
     means = np.zeros(_COLUMNS_AT_ONCE * _ROWS_AT_ONCE)
     for row in range(0, len(games), _ROWS_AT_ONCE):
-        count, source, own = min(_ROWS_AT_ONCE, len(games) - row), np.uint64(start + row), np.uint64(row)
+        count = min(_ROWS_AT_ONCE, len(games) - row)
         for k in range(len(whole)):
-            column, line = columns[k], np.uint64(k * _ROWS_AT_ONCE)
-            if whole[k]:
-                integers = column.view(np.int64)
-                for j in range(np.uint64(count)):
-                    means[line + j] = integers[source + j] / games[own + j]
-            else:
-                for j in range(np.uint64(count)):
-                    means[line + j] = column[source + j] / games[own + j]
+            column, line = columns[k], k * _ROWS_AT_ONCE
+            if count < _ROWS_AT_ONCE:
+                for j in range(count):
+                    total = column.view(np.int64)[start + row + j] if whole[k] else column[start + row + j]
+                    means[line + j] = total / games[row + j]
+                continue
+            for j in range(0, _ROWS_AT_ONCE, WIDTH):
+                totals = load(column, start + row + j)
+                prefetch(column, start + row + j + _AHEAD)
+                store(means, line + j, (from_integers(totals) if whole[k] else totals) / load(games, row + j))
         for j in range(0, count, WIDTH):
             for k in range((len(whole) - 1) // WIDTH * WIDTH, -1, -WIDTH):
                 at = (row + j) * variables + first + k

@@ -17,6 +17,7 @@ from pullweight.table.pieces import Rows
 
 # Players are not among these, as two nicknames can differ by case alone.
 _TYPED_BY_HAND = ("team", "side", "role", "league")
+_FEW_ROWS = 1_000
 
 
 class Plan:
@@ -124,7 +125,7 @@ def _in_commonest_case(column: pl.Series) -> pl.Series | None:
     """`Red` and `RED` as one value. None if no values differ by case alone."""
     if column.dtype != pl.String or not column.count():
         return None
-    spellings = column.unique().drop_nulls().to_list()
+    spellings = set((column if len(column) < _FEW_ROWS else column.unique()).to_list()) - {None}
     if len(set(map(str.lower, spellings))) == len(spellings):
         return None
     counts = column.drop_nulls().rename("spelling").value_counts().sort("count", "spelling")

@@ -139,7 +139,7 @@ def _sample(whole: Table, shown: pl.DataFrame) -> pl.DataFrame:
 def _rated(rows: pl.DataFrame, whole: Table) -> pl.DataFrame:
     """With the `rating`, `low` and `high` after each game, if the data can be rated."""
     columns = whole.profile.columns
-    if columns.game and columns.team and columns.date:
+    if columns.game and (columns.team or columns.side) and columns.date:
         from pullweight.rating import rate
 
         with suppress(PullweightError):

@@ -1,5 +1,7 @@
 """Names and ids. `NA` is a region and `None` a nickname, so far fewer spellings mean "missing" than in a number."""
 
+import re
+
 import numpy as np
 import polars as pl
 
@@ -11,11 +13,15 @@ _SUSPECT = pl.Series(_NO_TEXT + _NO_NUMBER).implode()
 _INVISIBLE = "\u200b\ufeff"
 # Padding, double and no-break spaces, the traces of a float, and accents stored apart from their letters.
 _UNTIDY = rf"^\s|\s$|  |\.0+$|[eE]\+|[\xa0\u0300-\u036f\u1160-\u11ff\u3099\u309a{_INVISIBLE}]"
+_FEW_CELLS = 128
 _ROUNDED = "is an id that lost its last digits on its way through a number. Export the data again with ids as text."
 
 
 def texts(cells: pl.Series, *, are_ids: bool) -> pl.Series:
     """Trimmed text, in which 17.0 is the id 17."""
+    # For a game's worth of cells, each call into Polars costs more than the work.
+    if len(cells) <= _FEW_CELLS and not any(_is_odd(cell) for cell in set(cells.to_list()) - {None}):
+        return cells
     distinct = few_distinct(cells)
     telling = cells if distinct is None else distinct
     if not _is_plain(telling) and telling.str.contains(_UNTIDY).any():
@@ -28,6 +34,10 @@ def texts(cells: pl.Series, *, are_ids: bool) -> pl.Series:
     others = telling.filter(~telling.is_in(_SUSPECT))
     numbered = len(others) and others.str.contains("^[0-9]+$").all()
     return cells.replace(_NO_TEXT + _NO_NUMBER if numbered else _NO_TEXT, None)
+
+
+def _is_odd(cell: str) -> bool:
+    return cell in _NO_TEXT or cell in _NO_NUMBER or re.search(_UNTIDY, cell) is not None
 
 
 def _is_plain(cells: pl.Series) -> bool:
