@@ -31,7 +31,7 @@ def loaded(frame):
     return database
 
 
-def fit_times(frame, profile, method, database, repeats=3):
+def fit_times(frame, profile, method, database, repeats=5):
     plan = [*profile["stats"], "wins"], {"wss": 1, "kitscore": 3}[method], any(frame.null_count().row(0))
     pw.fit(frame.head(100_000), method, profile=profile | {"min_rows": 2})
     jobs = {
@@ -42,7 +42,7 @@ def fit_times(frame, profile, method, database, repeats=3):
     return best_times(jobs, repeats)
 
 
-def score_times(frame, profile, database, repeats=3):
+def score_times(frame, profile, database, repeats=5):
     model = pw.fit(frame, profile=profile)
     coefficients = peers.coefficients(model).cast({"tank_id": frame.schema["tank_id"]})
     database.register("given", coefficients)

@@ -5,18 +5,15 @@ import polars as pl
 
 from pullweight.stats.arrays import Ints
 from pullweight.stats.grouping import lowest_hashes
-from pullweight.table.keys import id_numbers
+from pullweight.table.keys import id_numbers, taken
 
 # Up to this many rows, every player is in the sample. Past it, only those whose ids hash lowest, so that the sample
 # does not depend on how the rows were ordered or divided.
 WHOLE_ROWS = 500_000
 FEWEST_PLAYERS = 200
+_GLANCE_ROWS = 50_000
 
 HASH = "sample:hash"
-
-
-def _taken(frame: pl.DataFrame, rows: Ints) -> pl.DataFrame:
-    return frame if len(rows) == frame.height else frame[rows]
 
 
 class PlayerSample:
@@ -28,8 +25,13 @@ class PlayerSample:
 
     def add(self, frame: pl.DataFrame) -> None:
         self._rows_seen += frame.height
-        rows, hashes = lowest_hashes(id_numbers(frame.get_column("player")).to_numpy(), self._highest)
-        self._parts.append((_taken(frame, rows), hashes))
+        ids = id_numbers(frame.get_column("player")).to_numpy()
+        if self._rows_seen > WHOLE_ROWS and not self._rows_when_trimmed:
+            # Any rows give a safe threshold, and a first one spares copying most of the batch.
+            for some in (ids[:_GLANCE_ROWS], ids):
+                self._lower_threshold(lowest_hashes(some, self._highest)[1])
+        rows, hashes = lowest_hashes(ids, self._highest)
+        self._parts.append((taken(frame, rows), hashes))
         if sum(len(hashes) for _, hashes in self._parts) > 2 * self._rows_when_trimmed:
             self.trim()
 
@@ -48,19 +50,17 @@ class PlayerSample:
         """Let go of the players who can no longer be in the sample."""
         if self._rows_seen <= WHOLE_ROWS:
             return
-        ordered = np.concatenate([hashes for _, hashes in self._parts])
-        ordered.sort()
+        self._lower_threshold(np.concatenate([hashes for _, hashes in self._parts]))
+        kept = [np.flatnonzero(hashes <= self._highest) for _, hashes in self._parts]
+        frames = [taken(frame, rows) for (frame, _), rows in zip(self._parts, kept, strict=True)]
+        hashes = np.concatenate([hashes[rows] for (_, hashes), rows in zip(self._parts, kept, strict=True)])
+        self._parts = [(pl.concat(frames, how="vertical_relaxed", rechunk=True), hashes)]
+        self._rows_when_trimmed = len(hashes)
+
+    def _lower_threshold(self, hashes: Ints) -> None:
+        ordered = np.sort(hashes)
         starts = np.flatnonzero(ordered[1:] != ordered[:-1]) + 1
         players = max(FEWEST_PLAYERS, int(np.searchsorted(starts, self._most_rows, "right")))
         players = min(self._most_players, players if len(ordered) > self._most_rows else len(starts) + 1)
         if players <= len(starts):
             self._highest = min(self._highest, int(ordered[starts[players - 1]]) - 1)
-        # Large parts are cut down one by one, since joining them first would copy them.
-        parts = [self._low(*part) if len(part[1]) > self._most_rows else part for part in self._parts]
-        frame = pl.concat([frame for frame, _ in parts], how="vertical_relaxed", rechunk=True)
-        self._parts = [self._low(frame, np.concatenate([hashes for _, hashes in parts]))]
-        self._rows_when_trimmed = len(self._parts[0][1])
-
-    def _low(self, frame: pl.DataFrame, hashes: Ints) -> tuple[pl.DataFrame, Ints]:
-        wanted = np.flatnonzero(hashes <= self._highest)
-        return _taken(frame, wanted), hashes[wanted]

@@ -15,7 +15,7 @@ from pullweight.ranking.scorer import Scorer, column, unscored, whole_games
 from pullweight.stats.arrays import Floats, Ints, ratio
 from pullweight.stats.grouping import Grouper
 from pullweight.table import Table
-from pullweight.table.keys import key_hashes
+from pullweight.table.keys import key_hashes, taken
 
 _FEW_ROWS = 50_000
 
@@ -36,7 +36,7 @@ def mean_scores(scorer: Scorer, table: Table, by: Sequence[str], usual: Sequence
     lacking: Counter[str] = Counter()
     for batch in table.map(partial(_scored, scorer, [*by, *usual], parts), "Scoring"):
         totals = totals or Grouper(len(batch.names))
-        keys.append(batch.keys[totals.codes(batch.hashes, batch.games, batch.figures)[1]])
+        keys.append(taken(batch.keys, totals.codes(batch.hashes, batch.games, batch.figures)[1]))
         lacking += batch.lacking
 
     why = "; ".join(f"{count:,} because {reason}" for reason, count in lacking.most_common())

@@ -36,6 +36,15 @@ def numbers(column: pl.Series) -> NDArray[Any]:
     return (column if column.dtype == pl.Int64 and not column.has_nulls() else column.cast(pl.Float64)).to_numpy()
 
 
+def taken(frame: pl.DataFrame, rows: Ints) -> pl.DataFrame:
+    """Some rows, given in order. Plain numbers go through NumPy, as Polars' threads may have to wait for a core."""
+    if len(rows) == frame.height:
+        return frame
+    if all(each.dtype in (pl.Int64, pl.Float64) and not each.has_nulls() and each.n_chunks() == 1 for each in frame):
+        return pl.DataFrame([pl.Series(each.name, each.to_numpy().take(rows)) for each in frame])
+    return frame[rows]
+
+
 def per_game(frame: pl.DataFrame, columns: Sequence[str]) -> Floats:
     """[column, row]: stats or the outcome divided by the row's games, with NaN for missing values."""
     result, games = np.empty((len(columns), frame.height)), frame.get_column("games").to_numpy()
