@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from pullweight.errors import ModelError, UsageError
 from pullweight.methods.cohorts import Cohorts
 from pullweight.profile import Profile
+from pullweight.profile.sheep import SheepSection
 from pullweight.stats.arrays import Floats, Ints
 from pullweight.table import stat_column
 from pullweight.table.keys import per_game
@@ -107,6 +109,7 @@ class Method(ABC):
     rounds_rows: ClassVar[bool] = False
     picks_best: ClassVar[bool] = True
     """Whether the highest score may be called the best player of a game or series."""
+    reads_sheep_section: ClassVar[bool] = False
     degree: int = 1
     """Of the polynomials in the stats."""
 
@@ -121,6 +124,11 @@ class Method(ABC):
     def stats(self) -> list[str]:
         """The stats that the tables of `Scores` are about."""
         return list(self.profile.stats)
+
+    @cached_property
+    def input_profile(self) -> Profile:
+        """The profile without what this method does not read. The Sheep score's columns are the dearest to work out."""
+        return self.profile if self.reads_sheep_section else structs.replace(self.profile, sheep=SheepSection())
 
     def values(self, frame: pl.DataFrame) -> Floats:
         """[stat, row]: the values of `stats` per game. One that is not the profile's is the outcome."""

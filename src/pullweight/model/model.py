@@ -107,7 +107,7 @@ class Model:
 
     def suited(self, data: Any) -> Table:
         """`data` as a table that this model can score."""
-        table = as_table(data, self.profile)
+        table = as_table(data, self.method.input_profile)
         ours, theirs = self.profile, table.profile
         if theirs is ours:
             return table

@@ -21,6 +21,7 @@ import polars as pl
 from msgspec.structs import replace
 
 from pullweight.errors import PullweightError
+from pullweight.methods import Method
 from pullweight.model import Model
 from pullweight.names import find_column
 from pullweight.profile import Profile
@@ -89,14 +90,13 @@ def _has_provider(fields: Sequence[str]) -> bool:
     return bool(views)
 
 
-def _for_batches(profile: Profile, fields: Sequence[str], method: str) -> Profile:
+def _for_batches(profile: Profile, fields: Sequence[str], method: Method) -> Profile:
     """Two requests may use one game id, so each request's number goes before it."""
     if game := profile.columns.game:
         if column := find_column(game, fields):
             game = '"{}"'.format(column.replace('"', '""'))
         profile = replace(profile, columns=replace(profile.columns, game=f"\"{_REQUEST}\" || ':' || ({game})"))
-    # The Sheep score's columns are the dearest to work out, and no other method reads them.
-    return profile if method == "sheep" else replace(profile, sheep=SheepSection())
+    return profile if method.reads_sheep_section else replace(profile, sheep=SheepSection())
 
 
 class _Shape:
@@ -179,7 +179,7 @@ class Batcher:
         with suppress(PullweightError):
             if len(fields) <= _MOST_FIELDS and not (find_column(_REQUEST, fields) or _has_provider(fields)):
                 usual = plan_for(self._profile, fields)
-                profile = _for_batches(self._profile, fields, self._scorer.method.name)
+                profile = _for_batches(self._profile, fields, self._scorer.method)
                 batched = plan_for(profile, [*fields, _REQUEST], carry=[_REQUEST])
                 return _Shape(batched, fields, set(usual.needs.values())) if usual.fits and batched.fits else None
         return None

@@ -37,6 +37,7 @@ class _Keeper:
 
 class Sheep(Method):
     name = "sheep"
+    reads_sheep_section = True
     title = "Sheep score"
     measures = "A grade from 0 to 10: each stat's place in the cohort, with weak ones partly forgiven in a good game."
     standing = "grade"

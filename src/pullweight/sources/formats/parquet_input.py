@@ -40,7 +40,8 @@ class ParquetInput(FileInput):
 
     @property
     def size(self) -> int:
-        return 8 * self._height * len(self._schema) if self.content.size > 1 << 16 else 4 * self.content.size
+        # Counting a small file's rows would cost as much as reading them.
+        return 8 * self._height * len(self._schema) if self.content.size > 1 << 19 else 4 * self.content.size
 
     def pieces(self, needs: Needs) -> list[Piece]:
         heights = row_groups.group_heights(self.content)
