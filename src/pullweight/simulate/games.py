@@ -1,9 +1,11 @@
 """A five-a-side league with the columns of the `lol` profile."""
 
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from pullweight.errors import UsageError
 from pullweight.profile import load_profile
@@ -123,7 +125,7 @@ def league(teams: int = 10, games: int = 540, *, leagues: int = 1, seed: int = 0
         early = size * (0.7 * form + random.normal(size=player.shape))
         box[stat] = (early - early[:, ::-1]).round().astype(np.int64)
 
-    def spread(values: Floats | Ints) -> Floats | Ints:
+    def spread(values: NDArray[Any]) -> NDArray[Any]:
         return np.broadcast_to(values, form.shape).ravel()
 
     game, player, team = spread(np.arange(games)[:, None, None]), player.ravel(), player.ravel() // 5
