@@ -13,7 +13,7 @@ from pullweight.table.table import Tally
 
 # Input up to this size is read once and held. More is streamed on each pass.
 HELD_PIECES = 4
-HELD_ROWS = 3_000_000
+HELD_ROWS = 2_000_000
 
 
 def assemble(inputs: Sequence[Input], profile: Profile, carry: Sequence[str]) -> Table:
@@ -51,6 +51,7 @@ def _load_if_small(pieces: Sequence[Piece]) -> Rows | None:
     for rows in in_threads(operator.call, pieces):
         parts.append(rows)
         count += rows.frame.height
-        if count > HELD_ROWS or (len(parts) > 1 and count / len(parts) * len(pieces) > 4 * HELD_ROWS):
+        # Pieces are of about one size, so the first ones tell the total.
+        if count / len(parts) * len(pieces) > HELD_ROWS:
             return None
     return Rows.joined(parts)

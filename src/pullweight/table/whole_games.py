@@ -12,7 +12,6 @@ import numpy as np
 import polars as pl
 
 from pullweight import progress
-from pullweight.table import pieces as batching
 from pullweight.table.layout import ROW
 from pullweight.table.pieces import Piece, Rows, in_threads
 from pullweight.table.plan import Plan
@@ -86,7 +85,7 @@ def _regrouped(plan: Plan, pieces: Sequence[Piece]) -> list[Piece]:
             left_out, position = left_out + rows.left_out, position + frame.height
             advance(1)
         for rows in in_threads(lambda heap: plan.build(Rows(by_game.heap(heap))), sorted(by_game.heaps)):
-            by_position.add(rows.frame, rows.frame[ROW] // (_PIECES_A_HEAP * batching.BATCH_ROWS))
+            by_position.add(rows.frame, rows.frame[ROW] * heaps // position)
             left_out += rows.left_out
             advance(_PIECES_A_HEAP)
     nothing = partial(Rows, rows.frame.clear().drop(ROW), left_out)

@@ -16,7 +16,7 @@ from pullweight.table import Needs, Piece, Rows
 from pullweight.table.pieces import BATCH_ROWS
 
 PIECE_ROWS = BATCH_ROWS
-_MANY_COLUMNS = 32
+_MANY_COLUMNS = 20
 
 
 class ParquetInput(FileInput):
@@ -48,7 +48,7 @@ class ParquetInput(FileInput):
         if heights and self.content.size > len(heights) * row_groups.LARGEST_GROUP_BYTES:
             self._copy, heights = self._copy or row_groups.regrouped(self.content), None
         columns = needed_columns(self.columns, needs)
-        rows = PIECE_ROWS if len(self.columns) <= _MANY_COLUMNS else PIECE_ROWS // 2
+        rows = PIECE_ROWS if len(columns) <= _MANY_COLUMNS else PIECE_ROWS // 4
         return [
             partial(self._load, needs, columns, *span) for span in row_groups.spans(heights or [self._height], rows)
         ]
