@@ -138,6 +138,15 @@ def test_an_output_never_replaces_an_input(files):
     assert "would replace an input" in run("score", files / "*.csv", "-o", files / "games.csv").err
 
 
+@pytest.mark.parametrize("command", [("fit", "-o"), ("rate", "--save")])
+def test_a_saved_file_never_replaces_the_profile(files, tmp_path, command):
+    profile = tmp_path / "game.toml"
+    profile.write_text("kept")
+    finished = run(command[0], files / "games.csv", "--profile", profile, command[1], profile)
+    assert "would replace an input" in finished.err
+    assert profile.read_text() == "kept"
+
+
 def test_a_pipe_that_closes_early_is_no_error(files):
     command = [sys.executable, "-m", "pullweight", "score", files / "games.csv", "--per", "row", "--parts"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:

@@ -62,7 +62,7 @@ def rate(
     from pullweight.views.ratings import current_first, ratings_view
 
     check_output(output, [*files, str(state)])
-    check_output(save, files, table=False)
+    check_output(save, [*files, str(profile)], table=False)
     saved = rating.Ratings.load(state) if state else None
     data = load_data(files, profile or (saved.profile if saved else None), where, since, until)
     if saved:
