@@ -132,10 +132,10 @@ def _gather_on_cluster(method: Method, table: Table, workers: Cluster) -> Gather
 
 
 def _population(method: Method, baseline: Baseline, sample: pl.DataFrame) -> Population:
-    batches = list(in_threads(lambda batch: method.score(baseline, batch), slices(sample)))
+    results = list(in_threads(lambda batch: method.score(baseline, batch), slices(sample)))
     score, reason = (
-        np.concatenate([each.score for each in batches]),
-        np.concatenate([each.reason for each in batches]),
+        np.concatenate([each.score for each in results]),
+        np.concatenate([each.reason for each in results]),
     )
     scored = reason == Reason.NONE
     if not scored.any():

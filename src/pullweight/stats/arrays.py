@@ -23,6 +23,11 @@ def sums_by(groups: Ints, values: Floats) -> Floats:
     return np.bincount(groups, values).astype(np.float64, copy=False)
 
 
+def has_repeats(keys: NDArray[Any]) -> bool:
+    ordered = np.sort(keys)
+    return bool(np.any(ordered[1:] == ordered[:-1]))
+
+
 def ratio(top: Floats, bottom: Floats, otherwise: float = 0.0) -> Floats:
     """`top / bottom`, and `otherwise` where the bottom is not positive."""
     result = np.full(np.broadcast_shapes(top.shape, bottom.shape), otherwise)

@@ -51,11 +51,3 @@ def per_game(frame: pl.DataFrame, columns: Sequence[str]) -> Floats:
     for line, column in zip(result, columns, strict=True):
         np.divide(numbers(frame.get_column(column)), games, out=line)
     return result
-
-
-def matrix(frame: pl.DataFrame, columns: Sequence[str]) -> Floats:
-    """[column, row], with NaN for missing values."""
-    result = np.empty((len(columns), frame.height))
-    for line, column in zip(result, columns, strict=True):
-        line[:] = frame.get_column(column).to_numpy()
-    return result

@@ -104,8 +104,10 @@ class Table:
             # Kept, so that the next filter on these columns is quick.
             again = whole.reread([*whole.carried, *unread])
             whole.pieces, whole.carried = again.pieces, again.carried
-            whole.__dict__.pop("frame", None)
-            whole.__dict__.update({"frame": again.frame} if again.held else {})
+            if again.held:
+                whole.frame = again.frame
+            elif whole.held:
+                del whole.frame
         pieces = [partial(_filtered, piece, selections, self.profile, whole.input_columns) for piece in whole.pieces]
         return replace(
             whole, pieces=pieces, selections=selections, tally=None, unfiltered=whole, fair_sample=fair_sample

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from pullweight import progress
+from pullweight.stats.arrays import has_repeats
 from pullweight.table.layout import ROW
 from pullweight.table.pieces import Piece, Rows, in_threads
 from pullweight.table.plan import Plan
@@ -51,25 +52,20 @@ def _heads_to_pass_back(plan: Plan, pieces: Sequence[Piece]) -> list[pl.DataFram
         # Copied, because a slice would keep the whole piece in memory.
         return hashes, pickle.loads(pickle.dumps(frame.head(int(length))))
 
-    games: list[pl.Series] = []
+    games = []
     heads, last = [], None
     with progress.track("Finding the games", len(pieces)) as advance:
         for hashes, head in in_threads(survey, pieces):
             continues = head.height < len(hashes) and hashes[0] == last
             heads.append(head if continues else head.clear())
-            games.append(hashes[heads[-1].height :].unique())
+            games.append(hashes[heads[-1].height :].unique().to_numpy())
             last = hashes[-1] if len(hashes) else None
             # Looking now and then stops early on shuffled rows, at little cost in all.
-            if (len(games).bit_count() == 1 or len(games) == len(pieces)) and _any_repeat(games):
+            look = len(games).bit_count() == 1 or len(games) == len(pieces)
+            if look and has_repeats(np.concatenate(games)):
                 return None
             advance(1)
     return heads
-
-
-def _any_repeat(games: Sequence[pl.Series]) -> bool:
-    ordered = np.concatenate([each.to_numpy() for each in games])
-    ordered.sort()
-    return bool(np.any(ordered[1:] == ordered[:-1]))
 
 
 def _regrouped(plan: Plan, pieces: Sequence[Piece]) -> list[Piece]:

@@ -18,7 +18,7 @@ from pullweight.profile import Profile
 from pullweight.profile.sheep import SPLIT_COLUMN, term_column
 from pullweight.stats.arrays import Flags, Floats, Ints
 from pullweight.table import cohort_columns, stat_columns
-from pullweight.table.keys import matrix
+from pullweight.table.keys import per_game
 
 
 class _Keeper:
@@ -97,7 +97,7 @@ class Sheep(Method):
         period = Periods(baseline.labels["periods"], scales.period_starts).locate(frame)
 
         # Tables are [stat, row]. Flat arrays hold their `known` cells: those with both a value and a scale.
-        values, scale = matrix(frame, stat_columns(self.profile)), scales.scale_of[:, cohort]
+        values, scale = per_game(frame, stat_columns(self.profile)), scales.scale_of[:, cohort]
         known = (scale >= 0) & (cohort >= 0) & ~np.isnan(values)
         scale = scale[known]
         drift = scales.drift(scale, np.broadcast_to(period, known.shape)[known])
@@ -147,7 +147,7 @@ class Sheep(Method):
     def _terms(self, frame: pl.DataFrame, exotic: Flags) -> dict[str, Floats]:
         """What each row adds to its divisor. A term that it lacks adds nothing."""
         section = self.profile.sheep
-        outcome, *others = np.nan_to_num(matrix(frame, ["outcome", *map(term_column, section.terms)]))
+        outcome, *others = np.nan_to_num(per_game(frame, ["outcome", *map(term_column, section.terms)]))
         own = {"win": section.win * outcome, "exotic_pick": section.exotic_pick * exotic}
         return own | dict(zip(section.terms, others, strict=True))
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from pullweight import progress
 from pullweight.sources.blitz.fields import ACCOUNT, EMPTY, HOLLOW
-from pullweight.stats.arrays import Flags, Floats, Ints, read_only
+from pullweight.stats.arrays import Flags, Floats, Ints, has_repeats, read_only
 from pullweight.stats.compiled import Loop
 from pullweight.stats.grouping import Grouper, scrambled
 from pullweight.table import Piece
@@ -29,7 +29,7 @@ Bits = NDArray[np.uint8]
 
 def replaced(frame: pl.DataFrame) -> pl.Series | None:
     """For a frame with all the rows of its accounts: which are not the newest. None if no tank is there twice."""
-    if not _repeats(_keys(frame)):
+    if not has_repeats(_keys(frame)):
         return None
     flags = np.zeros(frame.height, bool)
     flags[_older(_ranks(frame, 0))] = True
@@ -73,14 +73,9 @@ def _keys(frame: pl.DataFrame) -> Ints:
     return keys
 
 
-def _repeats(keys: Ints) -> bool:
-    ordered = np.sort(keys)
-    return bool(np.any(ordered[1:] == ordered[:-1]))
-
-
 def _any_repeat(ids: Sequence[Piece]) -> bool:
     heaps = heaped(ids, lambda frame: pl.DataFrame({"key": _keys(frame)}), "key")
-    return any(_repeats(heap.get_column("key").to_numpy()) for heap in heaps())
+    return any(has_repeats(heap.get_column("key").to_numpy()) for heap in heaps())
 
 
 def _ranks(frame: pl.DataFrame, first_row: int) -> pl.DataFrame:
@@ -132,7 +127,7 @@ def _apart(ids: Sequence[Piece]) -> bool:
         if not frame.height:
             return _Extent(0, 0, keys)
         low, high = accounts.min(), accounts.max()
-        return None if _repeats(keys) else _Extent(low, high, keys[(accounts == low) | (accounts == high)])
+        return None if has_repeats(keys) else _Extent(low, high, keys[(accounts == low) | (accounts == high)])
 
     extents: list[_Extent] = []
     with progress.track("Finding the newest snapshots", len(ids)) as advance:
@@ -141,4 +136,4 @@ def _apart(ids: Sequence[Piece]) -> bool:
                 return False
             extents.append(extent)
             advance(1)
-    return not _repeats(np.concatenate([extent.edges for extent in extents]))
+    return not has_repeats(np.concatenate([extent.edges for extent in extents]))
