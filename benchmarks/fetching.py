@@ -15,7 +15,7 @@ import polars as pl
 import pullweight as pw
 from benchmarks.harness import report
 from pullweight.store import Store, StoreWriter
-from tests.stand_in import KEY, RiotStandIn, WargamingStandIn, busiest
+from tests.fetch.stand_in import KEY, RiotStandIn, WargamingStandIn, busiest
 
 LATENCY = 0.2
 SECONDS = 20

@@ -10,10 +10,10 @@ from isal import igzip
 
 import pullweight as pw
 from benchmarks.harness import best_times, real, report
-from pullweight.sources.files import open_inputs
-from pullweight.sources.inputs import all_pieces
-from pullweight.table import Need
-from pullweight.table.pieces import in_threads
+from pullweight.files.inputs import all_partitions
+from pullweight.files.paths import open_inputs
+from pullweight.table import ColumnRequest
+from pullweight.table.partitions import in_threads
 
 ROWS = 2_000_000
 STATS = [f"stat_{number}" for number in range(10)]
@@ -39,8 +39,10 @@ def box_scores(rows):
 
 
 def read(source, kinds):
-    pieces = all_pieces(open_inputs(source), {column: Need(column, kind) for column, kind in kinds.items()})
-    return list(in_threads(lambda piece: piece(), pieces))
+    partitions = all_partitions(
+        open_inputs(source), {column: ColumnRequest(column, kind) for column, kind in kinds.items()}
+    )
+    return list(in_threads(lambda partition: partition(), partitions))
 
 
 def compare(job, ours, bare, target=None):

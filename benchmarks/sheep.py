@@ -95,8 +95,8 @@ def buffs(table, trials=200):
     """
     damage = pl.col("stat:damage_per_minute")
     stat = {"damage_per_minute": table.profile.stats["damage_per_minute"]}
-    section = structs.replace(table.profile.sheep, weights={}, directions={}, skip_if_mostly_zero=())
-    profile = structs.replace(table.profile, stats=stat, min_stats=1, sheep=section)
+    section = table.profile.sections["sheep"] | {"weights": {}, "directions": {}, "skip_if_mostly_zero": []}
+    profile = structs.replace(table.profile, stats=stat, min_stats=1, sections={"sheep": section})
     recent = table.frame.filter(pl.col("date").dt.year() == 2023).sort("date", "game", "player")
     champions = recent.filter(pl.len().over("cohort:0", "cohort:1") >= 300).partition_by("cohort:0", "cohort:1")
     patch = {"period": pl.lit("new"), "date": pl.lit(recent["date"].max()).dt.offset_by("14d")}

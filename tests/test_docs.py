@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import pullweight as pw
-from pullweight import limits
+from pullweight.core import limits
 from tests.support import real, run
 
 ROOT = Path(__file__).parent.parent

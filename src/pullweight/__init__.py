@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pullweight import fetch, simulate
-    from pullweight.diagnose import check, guess_profile
-    from pullweight.errors import InputError, ModelError, ProfileError, PullweightError, UsageError
+    from pullweight.core.errors import InputError, ModelError, ProfileError, PullweightError, UsageError
+    from pullweight.diagnose.check.checking import check
+    from pullweight.diagnose.guess.guessing import guess_profile
     from pullweight.evaluation import Evaluation, evaluate
     from pullweight.model import Model, fit, load, merge
+    from pullweight.model.explanation import Explanation
     from pullweight.profile import Profile
-    from pullweight.ranking.explanation import Explanation
+    from pullweight.providers.reading import read
     from pullweight.rating import Ratings, rate
-    from pullweight.sources.reading import read
     from pullweight.table import Table
 
 __all__ = [
@@ -47,13 +48,13 @@ __all__ = [
 # Exports load on first use, so that `pullweight --help` does not wait for Polars.
 _HOMES = {
     "diagnose": ("check", "guess_profile"),
-    "errors": ("InputError", "ModelError", "ProfileError", "PullweightError", "UsageError"),
+    "core.errors": ("InputError", "ModelError", "ProfileError", "PullweightError", "UsageError"),
     "evaluation": ("Evaluation", "evaluate"),
     "model": ("Model", "fit", "load", "merge"),
     "profile": ("Profile",),
-    "ranking.explanation": ("Explanation",),
+    "model.explanation": ("Explanation",),
     "rating": ("Ratings", "rate"),
-    "sources.reading": ("read",),
+    "providers.reading": ("read",),
     "table": ("Table",),
 }
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from pullweight.cli.reporting import reporting, say
-from pullweight.errors import PullweightError
+from pullweight.core.errors import PullweightError
 
 # Each is a module of this package with a function, or a Typer group, of the same name.
 _COMMANDS = (

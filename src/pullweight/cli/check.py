@@ -17,7 +17,7 @@ def check(
     from pullweight.cli.loading import load_data
     from pullweight.cli.output import check_output, emit, show
     from pullweight.cli.reporting import say
-    from pullweight.diagnose import checking
+    from pullweight.diagnose.check import checking
     from pullweight.model import load
     from pullweight.views.checks import check_view, findings, overview
 

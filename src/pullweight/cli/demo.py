@@ -24,8 +24,8 @@ def demo(
     from pullweight import simulate
     from pullweight.cli.loading import fit_model
     from pullweight.cli.output import check_output, show
-    from pullweight.sources.reading import read
-    from pullweight.views.export import export
+    from pullweight.files.export import export
+    from pullweight.providers.reading import read
     from pullweight.views.terminal import explanation_view, scores_view
 
     check_output(output, [])

@@ -25,8 +25,8 @@ def explain(
     """Show where one player's score comes from, stat by stat."""
     from pullweight.cli.loading import fit_model, load_data, load_model
     from pullweight.cli.output import check_output, emit
-    from pullweight.extras import require
-    from pullweight.progress import log
+    from pullweight.core.extras import require
+    from pullweight.core.progress import log
     from pullweight.views.terminal import explanation_view
 
     check_output(output, [*files, str(model)])

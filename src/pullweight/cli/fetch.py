@@ -3,9 +3,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from pullweight.errors import UsageError
-from pullweight.names import counted
-from pullweight.progress import log
+from pullweight.core.errors import UsageError
+from pullweight.core.names import counted
+from pullweight.core.progress import log
 
 if TYPE_CHECKING:
     from pullweight.fetch import Fetched

@@ -17,7 +17,7 @@ def fit(
     """Fit a model and save it. The filters choose the sample."""
     from pullweight.cli.loading import fit_model, load_data
     from pullweight.cli.output import check_output
-    from pullweight.progress import log
+    from pullweight.core.progress import log
 
     check_output(output, [*files, str(profile)], table=False)
     data = load_data(files, profile, where, since, until, session)

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from pullweight.errors import UsageError
+from pullweight.core.errors import UsageError
+from pullweight.core.names import counted
+from pullweight.core.progress import log
 from pullweight.model import Model, fit, load
-from pullweight.names import counted
 from pullweight.profile import ProfileLike
-from pullweight.progress import log
-from pullweight.sources.reading import Source
+from pullweight.providers.reading import Source
 from pullweight.table import Table
 from pullweight.table.selection import Selection
 

@@ -12,7 +12,7 @@ def merge(
 ) -> None:
     """Merge WSS, KitScore or WN8 models into one."""
     from pullweight import model
-    from pullweight.progress import log
+    from pullweight.core.progress import log
 
     merged = model.merge(models)
     merged.save(output)

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from pullweight.errors import InputError, UsageError
+from pullweight.core.errors import InputError, UsageError
+from pullweight.core.names import counted
+from pullweight.core.progress import log
+from pullweight.files.export import Batches, export, write_csv, writer_for
+from pullweight.files.paths import data_files
 from pullweight.model import Model
-from pullweight.names import counted
-from pullweight.progress import log
-from pullweight.sources.files import data_files
-from pullweight.views.export import Batches, export, write_csv, writer_for
 
 if TYPE_CHECKING:
     from rich.console import RenderableType

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from pullweight.cli import options as o
-from pullweight.errors import UsageError
+from pullweight.core.errors import UsageError
 
 
 class Per(StrEnum):
@@ -58,7 +58,7 @@ def rate(
     from pullweight import rating
     from pullweight.cli.loading import load_data
     from pullweight.cli.output import check_output, emit
-    from pullweight.progress import log
+    from pullweight.core.progress import log
     from pullweight.views.ratings import current_first, ratings_view
 
     check_output(output, [*files, str(state)])

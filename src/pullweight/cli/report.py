@@ -20,14 +20,14 @@ def report(
     session: o.Session = None,
 ) -> None:
     """Write the pages as a static site that works offline. The filters choose the rows; the sample stays whole."""
-    from pullweight.extras import require
+    from pullweight.core.extras import require
 
     require("web")
     from pullweight.cli.loading import load_model
     from pullweight.cli.sites import Sites
-    from pullweight.errors import UsageError
-    from pullweight.names import counted
-    from pullweight.progress import log
+    from pullweight.core.errors import UsageError
+    from pullweight.core.names import counted
+    from pullweight.core.progress import log
     from pullweight.web.export import export_site
 
     folder = output.expanduser()

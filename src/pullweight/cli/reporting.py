@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from pullweight import progress
+from pullweight.core import progress
 from pullweight.views.text import printable
 
 # Jobs that end sooner show no progress.

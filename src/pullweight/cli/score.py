@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from pullweight.cli import options as o
-from pullweight.errors import UsageError
+from pullweight.core.errors import UsageError
 
 
 class Per(StrEnum):
@@ -33,7 +33,7 @@ def score(
     """Score players, series or rows. The filters choose the rows to total and show; the sample stays whole."""
     from pullweight.cli.loading import fit_model, load_data, load_model
     from pullweight.cli.output import check_output, emit, scores_on_screen
-    from pullweight.progress import log
+    from pullweight.core.progress import log
 
     on_cluster = cluster and per is Per.row and not top
     folder = output if on_cluster and output and output.suffix.lower() in ("", ".parquet") else None

@@ -31,15 +31,15 @@ def serve(
     session: o.Session = None,
 ) -> None:
     """Serve the pages and the HTTP API. A --model file is loaded again whenever it changes."""
-    from pullweight.extras import require
+    from pullweight.core.extras import require
 
     require("web")
     from threading import Event, Thread
 
     from pullweight.cli.loading import load_model
     from pullweight.cli.sites import Sites
-    from pullweight.errors import UsageError
-    from pullweight.progress import log
+    from pullweight.core.errors import UsageError
+    from pullweight.core.progress import log
     from pullweight.web.app import create_app, listening, run
     from pullweight.web.service import ModelFile, Service
     from pullweight.web.site import without_notes

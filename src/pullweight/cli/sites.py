@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pullweight.cli.loading import Data, fit_model, load_data
 from pullweight.model import Model
 from pullweight.profile import ProfileLike
-from pullweight.web.catalogue import SEASON_COLUMNS, Catalogue
 from pullweight.web.site import Site, with_other_methods
+from pullweight.web.site_data import SEASON_COLUMNS, SiteData
 
 
 @dataclass
@@ -21,7 +21,7 @@ class Sites:
     since: str | None
     until: str | None
     session: str | None
-    _catalogue: Catalogue | None = field(default=None, init=False)
+    _site_data: SiteData | None = field(default=None, init=False)
 
     def fitted(self, method: str | None, literal: bool, degree: int | None) -> Site:
         """With every method that suits the data, and the named one in front."""
@@ -29,22 +29,22 @@ class Sites:
         first = fit_model(data.whole, method, literal, degree)
         with ThreadPoolExecutor(1) as pool:
             # Rating the players keeps only one core busy.
-            catalogue = pool.submit(Catalogue, data.chosen, data.whole)
+            site_data = pool.submit(SiteData, data.chosen, data.whole)
             models = with_other_methods(first, data.whole)
-        site = Site(catalogue.result(), models)
+        site = Site(site_data.result(), models)
         data.report()
         return site
 
     def scored_by(self, model: Model) -> Site:
         """With a saved model alone. The files are read again only if its profile is a new one."""
-        catalogue = self._catalogue
-        if catalogue is None or not (self.profile or catalogue.source == model.profile):
+        site_data = self._site_data
+        if site_data is None or not (self.profile or site_data.source == model.profile):
             data = self._data(self.profile or model.profile)
             # Totals have no team-mates or opponents, so a store need not be read beyond the chosen players.
-            catalogue = Catalogue(data.chosen, data.chosen if data.chosen.profile.columns.games else data.whole)
+            site_data = SiteData(data.chosen, data.chosen if data.chosen.profile.columns.games else data.whole)
             data.report()
-        site = Site(catalogue, [model], saved_model=True)
-        self._catalogue = catalogue
+        site = Site(site_data, [model], saved_model=True)
+        self._site_data = site_data
         return site
 
     def _data(self, profile: ProfileLike | None) -> Data:

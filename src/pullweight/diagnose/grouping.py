@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from pullweight.stats.arrays import Flags, Floats, Ints, ratio
+from pullweight.core.arrays import Flags, Floats, Ints, ratio
 from pullweight.table.keys import key_hashes
 
 _FEWEST_PAIRS = 8

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from pullweight.diagnose import vocabulary as v
+from pullweight.core.arrays import Floats
 from pullweight.diagnose.grouping import Grouping, pearson, share
-from pullweight.stats.arrays import Floats
+from pullweight.diagnose.guess import vocabulary as v
 
 GIVES_RESULT_AWAY = "gives the result away"
 

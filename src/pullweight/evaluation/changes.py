@@ -7,9 +7,9 @@ also linked, with the other stats moving as they do among rows with the same res
 import numpy as np
 import polars as pl
 
+from pullweight.core.arrays import Floats, Ints, ratio, sums_by
 from pullweight.evaluation.intervals import combined
 from pullweight.evaluation.sample import Sample, codes_of
-from pullweight.stats.arrays import Floats, Ints, ratio, sums_by
 from pullweight.table import cohort_columns, stat_columns
 from pullweight.table.keys import per_game
 

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pullweight.errors import UsageError
+from pullweight.core.errors import UsageError
+from pullweight.core.names import counted, listed
 from pullweight.evaluation.advice import Advice
 from pullweight.evaluation.fairness import measure_result_dependence, measure_roles
 from pullweight.evaluation.farming import measure_farming
@@ -19,9 +20,8 @@ from pullweight.evaluation.reliability import measure_reliability
 from pullweight.evaluation.sample import Sample, draw_sample
 from pullweight.evaluation.scoring import HeldOut, held_out
 from pullweight.methods import METHODS, Method, Options, method_for
-from pullweight.names import counted, listed
 from pullweight.profile import Profile, ProfileLike
-from pullweight.sources.reading import as_table
+from pullweight.providers.reading import as_table
 from pullweight.table import Table
 
 

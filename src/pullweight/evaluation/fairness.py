@@ -4,11 +4,11 @@ from math import comb
 
 import numpy as np
 
+from pullweight.core.arrays import ratio
 from pullweight.evaluation.findings import Findings
 from pullweight.evaluation.intervals import Estimate, Groups, combined, crossed_correlation, few_teams
 from pullweight.evaluation.sample import FEWEST_GAMES, adjusted
 from pullweight.evaluation.scoring import HeldOut
-from pullweight.stats.arrays import ratio
 
 _TOP = 0.2
 _FEWEST_PER_ROLE = 10

@@ -4,13 +4,13 @@ from operator import itemgetter
 
 import numpy as np
 
-from pullweight import progress
+from pullweight.core import progress
+from pullweight.core.arrays import Floats, Ints, ratio
 from pullweight.evaluation.changes import CHANGES, Farmer
 from pullweight.evaluation.findings import Findings
 from pullweight.evaluation.intervals import Estimate, Groups, few_teams
 from pullweight.evaluation.sample import Sample
 from pullweight.evaluation.scoring import HeldOut, scored
-from pullweight.stats.arrays import Floats, Ints, ratio
 
 # Each measure is the largest gain from some of those changes.
 _MEASURES = {"farming": slice(0, 1), "farming_either_way": slice(0, 2), "farming_linked": slice(2, 4)}

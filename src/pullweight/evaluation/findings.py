@@ -6,9 +6,9 @@ from itertools import permutations
 import numpy as np
 import polars as pl
 
+from pullweight.core.arrays import Floats
 from pullweight.evaluation.intervals import Estimate
 from pullweight.evaluation.measures import CONTENDERS, MEASURES, WIN_RATE
-from pullweight.stats.arrays import Floats
 
 _TEXT, _NUMBER = pl.String(), pl.Float64()
 _INTERVAL = {"low": _NUMBER, "high": _NUMBER}

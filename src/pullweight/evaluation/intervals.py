@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from pullweight.stats.arrays import Floats, Ints, ratio
+from pullweight.core.arrays import Floats, Ints, ratio
 
 FEWEST_TEAMS = 5
 _MOST_GROUPS = 60

@@ -7,15 +7,15 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from pullweight import progress
-from pullweight.errors import InputError
+from pullweight.core import progress
+from pullweight.core.arrays import Flags, Floats, Ints
+from pullweight.core.errors import InputError
 from pullweight.evaluation.findings import Findings
 from pullweight.evaluation.intervals import combined, player_correlation
 from pullweight.evaluation.measures import RATING, WIN_RATE
 from pullweight.evaluation.sample import FEWEST_GAMES, Sample, adjusted, weight_for
 from pullweight.evaluation.scoring import TOO_FEW_TO_FIT, comparable, fitted, quietly, scored
 from pullweight.methods import Method
-from pullweight.stats.arrays import Flags, Floats, Ints
 from pullweight.table import Table
 
 _GAMES_PER_STRETCH = 30

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from pullweight.core.arrays import Floats, ratio
 from pullweight.evaluation.findings import Findings
 from pullweight.evaluation.intervals import combined, player_correlation
 from pullweight.evaluation.measures import TARGET_RELIABILITY
 from pullweight.evaluation.sample import FEWEST_GAMES, weight_for
 from pullweight.evaluation.scoring import HeldOut
-from pullweight.stats.arrays import Floats, ratio
 
 
 def measure_reliability(held: HeldOut, findings: Findings) -> None:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 import polars as pl
 
+from pullweight.core.arrays import Flags, Floats, Ints, ratio
 from pullweight.evaluation.intervals import combined, few_teams
 from pullweight.methods.sheep.periods import Periods
 from pullweight.model.sample import HASH, PlayerSample
 from pullweight.profile import Profile
-from pullweight.stats.arrays import Flags, Floats, Ints, ratio
 from pullweight.stats.shrinkage import fit_population
 from pullweight.table import Table, cohort_columns
 from pullweight.table.keys import per_game

@@ -9,15 +9,15 @@ from threading import get_ident
 import numpy as np
 import polars as pl
 
-from pullweight import progress
-from pullweight.errors import InputError
+from pullweight.core import progress
+from pullweight.core.arrays import Flags, Floats
+from pullweight.core.errors import InputError
 from pullweight.evaluation.findings import Findings
 from pullweight.evaluation.measures import WIN_RATE
 from pullweight.evaluation.sample import Sample
 from pullweight.methods import Method, Reason
-from pullweight.ranking.scorer import Scorer
-from pullweight.stats.arrays import Flags, Floats
-from pullweight.table.pieces import slices
+from pullweight.model.scorer import Scorer
+from pullweight.table.partitions import slices
 
 TOO_FEW_TO_FIT = "It scores too few rows: once the test games are set aside, its cohorts are too small or lack stats."
 
@@ -41,12 +41,12 @@ def fitted(method: Method, frame: pl.DataFrame) -> Scorer | str:
     """The method fitted on these rows, or why it cannot be."""
     if frame.is_empty():
         return TOO_FEW_TO_FIT
-    gatherer = method.gatherer()
+    partial_fit = method.partial_fit()
     try:
         for batch in slices(frame):
-            gatherer.add(batch)
+            partial_fit.add(batch)
         with quietly():
-            baseline = method.solve(method.merge([gatherer.result()]))
+            baseline = method.solve(method.merge([partial_fit.result()]))
     except InputError as error:
         return str(error)
     return Scorer(method, baseline) if len(baseline.cohorts) else TOO_FEW_TO_FIT

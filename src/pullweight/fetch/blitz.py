@@ -13,14 +13,14 @@ from typing import TypeVar
 import msgspec
 import polars as pl
 
-from pullweight.errors import UsageError
+from pullweight.core.errors import UsageError
+from pullweight.core.names import counted, listed
+from pullweight.core.progress import log, track
 from pullweight.fetch.errors import FetchError, Unavailable
 from pullweight.fetch.jobs import Client, Fetched, ahead, all_of
 from pullweight.fetch.sampling import Draw, blocks_in_use, shuffled
 from pullweight.fetch.snapshots import DAILY_SECONDS, Bookmark, Snapshot, snapshot_tables
 from pullweight.fetch.wargaming import IDS_IN_A_REQUEST, REGIONS, Account, Wargaming, region_named, region_of
-from pullweight.names import counted, listed
-from pullweight.progress import log, track
 from pullweight.store import Store
 from pullweight.store.tables import CLANS, VEHICLES
 

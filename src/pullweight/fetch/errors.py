@@ -1,6 +1,6 @@
 """How a fetch fails. No message holds a key, and no error is chained to one that might."""
 
-from pullweight.errors import PullweightError
+from pullweight.core.errors import PullweightError
 
 
 class FetchError(PullweightError):

@@ -14,7 +14,7 @@ import httpx
 import msgspec
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
-from pullweight.errors import UsageError
+from pullweight.core.errors import UsageError
 from pullweight.fetch.errors import FetchError, Throttled, Unavailable
 from pullweight.fetch.pace import Pace
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from pyrate_limiter import Limiter, Rate
 
-from pullweight.progress import log
+from pullweight.core.progress import log
 
 # The most requests allowed, by the window's length in seconds.
 Limits = Mapping[int, int]

@@ -11,13 +11,13 @@ from urllib.parse import quote
 import msgspec
 import polars as pl
 
-from pullweight.errors import UsageError
+from pullweight.core.errors import UsageError
+from pullweight.core.names import counted, listed
+from pullweight.core.progress import log, track
 from pullweight.fetch.errors import FetchError, Unavailable
 from pullweight.fetch.http import Http, Key, Reply, checked_url
 from pullweight.fetch.jobs import Client, Fetched, all_of
 from pullweight.fetch.pace import EVERY_METHOD, Limits, Pace
-from pullweight.names import counted, listed
-from pullweight.progress import log, track
 
 # Each route, and the servers whose matches it holds.
 ROUTES = {

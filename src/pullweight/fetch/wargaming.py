@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Struct, defstruct
 
-from pullweight.errors import UsageError
+from pullweight.core.errors import UsageError
 from pullweight.fetch.errors import FetchError, Throttled, Unavailable
 from pullweight.fetch.http import Http, Key, Reply, checked_url
 from pullweight.fetch.pace import Pace

@@ -2,9 +2,9 @@
 
 from importlib import import_module
 
-from pullweight.errors import UsageError
+from pullweight.core.errors import ProfileError, UsageError
+from pullweight.core.names import listed, suggestion
 from pullweight.methods.base import Baseline, Method, Options, Reason, Scores
-from pullweight.names import listed
 from pullweight.profile import Profile
 
 __all__ = ["METHODS", "Baseline", "Method", "Options", "Reason", "Scores", "method_class", "method_for"]
@@ -22,4 +22,7 @@ def method_class(name: str) -> type[Method]:
 
 def method_for(name: str, profile: Profile, options: Options) -> Method:
     """The named method, set up for a profile. It refuses a profile or options that it cannot work with."""
+    for section in profile.sections.keys() - METHODS.keys():
+        hint = suggestion(section, [*METHODS, *Profile.__struct_fields__])
+        raise ProfileError(f"The profile has the unknown section [{section[:200]}].{hint}")
     return method_class(name)(profile, options)

@@ -12,11 +12,10 @@ import polars as pl
 from msgspec import Struct, structs
 from numpy.typing import NDArray
 
-from pullweight.errors import ModelError, UsageError
+from pullweight.core.arrays import Floats, Ints
+from pullweight.core.errors import ModelError, UsageError
 from pullweight.methods.cohorts import Cohorts
 from pullweight.profile import Profile
-from pullweight.profile.sheep import SheepSection
-from pullweight.stats.arrays import Floats, Ints
 from pullweight.table import stat_column
 from pullweight.table.keys import per_game
 
@@ -85,7 +84,7 @@ class Scores:
     """On request: figures that explain the row as a whole."""
 
 
-class Gatherer(Protocol):
+class PartialFit(Protocol):
     """Sums up the batches of one thread or worker."""
 
     def add(self, frame: pl.DataFrame) -> None: ...
@@ -109,7 +108,6 @@ class Method(ABC):
     rounds_rows: ClassVar[bool] = False
     picks_best: ClassVar[bool] = True
     """Whether the highest score may be called the best player of a game or series."""
-    reads_sheep_section: ClassVar[bool] = False
     degree: int = 1
     """Of the polynomials in the stats."""
 
@@ -127,8 +125,9 @@ class Method(ABC):
 
     @cached_property
     def input_profile(self) -> Profile:
-        """The profile without what this method does not read. The Sheep score's columns are the dearest to work out."""
-        return self.profile if self.reads_sheep_section else structs.replace(self.profile, sheep=SheepSection())
+        """The profile without other methods' sections, whose columns would be worked out for nothing."""
+        own = {name: section for name, section in self.profile.sections.items() if name == self.name}
+        return self.profile if own == self.profile.sections else structs.replace(self.profile, sections=own)
 
     def values(self, frame: pl.DataFrame) -> Floats:
         """[stat, row]: the values of `stats` per game. One that is not the profile's is the outcome."""
@@ -138,7 +137,7 @@ class Method(ABC):
         """Raise `ModelError` if rows that were read by another profile, with the same stats, cannot be scored."""
 
     @abstractmethod
-    def gatherer(self) -> Gatherer: ...
+    def partial_fit(self) -> PartialFit: ...
 
     @abstractmethod
     def merge(self, summaries: Sequence[Any]) -> Any:

@@ -8,10 +8,10 @@ from functools import cached_property, lru_cache
 import numpy as np
 import polars as pl
 
-from pullweight.errors import InputError
-from pullweight.limits import MAX_COHORTS
-from pullweight.stats.arrays import Ints
-from pullweight.stats.grouping import Grouper
+from pullweight.core.arrays import Ints
+from pullweight.core.errors import InputError
+from pullweight.core.limits import MAX_COHORTS
+from pullweight.kernels.grouping import Grouper
 from pullweight.table.keys import key_hashes
 from pullweight.table.layout import ID_MARK
 

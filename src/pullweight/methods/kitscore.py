@@ -11,14 +11,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pullweight.errors import UsageError
-from pullweight.limits import MAX_DEGREE
+from pullweight.core.arrays import Floats, Ints, ratio
+from pullweight.core.errors import UsageError
+from pullweight.core.limits import MAX_DEGREE
+from pullweight.kernels.compiled import Loop
+from pullweight.kernels.simd import WIDTH, greater, lesser, load, padded, prefetch, splat, store, total_of, where_known
 from pullweight.methods.base import Baseline, Options, Reason, Scores
 from pullweight.methods.sums import CACHED_VALUES, ROWS_AHEAD, MomentMethod, Sums
 from pullweight.profile import Profile
-from pullweight.stats.arrays import Floats, Ints, ratio
-from pullweight.stats.compiled import Loop
-from pullweight.stats.lanes import WIDTH, greater, lesser, load, padded, prefetch, splat, store, total_of, where_known
 from pullweight.stats.polynomials import fit_polynomials
 from pullweight.table.keys import per_game
 
@@ -66,11 +66,11 @@ class KitScore(MomentMethod):
 
     def check(self, baseline: Baseline) -> None:
         baseline.expect(stats=(len(baseline.cohorts), POLYNOMIAL + self.degree + 1, len(self.stats)))
-        _in_lanes(baseline)
+        _simd_padded(baseline)
 
     def score(self, baseline: Baseline, frame: pl.DataFrame, *, explain: bool = False) -> Scores:
         cohort, reason, blocks = self.locate(baseline, frame)
-        stats, count = _in_lanes(baseline), len(self.stats)
+        stats, count = _simd_padded(baseline), len(self.stats)
         expected = np.empty(frame.height)
         predicted = np.full((frame.height if explain else 0, stats.shape[2]), np.nan)
         predict = _predict.over(count * frame.height)
@@ -103,7 +103,7 @@ class KitScore(MomentMethod):
         return scores
 
 
-def _in_lanes(baseline: Baseline) -> Floats:
+def _simd_padded(baseline: Baseline) -> Floats:
     """`stats`, padded with stats that are always missing."""
     if baseline.prepared is None:
         baseline.prepared = padded(baseline.arrays["stats"], np.nan)

@@ -8,14 +8,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pullweight.errors import InputError
-from pullweight.limits import MAX_SUMS_BYTES
+from pullweight.core.arrays import Flags, Floats, Ints
+from pullweight.core.errors import InputError
+from pullweight.core.limits import MAX_SUMS_BYTES
+from pullweight.kernels.row_blocks import row_blocks
 from pullweight.methods.base import Baseline, Method
 from pullweight.methods.cohorts import Cohorts, Family, Key, KeyCoder
 from pullweight.profile import Profile
-from pullweight.stats.arrays import Flags, Floats, Ints
 from pullweight.stats.moments import Moments, pool
-from pullweight.stats.row_blocks import row_blocks
 from pullweight.table import cohort_columns, stat_columns
 from pullweight.table.keys import numbers
 
@@ -37,7 +37,7 @@ class Sums:
     moments: Moments
 
 
-class SumsGatherer:
+class PartialSums:
     """Gathers `Sums` from canonical rows."""
 
     def __init__(self, profile: Profile, degree: int, weighted: bool) -> None:
@@ -84,8 +84,8 @@ class MomentMethod(Method):
 
     weighted = True
 
-    def gatherer(self) -> SumsGatherer:
-        return SumsGatherer(self.profile, self.degree, self.weighted)
+    def partial_fit(self) -> PartialSums:
+        return PartialSums(self.profile, self.degree, self.weighted)
 
     def merge(self, summaries: Sequence[Sums]) -> Sums:
         keys = sorted({key for sums in summaries for key in sums.keys})

@@ -9,10 +9,10 @@ expected. F, S and C count only as far as the damage bears them out.
 import numpy as np
 import polars as pl
 
-from pullweight.errors import InputError, UsageError
+from pullweight.core.errors import InputError, UsageError
+from pullweight.core.names import listed
 from pullweight.methods.base import Baseline, Options, Reason, Scores
 from pullweight.methods.sums import MomentMethod, Sums
-from pullweight.names import listed
 from pullweight.profile import Profile
 from pullweight.table import cohort_columns, stat_column
 from pullweight.table.keys import per_game

@@ -12,13 +12,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from pullweight.core.arrays import Floats, Ints, ratio
+from pullweight.core.names import listed
+from pullweight.kernels.compiled import Loop
+from pullweight.kernels.simd import WIDTH, load, padded, prefetch, splat, store, total_of, where_known
 from pullweight.methods.base import Baseline, Reason, Scores
 from pullweight.methods.sums import CACHED_VALUES, ROWS_AHEAD, MomentMethod, Sums
-from pullweight.names import listed
-from pullweight.stats.arrays import Floats, Ints, ratio
-from pullweight.stats.compiled import Loop
 from pullweight.stats.correlations import correlations, repaired
-from pullweight.stats.lanes import WIDTH, load, padded, prefetch, splat, store, total_of, where_known
 
 BORROWING_ROWS = 10
 # The lines of the baseline's `stats`, which is [cohort, line, stat].
@@ -63,11 +63,11 @@ class WSS(MomentMethod):
     def check(self, baseline: Baseline) -> None:
         cohorts, stats = len(baseline.cohorts), len(self.stats)
         baseline.expect(stats=(cohorts, 4, stats), correlations=(cohorts, stats, stats), deviation=(cohorts,))
-        _in_lanes(baseline)
+        _simd_padded(baseline)
 
     def score(self, baseline: Baseline, frame: pl.DataFrame, *, explain: bool = False) -> Scores:
         cohort, reason, blocks = self.locate(baseline, frame)
-        stats, among, count = *_in_lanes(baseline), len(self.stats)
+        stats, among, count = *_simd_padded(baseline), len(self.stats)
         score = np.empty(frame.height)
         z, weight = np.full((2, frame.height if explain else 0, stats.shape[2]), np.nan)
         score_rows = _score_rows.over(count * frame.height)
@@ -83,7 +83,7 @@ class WSS(MomentMethod):
         return scores
 
 
-def _in_lanes(baseline: Baseline) -> tuple[Floats, Floats]:
+def _simd_padded(baseline: Baseline) -> tuple[Floats, Floats]:
     """`stats` and `correlations`, padded with stats that are always missing and weigh nothing."""
     if baseline.prepared is None:
         stats = padded(baseline.arrays["stats"])

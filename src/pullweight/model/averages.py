@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from pullweight.errors import ModelError
+from pullweight.core.errors import ModelError
 from pullweight.methods import Baseline, Method, Options, method_for
 from pullweight.methods.cohorts import Cohorts
 from pullweight.methods.wn8 import STATS

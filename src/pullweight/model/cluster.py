@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 
-from pullweight import extras
-from pullweight.errors import UsageError
-from pullweight.table import Piece
-from pullweight.table.pieces import parallel_map
+from pullweight.core import extras
+from pullweight.core.errors import UsageError
+from pullweight.table import Partition
+from pullweight.table.partitions import parallel_map
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -18,7 +18,7 @@ CONNECT_SECONDS = 10
 WORKER_SECONDS = 60
 # Enough tasks to even out the workers' loads, each small enough to be cheap to do again.
 _TASKS_A_THREAD = 4
-_MOST_PIECES_A_TASK = 16
+_MOST_PARTITIONS_A_TASK = 16
 
 
 class Cluster:
@@ -26,10 +26,10 @@ class Cluster:
         self._client = client
         self._threads = sum(client.nthreads().values())
 
-    def shares(self, pieces: Sequence[Piece]) -> list[Sequence[Piece]]:
-        """The pieces in runs, one for each task."""
-        length = min(-(-len(pieces) // (_TASKS_A_THREAD * self._threads)), _MOST_PIECES_A_TASK)
-        return [pieces[start : start + length] for start in range(0, len(pieces), length)]
+    def shares(self, partitions: Sequence[Partition]) -> list[Sequence[Partition]]:
+        """The partitions in runs, one for each task."""
+        length = min(-(-len(partitions) // (_TASKS_A_THREAD * self._threads)), _MOST_PARTITIONS_A_TASK)
+        return [partitions[start : start + length] for start in range(0, len(partitions), length)]
 
     def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         """`work` of each item, in order. A task that is lost with its worker is done again by another."""

@@ -2,16 +2,17 @@
 
 import math
 import os
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
 
-from pullweight.documents import Array, Envelope, read_document, write_document
-from pullweight.errors import ModelError, PullweightError
+from pullweight.core.documents import Array, Envelope, read_document, write_document
+from pullweight.core.errors import ModelError, PullweightError
 from pullweight.methods import Baseline, Method, Options, method_for
 from pullweight.methods.cohorts import Cohorts, Key
 from pullweight.methods.sums import MomentMethod, Sums
-from pullweight.profile import Profile
+from pullweight.profile import load_profile, profile_keys
 from pullweight.stats.moments import Moments
 from pullweight.stats.shrinkage import NOBODY, Population
 
@@ -27,7 +28,7 @@ class _StoredSums(Struct):
 class _ModelFile(Envelope):
     method: str
     options: Options
-    profile: Profile
+    profile: dict[str, Any]
     notes: list[str]
     population: Population
     cohorts: list[Key]
@@ -49,7 +50,7 @@ def write_model(
         version=VERSION,
         method=method.name,
         options=method.options,
-        profile=method.profile,
+        profile=profile_keys(method.profile),
         notes=baseline.notes,
         population=population,
         cohorts=baseline.cohorts.keys,
@@ -64,7 +65,7 @@ def write_model(
 def read_model(path: str | os.PathLike[str]) -> tuple[Method, Baseline, Population, Sums | None]:
     stored = read_document(path, _ModelFile, FORMAT, VERSION)
     try:
-        method = method_for(stored.method, stored.profile, stored.options)
+        method = method_for(stored.method, load_profile(stored.profile), stored.options)
         if not 0 < len(stored.cohorts) == len(stored.cohort_rows) or not all(
             0 <= n < 1 << 62 for n in stored.cohort_rows
         ):

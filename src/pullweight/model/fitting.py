@@ -10,20 +10,20 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pullweight import progress
-from pullweight.errors import InputError, UsageError
+from pullweight.core import progress
+from pullweight.core.errors import InputError, UsageError
+from pullweight.kernels.grouping import Grouper
 from pullweight.methods import Baseline, Method, Options, Reason, method_for
 from pullweight.methods.sums import Sums
 from pullweight.model.cluster import Cluster, connected
 from pullweight.model.model import Model
 from pullweight.model.sample import HASH, PlayerSample
+from pullweight.model.scorer import unscored
 from pullweight.profile import ProfileLike, load_profile
-from pullweight.ranking.scorer import unscored
-from pullweight.sources.reading import as_table
-from pullweight.stats.grouping import Grouper
+from pullweight.providers.reading import as_table
 from pullweight.stats.shrinkage import Population, fit_population
-from pullweight.table import Piece, Table
-from pullweight.table.pieces import batches, in_threads, slices
+from pullweight.table import Partition, Table
+from pullweight.table.partitions import batches, in_threads, slices
 from pullweight.table.table import Tally
 
 # Enough to place a player to within about one percentile.
@@ -76,25 +76,25 @@ def solved(method: Method, summary: Any) -> Baseline:
 
 @dataclass
 class Gathered:
-    """What a pass over some pieces leaves."""
+    """What a pass over some partitions leaves."""
 
     summary: Any
     sample: PlayerSample
     tally: Tally
 
 
-def gather(method: Method, pieces: Sequence[Piece], carry_on: Callable[[], bool] = lambda: True) -> Gathered:
-    """Sum up some pieces in one thread. `carry_on` is asked after each."""
-    gatherer, sample, tally = method.gatherer(), PlayerSample(SAMPLED_PLAYERS, SAMPLED_ROWS), Tally()
-    for piece in pieces:
-        rows = piece()
+def gather(method: Method, partitions: Sequence[Partition], carry_on: Callable[[], bool] = lambda: True) -> Gathered:
+    """Sum up some partitions in one thread. `carry_on` is asked after each."""
+    partial_fit, sample, tally = method.partial_fit(), PlayerSample(SAMPLED_PLAYERS, SAMPLED_ROWS), Tally()
+    for partition in partitions:
+        rows = partition()
         tally += Tally.of(rows)
         for batch in batches(rows.frame):
-            gatherer.add(batch)
+            partial_fit.add(batch)
             sample.add(batch)
         if not carry_on():
             break
-    return Gathered(gatherer.result(), sample, tally)
+    return Gathered(partial_fit.result(), sample, tally)
 
 
 def combine(method: Method, parts: Sequence[Gathered]) -> Gathered:
@@ -105,9 +105,9 @@ def combine(method: Method, parts: Sequence[Gathered]) -> Gathered:
 
 
 def _gather_in_threads(method: Method, table: Table) -> Gathered:
-    threads = min(pl.thread_pool_size(), len(table.pieces))
+    threads = min(pl.thread_pool_size(), len(table.partitions))
     stop = threading.Event()
-    with progress.track("Fitting", len(table.pieces)) as advance:
+    with progress.track("Fitting", len(table.partitions)) as advance:
 
         def carry_on() -> bool:
             advance(1)
@@ -115,13 +115,13 @@ def _gather_in_threads(method: Method, table: Table) -> Gathered:
 
         def work(thread: int) -> Gathered:
             # A fixed share for each thread keeps even the rounding the same from run to run.
-            return gather(method, table.pieces[thread::threads], carry_on)
+            return gather(method, table.partitions[thread::threads], carry_on)
 
         return combine(method, list(in_threads(work, range(threads), stop)))
 
 
 def _gather_on_cluster(method: Method, table: Table, workers: Cluster) -> Gathered:
-    shares = workers.shares(table.pieces)
+    shares = workers.shares(table.partitions)
     parts: list[Gathered] = []
     with progress.track("Fitting", len(shares)) as advance:
         for part in workers.map(partial(gather, method), shares):

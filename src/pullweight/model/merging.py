@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 
-from pullweight.errors import ModelError, UsageError
+from pullweight.core.errors import ModelError, UsageError
 from pullweight.methods import Method
 from pullweight.methods.sums import MomentMethod
 from pullweight.model.fitting import solved

@@ -8,19 +8,19 @@ from typing import Any, Literal
 
 import polars as pl
 
-from pullweight.errors import ModelError, UsageError
+from pullweight.core.errors import ModelError, UsageError
+from pullweight.core.names import counted, listed
 from pullweight.methods import Baseline, Method
 from pullweight.methods.sums import Sums
 from pullweight.model.averages import holds_averages, read_averages
+from pullweight.model.explanation import Explanation, explain_rows
 from pullweight.model.file import read_model, write_model
-from pullweight.names import counted, listed
+from pullweight.model.lookup import rows_of
+from pullweight.model.players import leaderboard
+from pullweight.model.scorer import Scorer
+from pullweight.model.series import series_scores
 from pullweight.profile import Profile
-from pullweight.ranking.explanation import Explanation, explain_rows
-from pullweight.ranking.lookup import rows_of
-from pullweight.ranking.players import leaderboard
-from pullweight.ranking.scorer import Scorer
-from pullweight.ranking.series import series_scores
-from pullweight.sources.reading import as_table
+from pullweight.providers.reading import as_table
 from pullweight.stats.shrinkage import Population
 from pullweight.table import Table
 
@@ -86,7 +86,7 @@ class Model:
 
         `cluster` is a Dask client or a scheduler's address. Its workers must see the input and `folder` at these paths.
         """
-        from pullweight.model.partitions import write_partitions
+        from pullweight.model.score_folder import write_partitions
 
         write_partitions(self.scorer, self.suited(table), folder, parts, cluster)
 

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from pullweight.stats.arrays import Ints
-from pullweight.stats.grouping import lowest_hashes
+from pullweight.core.arrays import Ints
+from pullweight.kernels.grouping import lowest_hashes
 from pullweight.table.keys import id_numbers, taken
 
 # Up to this many rows, every player is in the sample. Past it, only those whose ids hash lowest, so that the sample

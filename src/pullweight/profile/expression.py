@@ -6,10 +6,10 @@ The grammar has only row-wise operations, so there is no way to write a query, a
 import re
 from typing import Literal, NamedTuple, NoReturn
 
-from pullweight.errors import ProfileError
-from pullweight.limits import MAX_EXPRESSION_DEPTH, MAX_EXPRESSION_TOKENS
+from pullweight.core.errors import ProfileError
+from pullweight.core.limits import MAX_EXPRESSION_DEPTH, MAX_EXPRESSION_TOKENS
 
-Kind = Literal["number", "text", "date", "outcome", "condition", "raw"]
+Kind = Literal["number", "text", "date", "outcome", "condition", "raw", "origin"]
 
 
 class Formula(NamedTuple):

@@ -7,18 +7,20 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
-from pullweight.errors import ProfileError
-from pullweight.limits import MAX_PROFILE_BYTES
-from pullweight.names import fold, listed, suggestion
+from pullweight.core.errors import ProfileError
+from pullweight.core.limits import MAX_PROFILE_BYTES
+from pullweight.core.names import fold, listed, suggestion
 from pullweight.profile.schema import Profile
 
 ProfileLike = Profile | Mapping[str, Any] | str | os.PathLike[str]
 
-_FOLDER = Path(__file__).parent.parent / "profiles"
+Schema = TypeVar("Schema", bound=msgspec.Struct)
+
+_FOLDER = Path(__file__).parent / "built_in"
 BUILT_IN = tuple(sorted(path.stem for path in _FOLDER.glob("*.toml")))
 
 
@@ -72,22 +74,55 @@ def _built_in(name: str) -> Profile:
     return parse_profile(built_in_text(name), name)
 
 
+def profile_keys(profile: Profile) -> dict[str, Any]:
+    """The mapping that `load_profile` turns into this profile, for storing."""
+    keys: dict[str, Any] = msgspec.to_builtins(msgspec.structs.replace(profile, sections={}))
+    return keys | profile.sections
+
+
+def read_section(profile: Profile, name: str, schema: type[Schema]) -> Schema:
+    """A method's section of the profile, checked against its schema."""
+    return _converted(profile.sections.get(name, {}), schema, "The profile", f"{name}.")
+
+
 def _validated(keys: Mapping[str, Any], origin: str) -> Profile:
-    with suppress(msgspec.ValidationError, UnicodeError):
-        return msgspec.convert(keys, Profile)
+    own = set(map(fold, Profile.__struct_fields__)) - {"sections"}
+    named = {key: value for key, value in keys.items() if isinstance(value, Mapping) and _folded(key) not in own}
+    # Without `columns` or `stats`, an unknown table is more likely one of them misspelt.
+    named = named if {"columns", "stats"} <= set(map(_folded, keys)) else {}
+    sections = {
+        _folded(name): {re.sub(r"[\s-]+", "_", str(key).strip().lower()): value for key, value in section.items()}
+        for name, section in named.items()
+        if section
+    }
+    profile = _converted({key: value for key, value in keys.items() if key not in named}, Profile, origin, "")
     try:
-        return msgspec.convert(_respelled(keys, Profile, ""), Profile, strict=False)
+        # As they would come back from a file, so that equal profiles compare equal.
+        return msgspec.structs.replace(profile, sections=msgspec.json.decode(msgspec.json.encode(sections)))
+    except (TypeError, ValueError) as error:
+        raise ProfileError(f"{origin} is not a valid profile: {error}") from None
+
+
+def _converted(keys: Mapping[str, Any], schema: type[Schema], origin: str, path: str) -> Schema:
+    with suppress(msgspec.ValidationError, UnicodeError):
+        return msgspec.convert(keys, schema)
+    try:
+        return msgspec.convert(_respelled(keys, schema, path), schema, strict=False)
     except (msgspec.ValidationError, ValueError) as error:
-        fault = str(error).replace("$.", "").replace("Object missing required field", "It needs the key")
+        fault = str(error).replace("$.", path).replace("Object missing required field", "It needs the key")
         raise ProfileError(f"{origin} is not a valid profile: {fault}") from None
+
+
+def _folded(key: object) -> str:
+    return fold(str(key).replace("-", "_"))
 
 
 def _respelled(keys: Mapping[Any, Any], section: type[msgspec.Struct], path: str) -> dict[str, Any]:
     """A section with its keys as the schema spells them, whatever their case and spacing."""
-    fields = {fold(field.encode_name): field for field in msgspec.structs.fields(section)}
+    fields = {fold(field.encode_name): field for field in msgspec.structs.fields(section) if field.name != "sections"}
     result: dict[str, Any] = {}
     for key, value in keys.items():
-        field = fields.get(fold(str(key).replace("-", "_")))
+        field = fields.get(_folded(key))
         if field is None:
             raise ValueError(_unknown_key(str(key), path, [field.encode_name for field in fields.values()]))
         name = field.encode_name

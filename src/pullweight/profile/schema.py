@@ -1,11 +1,11 @@
 """The keys of a profile. Every value that names a column can also be an expression."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct
 
-from pullweight.limits import MAX_COHORT_COLUMNS, MAX_STATS
-from pullweight.profile.sheep import SheepSection
+from pullweight.core.limits import MAX_COHORT_COLUMNS, MAX_STATS
+from pullweight.profile.expression import Formula
 
 
 class Columns(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -43,7 +43,8 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     min_rows: Annotated[int, Meta(ge=2, le=10**9)] = 30
     min_stats: Annotated[int, Meta(ge=1)] | None = None
     partners: tuple[tuple[str, str], ...] = ()
-    sheep: SheepSection = field(default_factory=SheepSection)
+    sections: dict[str, dict[str, Any]] = {}
+    """The TOML tables that are named after a method. Each method checks its own."""
 
     def __post_init__(self) -> None:
         if self.stats_needed > len(self.stats):
@@ -59,3 +60,13 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     def stats_needed(self) -> int:
         """How many stats a row must have to get a score."""
         return self.min_stats or (len(self.stats) + 1) // 2
+
+    def section_formulas(self) -> dict[str, Formula]:
+        """The columns that the table works out for methods: a section's `split` as text, and its `terms` as numbers."""
+        formulas = {}
+        for method, section in self.sections.items():
+            if isinstance(split := section.get("split"), str):
+                formulas[f"{method}.split"] = Formula(split, "text")
+            if isinstance(terms := section.get("terms"), dict):
+                formulas |= {f"{method}.terms.{name}": Formula(str(text), "number") for name, text in terms.items()}
+        return formulas

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pullweight.stats.arrays import Floats, Ints
+from pullweight.core.arrays import Floats, Ints
 
 Records = NDArray[np.void]
 

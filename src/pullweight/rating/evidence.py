@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 from msgspec import Struct
 
+from pullweight.core.arrays import Floats, Ints, ratio, sums_by
 from pullweight.profile import Profile
 from pullweight.rating.schedule import lineup_starts, numbered
-from pullweight.stats.arrays import Floats, Ints, ratio, sums_by
 from pullweight.table import cohort_columns, stat_columns
 
 # What a game's differences hold after the stats. The number of players lets sums of standings recover team totals.

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numba.extending import register_jitable
 
+from pullweight.core.arrays import Floats
+from pullweight.kernels.compiled import jit
 from pullweight.rating.beliefs import SURPRISE, Dynamics, Fixtures, Records, record_type
 from pullweight.rating.evidence import Evidence
-from pullweight.stats.arrays import Floats
-from pullweight.stats.compiled import jit
 
 # A player during one game.
 _ENTRANT = record_type(

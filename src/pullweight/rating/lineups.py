@@ -5,9 +5,9 @@ from datetime import datetime
 
 import polars as pl
 
-from pullweight.errors import UsageError
-from pullweight.names import listed, suggestion
-from pullweight.ranking.lookup import rows_of
+from pullweight.core.errors import UsageError
+from pullweight.core.names import listed, suggestion
+from pullweight.model.lookup import rows_of
 from pullweight.rating.schedule import row_schema
 from pullweight.rating.state import State
 from pullweight.table import Table

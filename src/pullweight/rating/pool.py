@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
+from pullweight.core.arrays import Floats
 from pullweight.rating.beliefs import LEAGUE, PLAYER, Fixtures, Records
 from pullweight.rating.schedule import lineup_starts, numbered
-from pullweight.stats.arrays import Floats
 
 _SECONDS_PER_DAY = 86_400
 

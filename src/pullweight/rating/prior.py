@@ -4,9 +4,9 @@ from math import sqrt
 
 import numpy as np
 
+from pullweight.core.arrays import Floats
 from pullweight.rating.beliefs import Dynamics
 from pullweight.rating.evidence import GAME_FEATURES, Evidence, Standards
-from pullweight.stats.arrays import Floats
 
 # These settings can be negative. Each has this prior standard deviation; the others have theirs on a log scale.
 SIGNED = {"debut": 0.7, "transfer": 0.15, "off_role": 0.5, "side_advantage": 0.25, "size_advantage": 0.7}

@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pullweight.errors import InputError, ModelError, UsageError
-from pullweight.names import counted, listed
+from pullweight.core.arrays import Floats
+from pullweight.core.errors import InputError, ModelError, UsageError
+from pullweight.core.names import counted, listed
+from pullweight.core.progress import log
+from pullweight.model.lookup import rows_of
 from pullweight.profile import Profile, ProfileLike
-from pullweight.progress import log
-from pullweight.ranking.lookup import rows_of
+from pullweight.providers.reading import as_table
 from pullweight.rating.evidence import GAME_FEATURES
 from pullweight.rating.lineups import lineup_rows
 from pullweight.rating.scale import Scale
 from pullweight.rating.schedule import game_heads, in_order, lineup_starts, rateable, row_schema
 from pullweight.rating.state import State, read_state, write_state
 from pullweight.rating.tuning import tune, walk_forward, win_probability
-from pullweight.sources.reading import as_table
-from pullweight.stats.arrays import Floats
 from pullweight.table import Table
 from pullweight.table.selection import Moment, moment
 

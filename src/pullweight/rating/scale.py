@@ -5,11 +5,11 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
+from pullweight.core.arrays import Floats
 from pullweight.rating.beliefs import TRACE, Dynamics, Records
 from pullweight.rating.filter import aged, level_variance
 from pullweight.rating.pool import Pool, days
 from pullweight.rating.tuning import Settings
-from pullweight.stats.arrays import Floats
 
 AVERAGE = 1500.0
 # Elo's scale: 400 points are odds of 10 to 1.

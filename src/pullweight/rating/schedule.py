@@ -3,11 +3,11 @@
 import numpy as np
 import polars as pl
 
-from pullweight.errors import InputError, ProfileError
-from pullweight.names import counted
+from pullweight.core.arrays import Ints
+from pullweight.core.errors import InputError, ProfileError
+from pullweight.core.names import counted
+from pullweight.core.progress import log
 from pullweight.profile import Profile
-from pullweight.progress import log
-from pullweight.stats.arrays import Ints
 from pullweight.table import Rows, Table, cohort_columns, stat_columns
 
 _TEXT = ("player", "name", "game", "team", "team_name", "side", "role", "league")

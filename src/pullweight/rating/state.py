@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pullweight.documents import Array, Envelope, read_document, write_document
-from pullweight.errors import ModelError
-from pullweight.profile import Profile
+from pullweight.core.arrays import Floats
+from pullweight.core.documents import Array, Envelope, read_document, write_document
+from pullweight.core.errors import ModelError, PullweightError
+from pullweight.profile import Profile, load_profile, profile_keys
 from pullweight.rating.beliefs import LEAGUE, PLAYER, Dynamics, Records
 from pullweight.rating.evidence import GAME_FEATURES
 from pullweight.rating.pool import Pool
 from pullweight.rating.prior import SIGNED
 from pullweight.rating.schedule import in_order, row_schema
 from pullweight.rating.tuning import Settings
-from pullweight.stats.arrays import Floats
 
 FORMAT = "pullweight rating state"
 VERSION = 1
@@ -51,7 +51,7 @@ class State:
 
 
 class _StateFile(Envelope):
-    profile: Profile
+    profile: dict[str, Any]
     settings: Settings
     player_ids: list[str]
     team_ids: list[str]
@@ -70,7 +70,7 @@ def write_state(path: str | os.PathLike[str], state: State, latest: pl.DataFrame
     document = _StateFile(
         format=FORMAT,
         version=VERSION,
-        profile=state.profile,
+        profile=profile_keys(state.profile),
         settings=state.settings,
         player_ids=pool.player_ids,
         team_ids=pool.team_ids,
@@ -91,15 +91,16 @@ def read_state(path: str | os.PathLike[str]) -> tuple[State, pl.DataFrame]:
     """The state before the latest games, and their ordered rows."""
     stored = read_document(path, _StateFile, FORMAT, VERSION)
     try:
+        profile = load_profile(stored.profile)
         players = _records(stored.players, PLAYER, len(stored.player_ids))
         leagues = _records(stored.leagues, LEAGUE, len(stored.league_ids))
         pool = Pool(stored.player_ids, stored.team_ids, stored.role_ids, stored.league_ids, players, leagues)
         roster = pl.DataFrame(stored.roster, schema=_ROSTER)
-        latest = in_order(pl.DataFrame(stored.latest, schema=row_schema(stored.profile)))
+        latest = in_order(pl.DataFrame(stored.latest, schema=row_schema(profile)))
         game_ids = pl.Series("game", stored.game_ids, pl.String)
-        state = State(stored.profile, stored.settings, pool, roster, game_ids)
+        state = State(profile, stored.settings, pool, roster, game_ids)
         _check(state, latest)
-    except (ModelError, KeyError, TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
+    except (PullweightError, KeyError, TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
         raise ModelError(f"{path} is damaged: its parts do not fit together.") from None
     return state, latest
 

@@ -8,16 +8,16 @@ import numpy as np
 import polars as pl
 from msgspec import Struct
 
+from pullweight.core.arrays import Floats
+from pullweight.core.progress import track
 from pullweight.profile import Profile
-from pullweight.progress import track
 from pullweight.rating.beliefs import TRACE, Dynamics, Records
 from pullweight.rating.evidence import Standards
 from pullweight.rating.filter import run
 from pullweight.rating.pool import Pool
 from pullweight.rating.prior import MARGIN_SIZE, PRIOR_GAMES, Prior
 from pullweight.rating.schedule import game_heads
-from pullweight.stats.arrays import Floats
-from pullweight.table.pieces import in_threads
+from pullweight.table.partitions import in_threads
 
 # More games than this barely change the settings, so only the latest are used.
 _MAX_GAMES = 50_000

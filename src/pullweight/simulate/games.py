@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pullweight.errors import UsageError
+from pullweight.core.arrays import Floats, Ints
+from pullweight.core.errors import UsageError
 from pullweight.profile import load_profile
 from pullweight.simulate.simulation import Simulation
-from pullweight.stats.arrays import Floats, Ints
 
 _ROLES = ("top", "jungle", "mid", "bot", "support")
 _CHAMPIONS = (

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from pullweight.errors import UsageError
+from pullweight.core.errors import UsageError
 from pullweight.profile import Columns, Profile
 from pullweight.simulate.simulation import Simulation
 
@@ -44,7 +44,7 @@ def tank_totals(
 
     A row has `battles` battles, or by default a skewed number with a median of 40. One seed always gives the same
     tanks, and the same players in them whatever the battles. Each `batch` has other players, so that any amount of
-    data can be made piece by piece.
+    data can be made partition by partition.
     """
     if players < 1 or not 1 <= tanks_per_player <= tanks or (battles is not None and battles < 1):
         raise UsageError("Simulated totals need a player, a battle, and from 1 to `tanks` tanks for each player.")

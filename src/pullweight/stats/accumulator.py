@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pullweight.stats import moment_kernel as kernel
-from pullweight.stats.arrays import Flags, Floats, Ints, read_only
-from pullweight.stats.lanes import WIDTH, aligned
+from pullweight.core.arrays import Flags, Floats, Ints, read_only
+from pullweight.kernels import moments as kernel
+from pullweight.kernels.row_blocks import row_blocks
+from pullweight.kernels.simd import WIDTH, aligned
 from pullweight.stats.moments import Moments
-from pullweight.stats.row_blocks import row_blocks
 
 # Rows are sorted by group a block at a time. Small blocks stay in cache; large ones visit each group less often.
 _BLOCK_ROWS_A_GROUP = 52

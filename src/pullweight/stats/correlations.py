@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pullweight.stats.arrays import Floats, ratio
+from pullweight.core.arrays import Floats, ratio
 from pullweight.stats.moments import Moments
 
 _SMALLEST_EIGENVALUE = 1e-6

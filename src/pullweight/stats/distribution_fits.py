@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pullweight.stats.arrays import Floats, Ints
-from pullweight.stats.distributions import FAMILIES, cdf
+from pullweight.core.arrays import Floats, Ints
+from pullweight.kernels.families import FAMILIES
+from pullweight.stats.distributions import cdf
 
 # Standardised values snap to this grid, so rounding error from units or row order cannot tip a choice.
 GRID = 2.0**-26
@@ -26,7 +27,7 @@ def fit_samples(samples: Sequence[Floats]) -> Fits:
     Each sample must be finite and hold at least two distinct values. Its fit depends on those values alone, not on
     their order or units or on the other samples, so batches can go to any thread or worker.
     """
-    from pullweight.stats.distribution_kernel import fit_families
+    from pullweight.kernels.distributions import fit_families
 
     sizes = np.array([len(sample) for sample in samples])
     bounds = np.concatenate([[0], sizes.cumsum()])

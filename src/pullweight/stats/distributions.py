@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from pullweight.stats.arrays import Floats, Ints
-
-FAMILIES = ("normal", "gamma", "lognormal", "beta", "burr")
-NORMAL, GAMMA, LOGNORMAL, BETA, BURR = range(len(FAMILIES))
+from pullweight.core.arrays import Floats, Ints
+from pullweight.kernels.families import BETA, FAMILIES, GAMMA, LOGNORMAL, NORMAL
 
 
 def cdf(families: Ints, parameters: Floats, which: Ints, x: Floats) -> Floats:

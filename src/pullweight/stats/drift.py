@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pullweight.stats.arrays import Flags, Floats, Ints, ratio
+from pullweight.core.arrays import Flags, Floats, Ints, ratio
 
 # The walk's clock counts games, not periods. A rarely seen cohort then follows the trend, and one game
 # hardly moves the level that it is graded against. Variances are shares of that within a period.

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pullweight.stats.arrays import Flags, Floats, Ints, ratio
+from pullweight.core.arrays import Flags, Floats, Ints, ratio
 
 # A spread this small beside the sum of squares it came from is rounding error.
 NEGLIGIBLE = 1e-11
@@ -94,7 +94,7 @@ class Moments:
 
 def pool(parts: Sequence[tuple[Moments, Ints, Ints]], groups: int) -> Moments:
     """Merge moments. In each part `(moments, sources, targets)`, group `sources[j]` goes into `targets[j]`."""
-    from pullweight.stats.shifting import add_moments
+    from pullweight.kernels.shifting import add_moments
 
     first = parts[0][0]
     pooled = Moments.empty(groups, first.variables, first.degree, any(part[0].pairwise for part in parts))

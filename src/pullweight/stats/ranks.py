@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pullweight.stats.arrays import Floats, Ints
+from pullweight.core.arrays import Floats, Ints
 
 # A sample with more distinct values keeps this many evenly ranked ones, which moves a mid-rank by at most 0.0005.
 MOST_STEPS = 1000

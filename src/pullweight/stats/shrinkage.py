@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from pullweight.stats.arrays import Floats, Ints, sums_by
+from pullweight.core.arrays import Floats, Ints, sums_by
 
 _Z_95 = 1.959963984540054
 _LEVELS = np.linspace(0, 1, 401)

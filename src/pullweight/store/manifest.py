@@ -9,8 +9,8 @@ from typing import Annotated, Any
 import msgspec
 import polars as pl
 
-from pullweight.documents import Envelope, read_document
-from pullweight.errors import ModelError
+from pullweight.core.documents import Envelope, read_document
+from pullweight.core.errors import ModelError
 from pullweight.store.tables import TABLES, StoredTable
 
 MANIFEST = "pullweight-store.json"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from pullweight.errors import InputError
+from pullweight.core.errors import InputError
 from pullweight.store.manifest import EVERYTHING, MANIFEST, Keys, Span, read_manifest, scan, spans
 from pullweight.store.tables import CLANS, MATCHES, NICKNAMES, SNAPSHOTS, TANKS, VEHICLES, StoredTable
 

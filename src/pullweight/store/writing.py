@@ -9,9 +9,9 @@ from typing import Any
 
 import polars as pl
 
-from pullweight.atomic import replacing
-from pullweight.documents import write_document
-from pullweight.errors import InputError, UsageError
+from pullweight.core.atomic import replacing
+from pullweight.core.documents import write_document
+from pullweight.core.errors import InputError, UsageError
 from pullweight.store.manifest import (
     FORMAT,
     MANIFEST,

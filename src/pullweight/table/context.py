@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from pullweight.errors import ProfileError
+from pullweight.core.errors import ProfileError
 from pullweight.profile import Profile
 
 OPPONENT, PARTNER, TEAM, GAME = "context:opponent", "context:partner", "context:team", "context:game"

@@ -7,11 +7,11 @@ from typing import Any
 
 import polars as pl
 
-from pullweight.errors import ProfileError
-from pullweight.names import find_column
+from pullweight.core.errors import ProfileError
+from pullweight.core.names import find_column
 from pullweight.profile.expression import Formula, Kind, Node, parse
 from pullweight.table import context
-from pullweight.table.pieces import Need
+from pullweight.table.partitions import ColumnRequest
 
 _NAN = float("nan")
 _MAX_NODES = 2_000
@@ -99,7 +99,7 @@ class Compiler:
 
     def __init__(self, columns: Collection[str]) -> None:
         self.columns = columns
-        self.needs: dict[str, Need] = {}
+        self.requests: dict[str, ColumnRequest] = {}
         self.context: set[str] = set()
         self.lookups: dict[str, pl.Expr] = {}
         """Columns that look at other rows of the game, each of which may use those before it."""
@@ -120,7 +120,7 @@ class Compiler:
 
     def column(self, name: str, kind: Kind) -> pl.Expr:
         name = find_column(name, self.columns) or name
-        self.needs[f"{kind}:{name}"] = Need(name, kind)
+        self.requests[f"{kind}:{name}"] = ColumnRequest(name, kind)
         return pl.col(f"{kind}:{name}")
 
     def value(self, node: Node, kind: Kind) -> pl.Expr:

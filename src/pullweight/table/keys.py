@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pullweight.stats.arrays import Floats, Ints
-from pullweight.stats.grouping import scrambled
+from pullweight.core.arrays import Floats, Ints
+from pullweight.kernels.grouping import scrambled
 
 
 def key_hashes(keys: Sequence[pl.Series]) -> Ints:

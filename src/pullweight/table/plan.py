@@ -6,14 +6,14 @@ from functools import lru_cache
 import msgspec
 import polars as pl
 
-from pullweight.errors import InputError, ProfileError
-from pullweight.names import find_column, suggestion
+from pullweight.core.errors import InputError, ProfileError
+from pullweight.core.names import find_column, suggestion
 from pullweight.profile import Profile
 from pullweight.profile.expression import Formula
 from pullweight.table.context import context_steps
 from pullweight.table.formulas import Compiler
 from pullweight.table.layout import ROW, TEXT_COLUMNS, cohort_columns, input_column, stat_column
-from pullweight.table.pieces import Rows
+from pullweight.table.partitions import Rows
 
 # Players are not among these, as two nicknames can differ by case alone.
 _TYPED_BY_HAND = ("team", "side", "role", "league")
@@ -21,7 +21,7 @@ _FEW_ROWS = 1_000
 
 
 class Plan:
-    """`needs` says what to read, and `build` makes canonical rows of it."""
+    """`requests` says what to read, and `build` makes canonical rows of it."""
 
     def __init__(self, profile: Profile, columns: Collection[str], carry: Sequence[str] = ()) -> None:
         self.profile = profile
@@ -51,7 +51,7 @@ class Plan:
             **({"date": Formula(named.date, "date")} if named.date else {}),
             **({"duration": Formula(named.duration, "number")} if named.duration else {}),
             **{key: Formula(text, "text") for key, text in zip(cohort_columns(profile), profile.cohort, strict=True)},
-            **profile.sheep.formulas(),
+            **profile.section_formulas(),
         }
         self._output = [
             *(pl.col(key).cast(pl.Float64) if key == "games" else pl.col(key) for key in about),
@@ -65,8 +65,10 @@ class Plan:
         ]
         self._context = context_steps(profile, compiler.context, plain_outcome)
         self._context += [[value.alias(name)] for name, value in compiler.lookups.items()]
-        self.needs = compiler.needs
-        self.missing = list(dict.fromkeys(need.column for need in self.needs.values() if need.column not in columns))
+        self.requests = compiler.requests
+        self.missing = list(
+            dict.fromkeys(request.column for request in self.requests.values() if request.column not in columns)
+        )
         self.fits = not self.missing and not self.invalid
 
     def _compile(self, key: str, formula: Formula, as_read: bool = False) -> pl.Expr:
@@ -93,7 +95,7 @@ class Plan:
         return faults
 
     def build(self, rows: Rows) -> Rows:
-        """Canonical rows from the columns of `needs`. Each game must be wholly in one call."""
+        """Canonical rows from the columns of `requests`. Each game must be wholly in one call."""
         rows = Rows(rows.frame.with_columns_seq(self._about), rows.left_out).without(self._faults)
         if self.profile.columns.game:
             rows = rows.without({"repeated player and game": ~pl.struct("player", "game").is_first_distinct()})
@@ -109,7 +111,7 @@ class Plan:
         return Rows(frame, rows.left_out)
 
     def game_ids(self, frame: pl.DataFrame) -> pl.Series:
-        """Each row's game, from the columns of `needs`."""
+        """Each row's game, from the columns of `requests`."""
         return frame.with_columns_seq(self._about).get_column("game")
 
     def _check_outcomes(self, outcomes: pl.Series) -> None:

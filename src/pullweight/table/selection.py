@@ -6,8 +6,8 @@ from datetime import UTC, date, datetime, time
 
 import polars as pl
 
-from pullweight.errors import UsageError
-from pullweight.names import fold, suggestion
+from pullweight.core.errors import UsageError
+from pullweight.core.names import fold, suggestion
 from pullweight.profile import Profile
 from pullweight.table.layout import TEXT_COLUMNS, input_column
 

@@ -10,21 +10,21 @@ import polars as pl
 
 
 class Spill:
-    """Numbered heaps of rows in a temporary folder, which lasts as long as this object."""
+    """Numbered buckets of rows in a temporary folder, which lasts as long as this object."""
 
     def __init__(self) -> None:
         self._folder = Path(mkdtemp(prefix="pullweight-"))
         weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
-        self.heaps: set[int] = set()
+        self.buckets: set[int] = set()
 
-    def add(self, frame: pl.DataFrame, heap: pl.Series) -> None:
-        heaps = frame.with_columns(heap.alias("heap")).partition_by("heap", as_dict=True, include_key=False)
-        for (number,), rows in heaps.items():
-            self.heaps.add(number)
+    def add(self, frame: pl.DataFrame, bucket: pl.Series) -> None:
+        buckets = frame.with_columns(bucket.alias("bucket")).partition_by("bucket", as_dict=True, include_key=False)
+        for (number,), rows in buckets.items():
+            self.buckets.add(number)
             with (self._folder / str(number)).open("ab") as file:
                 pickle.dump(rows.write_ipc_stream(None, compression="lz4").getvalue(), file)
 
-    def heap(self, number: int) -> pl.DataFrame:
+    def bucket(self, number: int) -> pl.DataFrame:
         with (self._folder / str(number)).open("rb") as file:
             parts = []
             while file.peek(1):

@@ -1,4 +1,4 @@
-"""The table that `read` returns: held in memory if small, streamed in pieces if large."""
+"""The table that `read` returns: held in memory if small, streamed in partitions if large."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -8,11 +8,11 @@ from typing import TypeVar
 
 import polars as pl
 
-from pullweight import progress
-from pullweight.errors import InputError
-from pullweight.names import counted, find_column, fold
+from pullweight.core import progress
+from pullweight.core.errors import InputError
+from pullweight.core.names import counted, find_column, fold
 from pullweight.profile import Profile
-from pullweight.table.pieces import Piece, Rows, batches, in_threads, slices
+from pullweight.table.partitions import Partition, Rows, batches, in_threads, slices
 from pullweight.table.selection import Moment, Selection, Where
 
 Result = TypeVar("Result")
@@ -46,14 +46,14 @@ class Table:
     """Box scores, read through a profile. Get one from `pullweight.read`."""
 
     profile: Profile
-    pieces: Sequence[Piece]
+    partitions: Sequence[Partition]
     input_columns: Sequence[str] = ()
     carried: Sequence[str] = ()
     reread: Callable[[Sequence[str]], "Table"] | None = None
     """Reads the input again, carrying the given input columns."""
     selections: Sequence[Selection] = ()
     tally: Tally | None = None
-    """Known once all the pieces have been loaded."""
+    """Known once all the partitions have been loaded."""
     unfiltered: "Table | None" = None
     fair_sample: Callable[[], Where | None] | None = None
     """Says which rows a fit should use, where the input knows that the others would bias it."""
@@ -63,8 +63,8 @@ class Table:
         """A table of rows that are canonical already, such as some rows of another table's `frame`."""
         rows = rows if isinstance(rows, Rows) else Rows(rows)
         first, *others = slices(rows.frame)
-        pieces = [partial(Rows, first, rows.left_out), *(partial(Rows, other) for other in others)]
-        table = cls(profile, pieces, tally=Tally.of(rows))
+        partitions = [partial(Rows, first, rows.left_out), *(partial(Rows, other) for other in others)]
+        table = cls(profile, partitions, tally=Tally.of(rows))
         table.frame = rows.frame
         return table
 
@@ -82,7 +82,7 @@ class Table:
         return self._counted().kept
 
     def __repr__(self) -> str:
-        return f"<Table of {self.tally or counted(len(self.pieces), 'piece')}>"
+        return f"<Table of {self.tally or counted(len(self.partitions), 'partition')}>"
 
     def filter(
         self, where: Where | None = None, *, since: Moment | None = None, until: Moment | None = None
@@ -103,14 +103,17 @@ class Table:
         if whole.reread and unread:
             # Kept, so that the next filter on these columns is quick.
             again = whole.reread([*whole.carried, *unread])
-            whole.pieces, whole.carried = again.pieces, again.carried
+            whole.partitions, whole.carried = again.partitions, again.carried
             if again.held:
                 whole.frame = again.frame
             elif whole.held:
                 del whole.frame
-        pieces = [partial(_filtered, piece, selections, self.profile, whole.input_columns) for piece in whole.pieces]
+        partitions = [
+            partial(_filtered, partition, selections, self.profile, whole.input_columns)
+            for partition in whole.partitions
+        ]
         return replace(
-            whole, pieces=pieces, selections=selections, tally=None, unfiltered=whole, fair_sample=fair_sample
+            whole, partitions=partitions, selections=selections, tally=None, unfiltered=whole, fair_sample=fair_sample
         )
 
     @property
@@ -125,14 +128,14 @@ class Table:
     def map(self, work: Callable[[pl.DataFrame], Result], description: str) -> Iterator[Result]:
         """`work` of each batch of rows, in input order, on all cores."""
 
-        def load_and_work(piece: Piece) -> tuple[Tally, list[Result]]:
-            rows = piece()
+        def load_and_work(partition: Partition) -> tuple[Tally, list[Result]]:
+            rows = partition()
             return Tally.of(rows), [work(batch) for batch in batches(rows.frame)]
 
         tally = Tally()
-        with progress.track(description, len(self.pieces)) as advance:
-            for piece_tally, results in in_threads(load_and_work, self.pieces):
-                tally += piece_tally
+        with progress.track(description, len(self.partitions)) as advance:
+            for partition_tally, results in in_threads(load_and_work, self.partitions):
+                tally += partition_tally
                 yield from results
                 advance(1)
         self.record(tally)
@@ -144,7 +147,7 @@ class Table:
             return
         if self.unfiltered is not None and len(self.unfiltered):
             whole = self.unfiltered
-            some_rows = whole.frame if whole.held else whole.pieces[0]().frame
+            some_rows = whole.frame if whole.held else whole.partitions[0]().frame
             raise InputError(self.selections[-1].why_empty(self.profile, self.input_columns, some_rows))
         raise InputError(f"The input has no rows to score{f': {tally}' if tally.left_out else ''}.")
 
@@ -156,8 +159,8 @@ class Table:
         return self.tally
 
 
-def _filtered(piece: Piece, selections: Sequence[Selection], profile: Profile, columns: Sequence[str]) -> Rows:
-    rows = piece()
+def _filtered(partition: Partition, selections: Sequence[Selection], profile: Profile, columns: Sequence[str]) -> Rows:
+    rows = partition()
     frame = rows.frame
     for selection in selections:
         frame = selection.applied(profile, columns, frame)

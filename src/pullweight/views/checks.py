@@ -4,8 +4,8 @@ import polars as pl
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from pullweight.core.names import counted
 from pullweight.diagnose import Check
-from pullweight.names import counted
 from pullweight.views.terminal import grid
 from pullweight.views.text import printable, shown
 

@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 import polars as pl
 from rich.console import RenderableType
 
-from pullweight.names import counted
-from pullweight.progress import log
+from pullweight.core.names import counted
+from pullweight.core.progress import log
 from pullweight.views.terminal import fitted_grid
 
 _DECIMALS = {"rating": 0, "low": 0, "high": 0, "win_probability": 3, "outcome": 1}

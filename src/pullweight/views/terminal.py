@@ -8,9 +8,9 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from pullweight.core.names import counted
 from pullweight.methods import Method
-from pullweight.names import counted
-from pullweight.ranking.explanation import Explanation
+from pullweight.model.explanation import Explanation
 from pullweight.views.text import shown
 from pullweight.views.wording import effects
 

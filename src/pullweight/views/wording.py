@@ -3,8 +3,8 @@
 from functools import lru_cache
 from typing import Any
 
+from pullweight.core.names import counted
 from pullweight.methods import Method
-from pullweight.names import counted
 from pullweight.profile import Profile
 from pullweight.views.text import shown
 

@@ -12,16 +12,16 @@ from pydantic import ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import QueryParams
 
-from pullweight.errors import UsageError
+from pullweight.core.errors import UsageError
+from pullweight.core.names import listed, suggestion
 from pullweight.model import Model
-from pullweight.names import listed, suggestion
-from pullweight.ranking.explanation import Explanation
+from pullweight.model.explanation import Explanation
 from pullweight.table import Table
 from pullweight.web import schemas
 from pullweight.web.indexes import Scope
 from pullweight.web.posted import body_of, json_list, json_rows, scores_reply, table_in
 from pullweight.web.service import Loaded, Service
-from pullweight.web.site import Edition
+from pullweight.web.site import MethodView
 
 VERSION = version("pullweight")
 
@@ -72,30 +72,30 @@ async def explain(request: Request, query: Annotated[schemas.ExplainQuery, Query
 @router.get("/leaderboard", response_model=schemas.Leaderboard)
 def leaderboard(request: Request, query: Annotated[schemas.LeaderboardQuery, Query()]) -> Response:
     """Read a page of the leaderboard of the loaded data. Ranks are within each league."""
-    edition = _edition(_service(request).loaded, query)
-    values = edition.catalogue.values
-    board = edition.board(Scope(*(_known(field, getattr(query, field), values[field]) for field in Scope._fields)))
+    method_view = _method_view(_service(request).loaded, query)
+    values = method_view.site_data.values
+    board = method_view.board(Scope(*(_known(field, getattr(query, field), values[field]) for field in Scope._fields)))
     if role := _known("role", query.role, values["role"]):
         board = board.filter(pl.col("role") == role)
     if query.search:
         board = board.filter(pl.col("name").str.to_lowercase().str.contains(query.search.lower(), literal=True))
     players = json_list(json_rows(board.slice(min(query.offset, board.height), query.limit)))
     page = {"total": board.height, "offset": query.offset, "limit": query.limit, "players": players}
-    return _reply(msgspec.json.encode({"method": edition.method.name, **page}))
+    return _reply(msgspec.json.encode({"method": method_view.method.name, **page}))
 
 
 @router.get("/players/{player:path}", response_model=schemas.Player)
 def player(request: Request, player: str, query: Annotated[schemas.PlayerQuery, Query()]) -> Response:
     """Read one player of the loaded data, by name or id."""
-    edition = _edition(_service(request).loaded, query)
-    catalogue, name = edition.catalogue, edition.method.name
+    method_view = _method_view(_service(request).loaded, query)
+    site_data, name = method_view.site_data, method_view.method.name
     try:
-        key = catalogue.find(player)
-        explanation = edition.model.explain(Table.of(catalogue.source, catalogue.by_player[key]), key, query.game)
+        key = site_data.find(player)
+        explanation = method_view.model.explain(Table.of(site_data.source, site_data.by_player[key]), key, query.game)
     except UsageError as error:
         raise HTTPException(404, str(error)) from None
-    standing = edition.standings[key].row(0, named=True)
-    page = f"/{name}/player/{catalogue.players.of[key]}.html"
+    standing = method_view.standings[key].row(0, named=True)
+    page = f"/{name}/player/{site_data.players.of[key]}.html"
     return _reply(_explained(explanation, rank=standing["rank"], rating=standing.get("rating"), page=page))
 
 
@@ -107,7 +107,7 @@ async def health(request: Request) -> schemas.Health:
     return schemas.Health(
         version=VERSION,
         methods=list(loaded.models),
-        players=loaded.site.catalogue.directory.height if loaded.site else 0,
+        players=loaded.site.site_data.directory.height if loaded.site else 0,
         loaded_at=loaded.since,
         reload_error=service.problem,
     )
@@ -125,10 +125,10 @@ def _model(loaded: Loaded, query: schemas.Query) -> Model:
     return model
 
 
-def _edition(loaded: Loaded, query: schemas.Query) -> Edition:
+def _method_view(loaded: Loaded, query: schemas.Query) -> MethodView:
     if loaded.site is None:
         raise HTTPException(404, "This server has a model but no players. Start it with FILE... to read them.")
-    return loaded.site.editions[_model(loaded, query).method.name]
+    return loaded.site.method_views[_model(loaded, query).method.name]
 
 
 def _known(field: str, given: str | None, values: list[str]) -> str | None:

@@ -11,7 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse
 from starlette.middleware.cors import CORSMiddleware
 
-from pullweight.errors import PullweightError, UsageError
+from pullweight.core.errors import PullweightError, UsageError
 from pullweight.web import api
 from pullweight.web.guard import Guard
 from pullweight.web.rendering import ASSETS, FRONT, templates
@@ -58,7 +58,7 @@ def create_app(service: Service, hosts: Collection[str] = (), origins: Collectio
     def find(name: str = "") -> Response:
         site = service.loaded.site
         try:
-            slug = site.catalogue.players.of[site.catalogue.find(name[:200])] if site else ""
+            slug = site.site_data.players.of[site.site_data.find(name[:200])] if site else ""
         except UsageError as error:
             return shell("missing.html", 404, message=str(error))
         return RedirectResponse(f"/{site.front.method.name}/player/{slug}.html" if site else "/docs")

@@ -20,18 +20,17 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
-from pullweight.errors import PullweightError
+from pullweight.core.errors import PullweightError
+from pullweight.core.names import find_column
+from pullweight.files.formats.records import column_of
+from pullweight.files.values import typed
 from pullweight.methods import Method
 from pullweight.model import Model
-from pullweight.names import find_column
 from pullweight.profile import Profile
 from pullweight.profile.expression import Kind
-from pullweight.profile.sheep import SheepSection
-from pullweight.sources.formats.records import column_of
-from pullweight.sources.providers import provided
-from pullweight.sources.reading import inputs_of
-from pullweight.sources.values import typed
-from pullweight.table import Need, Rows
+from pullweight.providers.detection import provided
+from pullweight.providers.reading import inputs_of
+from pullweight.table import ColumnRequest, Rows
 from pullweight.table.layout import input_column
 from pullweight.table.plan import Plan, plan_for
 from pullweight.web.posted import json_rows
@@ -81,7 +80,7 @@ def _doubtful(cells: list[Any]) -> set[str]:
 
 
 def _read(cells: pl.Series, kind: Kind) -> pl.Series:
-    return typed(cells.to_frame(), {cells.name: Need(cells.name, kind)}, "the batch", 1).to_series()
+    return typed(cells.to_frame(), {cells.name: ColumnRequest(cells.name, kind)}, "the batch", 1).to_series()
 
 
 def _has_provider(fields: Sequence[str]) -> bool:
@@ -96,15 +95,15 @@ def _for_batches(profile: Profile, fields: Sequence[str], method: Method) -> Pro
         if column := find_column(game, fields):
             game = '"{}"'.format(column.replace('"', '""'))
         profile = replace(profile, columns=replace(profile.columns, game=f"\"{_REQUEST}\" || ':' || ({game})"))
-    return profile if method.reads_sheep_section else replace(profile, sheep=SheepSection())
+    return replace(profile, sections=method.input_profile.sections)
 
 
 class _Shape:
-    """How to read plain rows that have these fields, of which the profile has these `needs`."""
+    """How to read plain rows that have these fields, of which the profile has these `requests`."""
 
-    def __init__(self, plan: Plan, fields: Sequence[str], needs: Collection[Need]) -> None:
+    def __init__(self, plan: Plan, fields: Sequence[str], requests: Collection[ColumnRequest]) -> None:
         self._plan = plan
-        kinds = {field: [kind for kind in _PLAIN if (field, kind) in needs] for field in fields}
+        kinds = {field: [kind for kind in _PLAIN if (field, kind) in requests] for field in fields}
         slots = {field: f"field{index}" for index, field in enumerate(fields)}
         row = msgspec.defstruct(
             "Row",
@@ -114,26 +113,28 @@ class _Shape:
             gc=False,
         )
         self.decode = msgspec.json.Decoder(row).decode
-        self._cells = {need: attrgetter(slots[need.column]) for need in plan.needs.values() if need.column in slots}
+        self._cells = {
+            request: attrgetter(slots[request.column]) for request in plan.requests.values() if request.column in slots
+        }
 
     def canonical(self, requests: Sequence[list[Any]]) -> pl.DataFrame:
         """The canonical rows of the requests, in order. Those of a request that is not plain after all are absent."""
         rows = list(chain.from_iterable(requests))
         owners = np.repeat(np.arange(len(requests)), list(map(len, requests)))
         columns, texts, doubtful = [], [], set()
-        for name, need in self._plan.needs.items():
-            if need.column == _REQUEST:
+        for name, request in self._plan.requests.items():
+            if request.column == _REQUEST:
                 columns.append(pl.Series(name, owners))
                 continue
-            values = list(map(self._cells[need], rows))
+            values = list(map(self._cells[request], rows))
             # The decoder has made sure of the numbers.
-            column = pl.Series(name, values, pl.Float64) if need.kind == "number" else column_of(name, values)
-            if need.kind == "text" and column.dtype == pl.String:
+            column = pl.Series(name, values, pl.Float64) if request.kind == "number" else column_of(name, values)
+            if request.kind == "text" and column.dtype == pl.String:
                 texts.append(column)
                 if unsure := _doubtful(values):
                     doubtful |= {owner for owner, value in zip(owners.tolist(), values, strict=True) if value in unsure}
             else:
-                columns.append(column if need.kind == "number" else _read(column, need.kind))
+                columns.append(column if request.kind == "number" else _read(column, request.kind))
         if texts:
             # A text that is not doubtful reads the same in any column, so one pass does for them all.
             tidy = _read(pl.concat(texts, rechunk=True), "text")
@@ -181,7 +182,7 @@ class Batcher:
                 usual = plan_for(self._profile, fields)
                 profile = _for_batches(self._profile, fields, self._scorer.method)
                 batched = plan_for(profile, [*fields, _REQUEST], carry=[_REQUEST])
-                return _Shape(batched, fields, set(usual.needs.values())) if usual.fits and batched.fits else None
+                return _Shape(batched, fields, set(usual.requests.values())) if usual.fits and batched.fits else None
         return None
 
     def _flush_when_quiet(self, rows_before: int, quiet_turns: int) -> None:

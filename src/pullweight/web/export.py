@@ -4,10 +4,10 @@ import re
 from concurrent.futures import wait
 from pathlib import Path
 
-from pullweight import progress
-from pullweight.atomic import replacing
-from pullweight.errors import UsageError
-from pullweight.names import listed
+from pullweight.core import progress
+from pullweight.core.atomic import replacing
+from pullweight.core.errors import UsageError
+from pullweight.core.names import listed
 from pullweight.web.rendering import Renderer
 from pullweight.web.site import Site, without_notes
 
@@ -30,7 +30,7 @@ def export_site(site: Site, folder: Path) -> int:
     try:
         earlier = _claim(folder, paths)
         with without_notes(), progress.track("Writing pages", len(paths)) as advance:
-            evaluation = site.catalogue.evaluation
+            evaluation = site.site_data.evaluation
             for path in paths:
                 if "/evaluation/" in path:
                     wait([evaluation])

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from pullweight.model.series import with_distinct_series
 from pullweight.profile import Profile
-from pullweight.ranking.series import with_distinct_series
 from pullweight.table import Table
 from pullweight.web.addresses import Slugs
 from pullweight.web.indexes import Groups, Scope

@@ -11,7 +11,7 @@ from fastapi import HTTPException, Request
 from starlette.requests import ClientDisconnect
 
 from pullweight.profile import Profile
-from pullweight.sources.reading import read
+from pullweight.providers.reading import read
 from pullweight.table import Table
 
 MAX_BODY_BYTES = 16 << 20

@@ -10,12 +10,12 @@ import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from pullweight.names import counted
+from pullweight.core.names import counted
 from pullweight.views import wording
 from pullweight.views.text import printable, shown
 from pullweight.web.addresses import ALL
 from pullweight.web.pages import KINDS, players
-from pullweight.web.site import Edition, Site
+from pullweight.web.site import MethodView, Site
 
 FRONT = "index.html"
 DIRECTORY = "assets/players.js"
@@ -87,8 +87,8 @@ class Renderer:
     def paths(self) -> Iterator[str]:
         yield from (FRONT, DIRECTORY, *ASSETS)
         for name, kind in KINDS.items():
-            for method, edition in self.site.editions.items():
-                for slug in kind.slugs(edition):
+            for method, method_view in self.site.method_views.items():
+                for slug in kind.slugs(method_view):
                     yield f"{method}/{name}/{slug}.html"
                     if name == "player":
                         yield f"{method}/{name}/{slug}.js"
@@ -101,38 +101,38 @@ class Renderer:
             return ASSETS.get(path, self._directory)()
         stem, _, suffix = path.rpartition(".")
         method, kind, slug = [*stem.split("/", 2), "", ""][:3]
-        edition = self.site.editions.get(method)
-        if not (edition and kind in KINDS and slug in KINDS[kind].slugs(edition)):
+        method_view = self.site.method_views.get(method)
+        if not (method_view and kind in KINDS and slug in KINDS[kind].slugs(method_view)):
             return None
         if (kind, suffix) == ("player", "js"):
             # A page from a folder may not fetch a file, but it may run one.
-            return f"pullweight.receive({_json(slug)}, {_json(self._player(edition, slug)['sketch'])});".encode()
-        return self._page(edition, kind, slug, root="../../") if suffix == "html" else None
+            return f"pullweight.receive({_json(slug)}, {_json(self._player(method_view, slug)['sketch'])});".encode()
+        return self._page(method_view, kind, slug, root="../../") if suffix == "html" else None
 
     def warm_up(self) -> None:
         """Render one page of each kind, so that no visitor waits for an import or a compiler."""
         for path in (DIRECTORY, *ASSETS):
             self.render(path)
-        for edition in self.site.editions.values():
+        for method_view in self.site.method_views.values():
             for name, kind in KINDS.items():
-                if name != "evaluation" and (slug := next(iter(kind.slugs(edition)), None)):
-                    self._page(edition, name, slug, root="")
+                if name != "evaluation" and (slug := next(iter(kind.slugs(method_view)), None)):
+                    self._page(method_view, name, slug, root="")
 
-    def _page(self, edition: Edition, kind: str, slug: str, root: str) -> bytes:
+    def _page(self, method_view: MethodView, kind: str, slug: str, root: str) -> bytes:
         site, page = self.site, KINDS[kind]
-        context = self._player(edition, slug) if kind == "player" else page.context(site, edition, slug)
+        context = self._player(method_view, slug) if kind == "player" else page.context(site, method_view, slug)
         switch = [
             (other.method, f"{kind}/{slug}" if slug in page.slugs(other) else f"{page.section}/{ALL}")
-            for other in site.editions.values()
+            for other in site.method_views.values()
         ]
         shared: dict[str, Any] = {
             "site": site,
-            "catalogue": site.catalogue,
-            "edition": edition,
-            "method": edition.method,
-            "noun": wording.game_noun(edition.model.profile),
+            "site_data": site.site_data,
+            "method_view": method_view,
+            "method": method_view.method,
+            "noun": wording.game_noun(method_view.model.profile),
             "root": root,
-            "here": f"{root}{edition.method.name}/",
+            "here": f"{root}{method_view.method.name}/",
             "section": page.section,
             "slug": slug,
             "switch": switch,

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from threading import Event
 
-from pullweight.errors import PullweightError
+from pullweight.core.errors import PullweightError
+from pullweight.core.progress import log
 from pullweight.model import Model, load
-from pullweight.progress import log
 from pullweight.web.batching import Batcher
 from pullweight.web.rendering import Renderer
 from pullweight.web.site import Site
@@ -21,10 +21,10 @@ class Loaded:
     def __init__(self, source: Site | Model) -> None:
         """A model alone gives an API without pages."""
         self.site = source if isinstance(source, Site) else None
-        models = [each.model for each in source.editions.values()] if isinstance(source, Site) else [source]
+        models = [each.model for each in source.method_views.values()] if isinstance(source, Site) else [source]
         self.models = {model.method.name: model for model in models}
         self.first = models[0]
-        self.profile = self.site.catalogue.source if self.site else self.first.profile
+        self.profile = self.site.site_data.source if self.site else self.first.profile
         self.batchers = {name: Batcher(model, self.profile) for name, model in self.models.items()}
         self.renderer = self.site and Renderer(self.site, served=True)
         if self.renderer:

@@ -1,4 +1,4 @@
-"""A site: one catalogue, and an edition of it for each method."""
+"""A site: its data, and a view of it for each method."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -8,18 +8,18 @@ from functools import lru_cache
 import numpy as np
 import polars as pl
 
-from pullweight.errors import ModelError, PullweightError
+from pullweight.core.errors import ModelError, PullweightError
+from pullweight.core.progress import log
 from pullweight.methods import METHODS
 from pullweight.model import Model, fit
-from pullweight.model.portraits import Portraits
-from pullweight.progress import log
-from pullweight.ranking.careers import records
-from pullweight.ranking.players import leaderboard
-from pullweight.ranking.series import series_scores
+from pullweight.model.careers import records
+from pullweight.model.cohort_summaries import CohortSummaries
+from pullweight.model.players import leaderboard
+from pullweight.model.series import series_scores
 from pullweight.table import Table
 from pullweight.web.addresses import Slugs
-from pullweight.web.catalogue import Catalogue
 from pullweight.web.indexes import Groups, Scope
+from pullweight.web.site_data import SiteData
 
 _BOARDS_KEPT = 64
 _LARGE_ROWS = 40_000
@@ -45,34 +45,34 @@ def _average(model: Model) -> float:
     return model.population.mean if model.population.players else _WN8_AS_EXPECTED
 
 
-class Edition:
-    """A catalogue as one model scores it. Whatever takes a pass over all the rows is done here, once."""
+class MethodView:
+    """The site data as one model scores it. Whatever takes a pass over all the rows is done here, once."""
 
-    def __init__(self, catalogue: Catalogue, model: Model) -> None:
-        self.catalogue, self.model, self.method = catalogue, model, model.method
-        model.suited(catalogue.chosen)
+    def __init__(self, site_data: SiteData, model: Model) -> None:
+        self.site_data, self.model, self.method = site_data, model, model.method
+        model.suited(site_data.chosen)
         self.average = _average(model)
-        self.overall = self._ranked(catalogue.rows)
-        self._large_boards = {scope: self._board(scope) for scope in _large_scopes(catalogue)} | {Scope(): self.overall}
+        self.overall = self._ranked(site_data.rows)
+        self._large_boards = {scope: self._board(scope) for scope in _large_scopes(site_data)} | {Scope(): self.overall}
         self._recent_board = lru_cache(_BOARDS_KEPT)(self._board)
         self.standings = Groups(self.overall, "player")
 
         cohorts = model.baseline.cohorts
         used, first, counts = np.unique(
-            model.scorer.scores(catalogue.rows).cohort, return_index=True, return_counts=True
+            model.scorer.scores(site_data.rows).cohort, return_index=True, return_counts=True
         )
-        names = cohorts.named(used, catalogue.rows["pick"].gather(first))
+        names = cohorts.named(used, site_data.rows["pick"].gather(first))
         found = pl.DataFrame({"index": used, "cohort": names, "rows": counts}).filter(pl.col("index") >= 0)
         self.cohort_rows = found.sort("rows", "cohort", descending=[True, False]).unique(
             "cohort", keep="first", maintain_order=True
         )
         """The cohorts that the shown rows are compared within, most used first."""
         self.cohorts: Slugs[str] = Slugs((name, name) for name in self.cohort_rows["cohort"])
-        self.portraits = Portraits(model, catalogue.sample)
+        self.summaries = CohortSummaries(model, site_data.sample)
 
-        if catalogue.matches:
+        if site_data.matches:
             with without_notes():
-                series = series_scores(model.scorer, catalogue.matches.table)
+                series = series_scores(model.scorer, site_data.matches.table)
             self.series_by_player = Groups(series, "player")
             best = series.filter("best") if "best" in series else series.clear()
             self.best: dict[str, list[tuple[str, str, float]]] = {}
@@ -85,20 +85,20 @@ class Edition:
         return self._large_boards[scope] if scope in self._large_boards else self._recent_board(scope)
 
     def _board(self, scope: Scope) -> pl.DataFrame:
-        rows = scope.of(self.catalogue.rows)
+        rows = scope.of(self.site_data.rows)
         with suppress(ModelError), without_notes():
             if rows.height:
                 return self._ranked(rows)
         return self.overall.clear()
 
     def _ranked(self, rows: pl.DataFrame) -> pl.DataFrame:
-        board = leaderboard(self.model.scorer, self.model.population, Table.of(self.catalogue.profile, rows))
+        board = leaderboard(self.model.scorer, self.model.population, Table.of(self.site_data.profile, rows))
         return board.join(records(rows), on="player", how="left", maintain_order="left")
 
 
-def _large_scopes(catalogue: Catalogue) -> list[Scope]:
+def _large_scopes(site_data: SiteData) -> list[Scope]:
     """Those that would keep a visitor waiting."""
-    rows, fields = catalogue.rows, {"league": "league", "season": "split", "split": "split", "pick": "pick"}
+    rows, fields = site_data.rows, {"league": "league", "season": "split", "split": "split", "pick": "pick"}
     scopes = (
         Scope(**{field: value})
         for key, field in fields.items()
@@ -106,20 +106,20 @@ def _large_scopes(catalogue: Catalogue) -> list[Scope]:
         for value, count in rows[key].drop_nulls().value_counts().iter_rows()
         if count > _LARGE_ROWS
     )
-    return [scope for scope in scopes if scope in catalogue.scopes.of]
+    return [scope for scope in scopes if scope in site_data.scopes.of]
 
 
 class Site:
-    """Everything that pages are made from. The first edition is the front page's."""
+    """Everything that pages are made from. The first method view is the front page's."""
 
-    def __init__(self, catalogue: Catalogue, models: Sequence[Model], *, saved_model: bool = False) -> None:
+    def __init__(self, site_data: SiteData, models: Sequence[Model], *, saved_model: bool = False) -> None:
         first, *others = models
-        self.catalogue, self.saved_model = catalogue, saved_model
-        self.front = Edition(catalogue, first)
-        self.editions = {first.method.name: self.front}
+        self.site_data, self.saved_model = site_data, saved_model
+        self.front = MethodView(site_data, first)
+        self.method_views = {first.method.name: self.front}
         for model in others:
             with suppress(ModelError), without_notes():
-                self.editions[model.method.name] = Edition(catalogue, model)
+                self.method_views[model.method.name] = MethodView(site_data, model)
 
 
 def with_other_methods(model: Model, sample: Table) -> list[Model]:

@@ -5,32 +5,33 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from pullweight import progress
-from pullweight.errors import InputError
+from pullweight.core import progress
+from pullweight.core.arrays import Floats, Ints
+from pullweight.core.errors import InputError
+from pullweight.core.names import counted, listed
 from pullweight.methods.base import Baseline
 from pullweight.methods.sheep.samples import Sample, Sampler
 from pullweight.methods.sheep.scales import Grading, Scales, is_ranked
-from pullweight.names import counted, listed
+from pullweight.methods.sheep.section import section_of
 from pullweight.profile import Profile
-from pullweight.stats.arrays import Floats, Ints
 from pullweight.stats.distribution_fits import Fits, fit_samples
 from pullweight.stats.ranks import Steps
 from pullweight.table import stat_column
-from pullweight.table.pieces import in_parallel, in_threads
+from pullweight.table.partitions import in_parallel, in_threads
 
 _SAMPLES_PER_BATCH = 200
 _NO_CORRELATION = 1e-9
 
 
 def fit_baseline(profile: Profile, rows: pl.DataFrame) -> Baseline:
-    recent, years = _recent(rows, profile.sheep.years), counted(profile.sheep.years, "year")
+    recent, years = _recent(rows, section_of(profile).years), counted(section_of(profile).years, "year")
     if older := rows.height - recent.height:
         # Said at once, since a mistyped year can leave too few rows to go on.
         span = f"the {years} up to the newest game ({rows.select(pl.col('date').max()).item():%Y-%m-%d})"
         progress.log.info("The sample is %s, which leaves out %s.", span, counted(older, "row"))
     notes = []
     lower = {stat: _lower_is_better(profile, recent, stat) for stat in profile.stats}
-    if inferred := [stat for stat in lower if lower[stat] and stat not in profile.sheep.directions]:
+    if inferred := [stat for stat in lower if lower[stat] and stat not in section_of(profile).directions]:
         notes.append(f"Lower counts as better for {listed(inferred)}, by the correlation with winning.")
 
     sampler = Sampler(profile, recent)
@@ -80,8 +81,8 @@ def _recent(rows: pl.DataFrame, years: int) -> pl.DataFrame:
 
 
 def _lower_is_better(profile: Profile, rows: pl.DataFrame, stat: str) -> bool:
-    if stat in profile.sheep.directions:
-        return profile.sheep.directions[stat] == "lower"
+    if stat in section_of(profile).directions:
+        return section_of(profile).directions[stat] == "lower"
     correlation = rows.select(pl.corr(stat_column(stat), "outcome")).item()
     return bool((correlation or 0) < -_NO_CORRELATION)
 

@@ -7,16 +7,16 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pullweight.errors import ModelError, ProfileError, UsageError
+from pullweight.core.arrays import Flags, Floats, Ints
+from pullweight.core.errors import ModelError, ProfileError, UsageError
+from pullweight.core.names import listed, suggestion
 from pullweight.methods.base import Baseline, Method, Options, Reason, Scores
 from pullweight.methods.cohorts import Cohorts
 from pullweight.methods.sheep.periods import Periods
 from pullweight.methods.sheep.samples import split_cohorts
 from pullweight.methods.sheep.scales import GRADINGS, Grading, Scales, check_scales
-from pullweight.names import listed, suggestion
+from pullweight.methods.sheep.section import SPLIT_COLUMN, section_of, term_column
 from pullweight.profile import Profile
-from pullweight.profile.sheep import SPLIT_COLUMN, term_column
-from pullweight.stats.arrays import Flags, Floats, Ints
 from pullweight.table import cohort_columns, stat_columns
 from pullweight.table.keys import per_game
 
@@ -37,7 +37,6 @@ class _Keeper:
 
 class Sheep(Method):
     name = "sheep"
-    reads_sheep_section = True
     title = "Sheep score"
     measures = "A grade from 0 to 10: each stat's place in the cohort, with weak ones partly forgiven in a good game."
     standing = "grade"
@@ -48,7 +47,7 @@ class Sheep(Method):
         super().__init__(profile, options)
         if profile.columns.games:
             raise UsageError("The Sheep score grades single games, but this profile's rows are totals. Use WSS.")
-        section = profile.sheep
+        self.section = section = section_of(profile)
         for key in ("weights", "directions", "skip_if_mostly_zero"):
             for stat in getattr(section, key):
                 if stat not in profile.stats:
@@ -60,7 +59,7 @@ class Sheep(Method):
         if len(self._roles) and not self._role_columns:
             raise ProfileError("Weights by role in [sheep.weights] need `role` or `cohort` in [columns].")
 
-    def gatherer(self) -> _Keeper:
+    def partial_fit(self) -> _Keeper:
         about = "outcome", "date", "period", "role", SPLIT_COLUMN
         return _Keeper([*about, *cohort_columns(self.profile), *stat_columns(self.profile)])
 
@@ -86,11 +85,11 @@ class Sheep(Method):
         """Raise `ModelError` unless rows that were read through this other profile can be graded."""
         if profile.columns.games:
             raise ModelError("The table does not fit the model: its rows are totals, and the Sheep score grades games.")
-        if profile.sheep != self.profile.sheep:
+        if section_of(profile) != self.section:
             raise ModelError("The table does not fit the model: their profiles differ in [sheep].")
 
     def score(self, baseline: Baseline, frame: pl.DataFrame, *, explain: bool = False) -> Scores:
-        section, scales = self.profile.sheep, Scales(**baseline.arrays)
+        section, scales = self.section, Scales(**baseline.arrays)
         frame, key_columns = split_cohorts(self.profile, frame)
         own_cohort = baseline.cohorts.locate(frame, key_columns)
         cohort = np.where(own_cohort < 0, -1, scales.used_cohort[own_cohort])
@@ -146,7 +145,7 @@ class Sheep(Method):
 
     def _terms(self, frame: pl.DataFrame, exotic: Flags) -> dict[str, Floats]:
         """What each row adds to its divisor. A term that it lacks adds nothing."""
-        section = self.profile.sheep
+        section = self.section
         outcome, *others = np.nan_to_num(per_game(frame, ["outcome", *map(term_column, section.terms)]))
         own = {"win": section.win * outcome, "exotic_pick": section.exotic_pick * exotic}
         return own | dict(zip(section.terms, others, strict=True))
@@ -154,7 +153,7 @@ class Sheep(Method):
 
 def _role_weights(profile: Profile) -> tuple[Cohorts, Floats]:
     """The roles that have weights, and the table [stat, role], with a last column for all other roles."""
-    given = [profile.sheep.weights.get(stat, 1.0) for stat in profile.stats]
+    given = [section_of(profile).weights.get(stat, 1.0) for stat in profile.stats]
     by_role = [{role.casefold(): w for role, w in each.items()} if isinstance(each, dict) else {} for each in given]
     roles = sorted({role for weights in by_role for role in weights})
     table = [

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from pullweight.errors import InputError
+from pullweight.core.arrays import Floats, Ints
+from pullweight.core.errors import InputError
 from pullweight.methods.cohorts import Cohorts
-from pullweight.stats.arrays import Floats, Ints
 
 MAX_PERIODS = 2_000
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from pullweight.errors import InputError
+from pullweight.core.arrays import Floats, Ints
+from pullweight.core.errors import InputError
 from pullweight.methods.cohorts import Cohorts, Family, KeyCoder
 from pullweight.methods.sheep.periods import Periods
 from pullweight.methods.sheep.scales import Grading
+from pullweight.methods.sheep.section import SPLIT_COLUMN, section_of
 from pullweight.profile import Profile
-from pullweight.profile.sheep import SPLIT_COLUMN
-from pullweight.stats.arrays import Floats, Ints
 from pullweight.stats.drift import estimate_drift
 from pullweight.table import cohort_columns, stat_column
 
@@ -23,7 +23,7 @@ MAX_VALUE = 1e300
 
 def split_cohorts(profile: Profile, frame: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
     """The rows and their cohort columns, the split last. Rows that it leaves alone share an empty value there."""
-    if not profile.sheep.split:
+    if SPLIT_COLUMN not in profile.section_formulas():
         return frame, cohort_columns(profile)
     split = frame.get_column(SPLIT_COLUMN).cast(pl.String).fill_null("")
     return frame.with_columns(split), [*cohort_columns(profile), SPLIT_COLUMN]
@@ -114,7 +114,7 @@ class Sampler:
 
     def _grading(self, stat: str, ordered: Floats) -> Grading | None:
         size, tenth = len(ordered), len(ordered) // 10
-        if stat in self.profile.sheep.skip_if_mostly_zero and 2 * np.count_nonzero(ordered) < size:
+        if stat in section_of(self.profile).skip_if_mostly_zero and 2 * np.count_nonzero(ordered) < size:
             return Grading.MOSTLY_ZERO
         if ordered[0] == ordered[-1]:
             return Grading.CONSTANT

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pullweight.errors import ModelError
+from pullweight.core.arrays import Flags, Floats, Ints
+from pullweight.core.errors import ModelError
+from pullweight.kernels.families import FAMILIES
 from pullweight.methods.base import Baseline
-from pullweight.stats.arrays import Flags, Floats, Ints
-from pullweight.stats.distributions import FAMILIES, cdf
+from pullweight.stats.distributions import cdf
 from pullweight.stats.ranks import Steps
 
 

@@ -8,10 +8,10 @@ import altair as alt
 import polars as pl
 import vl_convert
 
-from pullweight.atomic import replacing
-from pullweight.errors import UsageError
+from pullweight.core.atomic import replacing
+from pullweight.core.errors import UsageError
 from pullweight.methods import Method
-from pullweight.ranking.explanation import Explanation
+from pullweight.model.explanation import Explanation
 from pullweight.views.text import shown
 from pullweight.views.wording import effects, figure, games_text, points_text, score_text, titled
 

@@ -4,18 +4,18 @@ from typing import Any
 
 import polars as pl
 
-from pullweight.model.portraits import Curve
+from pullweight.model.cohort_summaries import Curve
 from pullweight.views.wording import figure, titled
-from pullweight.web.site import Edition, Site
+from pullweight.web.site import MethodView, Site
 
 # Past this the matrix can be neither read nor drawn quickly.
 _MOST_CORRELATED = 30
 
 
-def cohorts(site: Site, edition: Edition, slug: str) -> dict[str, Any]:
-    sizes = edition.model.baseline.cohorts.rows
+def cohorts(site: Site, method_view: MethodView, slug: str) -> dict[str, Any]:
+    sizes = method_view.model.baseline.cohorts.rows
     families: dict[str, list[tuple[str, str, int]]] = {}
-    for index, name, _ in edition.cohort_rows.iter_rows():
+    for index, name, _ in method_view.cohort_rows.iter_rows():
         first, _, rest = name.partition(" / ")
         families.setdefault(first, []).append((name, rest or "all together", sizes[index]))
     if all(len(members) == 1 for members in families.values()):
@@ -25,10 +25,10 @@ def cohorts(site: Site, edition: Edition, slug: str) -> dict[str, Any]:
     }
 
 
-def cohort(site: Site, edition: Edition, slug: str) -> dict[str, Any]:
-    name = edition.cohorts.keys[slug]
-    index = edition.cohort_rows.filter(pl.col("cohort") == name)["index"][0]
-    portrait = edition.portraits.of(index)
+def cohort(site: Site, method_view: MethodView, slug: str) -> dict[str, Any]:
+    name = method_view.cohorts.keys[slug]
+    index = method_view.cohort_rows.filter(pl.col("cohort") == name)["index"][0]
+    summary = method_view.summaries.of(index)
     stats = [
         {
             "name": titled(each.stat),
@@ -41,16 +41,16 @@ def cohort(site: Site, edition: Edition, slug: str) -> dict[str, Any]:
             },
             "polynomial": each.polynomial and {"polynomial": _rows(each.polynomial), "observed": _rows(each.observed)},
         }
-        for each in portrait.stats
+        for each in summary.stats
     ]
-    heaviest = sorted(portrait.stats, key=lambda each: -each.weight)
-    drawn, known = {each.stat for each in heaviest[:_MOST_CORRELATED]}, list(edition.model.profile.stats)
+    heaviest = sorted(summary.stats, key=lambda each: -each.weight)
+    drawn, known = {each.stat for each in heaviest[:_MOST_CORRELATED]}, list(method_view.model.profile.stats)
     axis = [*((place, titled(stat)) for place, stat in enumerate(known) if stat in drawn), (len(known), "Winning")]
-    related = portrait.correlations.round(2).tolist()
+    related = summary.correlations.round(2).tolist()
     return {
         "name": name,
-        "sample": edition.model.baseline.cohorts.rows[index],
-        "drawn": portrait.rows,
+        "sample": method_view.model.baseline.cohorts.rows[index],
+        "drawn": summary.rows,
         "stats": stats,
         "weights": [
             {"down": titled(each.stat), "weight": float(each.weight), "text": figure(each.weight)} for each in heaviest

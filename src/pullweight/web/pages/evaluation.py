@@ -4,18 +4,18 @@ from typing import Any
 
 import polars as pl
 
-from pullweight.errors import PullweightError
+from pullweight.core.errors import PullweightError
 from pullweight.evaluation import MEASURES, title
 from pullweight.views.evaluations import omissions
 from pullweight.views.wording import figure, percent, titled
-from pullweight.web.site import Edition, Site
+from pullweight.web.site import MethodView, Site
 
 _FAIR_SHARE = 0.2
 
 
-def evaluation(site: Site, edition: Edition, slug: str) -> dict[str, Any]:
+def evaluation(site: Site, method_view: MethodView, slug: str) -> dict[str, Any]:
     """Without a `result` the page says why: it is not ready, or there is a `problem`."""
-    job = site.catalogue.evaluation
+    job = site.site_data.evaluation
     try:
         result = job.result() if job.done() else None
     except PullweightError as error:

@@ -6,62 +6,62 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pullweight.ranking.scoreboards import scoreboard
+from pullweight.model.scoreboards import scoreboard
 from pullweight.views.wording import titled
 from pullweight.web.matches import MATCHES_ON_A_PAGE, Matches
 from pullweight.web.pages.boards import filters
 from pullweight.web.pages.parts import largest_first, parts_of
-from pullweight.web.site import Edition, Site
+from pullweight.web.site import MethodView, Site
 
 _STATS_ON_BOARD = 3
 _ABOUT = ("player", "name", "game", "lineup", "lineup_name", "outcome", "pick", "role", "date")
 
 
-def listing_slugs(edition: Edition) -> Collection[str]:
-    return edition.catalogue.matches.pages if edition.catalogue.matches else ()
+def listing_slugs(method_view: MethodView) -> Collection[str]:
+    return method_view.site_data.matches.pages if method_view.site_data.matches else ()
 
 
-def series_slugs(edition: Edition) -> Collection[str]:
-    return edition.catalogue.matches.series.keys if edition.catalogue.matches else ()
+def series_slugs(method_view: MethodView) -> Collection[str]:
+    return method_view.site_data.matches.series.keys if method_view.site_data.matches else ()
 
 
-def game_slugs(edition: Edition) -> Collection[str]:
-    return edition.catalogue.matches.games.keys if edition.catalogue.matches else ()
+def game_slugs(method_view: MethodView) -> Collection[str]:
+    return method_view.site_data.matches.games.keys if method_view.site_data.matches else ()
 
 
 def _matches(site: Site) -> Matches:
-    assert site.catalogue.matches, "without games there are no slugs"
-    return site.catalogue.matches
+    assert site.site_data.matches, "without games there are no slugs"
+    return site.site_data.matches
 
 
-def listing(site: Site, edition: Edition, slug: str) -> dict[str, Any]:
+def listing(site: Site, method_view: MethodView, slug: str) -> dict[str, Any]:
     matches = _matches(site)
     scope, start, newer, older = matches.pages[slug]
     found = scope.of(matches.listing)
     return {
         "scope": scope,
-        "filters": filters(site.catalogue, scope, picks=False),
+        "filters": filters(site.site_data, scope, picks=False),
         "total": found.height,
         "start": start,
         "newer": newer,
         "older": older,
         "matches": [
-            each | {"address": matches.address(each), "best": edition.best.get(each["series"])}
+            each | {"address": matches.address(each), "best": method_view.best.get(each["series"])}
             for each in found.slice(start, MATCHES_ON_A_PAGE).iter_rows(named=True)
         ],
     }
 
 
-def series(site: Site, edition: Edition, slug: str) -> dict[str, Any]:
-    return _match(site, edition, _matches(site).series.keys[slug], None)
+def series(site: Site, method_view: MethodView, slug: str) -> dict[str, Any]:
+    return _match(site, method_view, _matches(site).series.keys[slug], None)
 
 
-def game(site: Site, edition: Edition, slug: str) -> dict[str, Any]:
+def game(site: Site, method_view: MethodView, slug: str) -> dict[str, Any]:
     matches = _matches(site)
-    return _match(site, edition, matches.series_of[matches.games.keys[slug]], matches.games.keys[slug])
+    return _match(site, method_view, matches.series_of[matches.games.keys[slug]], matches.games.keys[slug])
 
 
-def _match(site: Site, edition: Edition, series: str, game: str | None) -> dict[str, Any]:
+def _match(site: Site, method_view: MethodView, series: str, game: str | None) -> dict[str, Any]:
     """The scoreboard of a whole series, or of one game in it."""
     matches = _matches(site)
     frame, summary = matches.by_series[series], matches.summaries[series].row(0, named=True)
@@ -72,16 +72,18 @@ def _match(site: Site, edition: Edition, series: str, game: str | None) -> dict[
         shown = [index for index, row in enumerate(rows) if row["game"] == game]
         frame, rows = frame[shown], [rows[index] for index in shown]
 
-    lines, headline = _lines(edition, frame, rows)
-    if game and edition.method.picks_best:
+    lines, headline = _lines(method_view, frame, rows)
+    if game and method_view.method.picks_best:
         highest = max((line["score"] for line in lines if not np.isnan(line["score"])), default=None)
         best = [line for line in lines if line["score"] == highest]
     else:
-        chosen = {player for player, *_ in edition.best.get(series, ())}
+        chosen = {player for player, *_ in method_view.best.get(series, ())}
         best = [line for line in lines if line["player"] in chosen]
 
     # Where each role is filled once, the input's order is the one that fans know.
-    if edition.method.picks_best and len({(row["game"], row["lineup"], row.get("role")) for row in rows}) < len(rows):
+    if method_view.method.picks_best and len({(row["game"], row["lineup"], row.get("role")) for row in rows}) < len(
+        rows
+    ):
         lines.sort(key=lambda line: np.nan_to_num(-line["score"], nan=np.inf))
 
     teams = []
@@ -102,9 +104,11 @@ def _match(site: Site, edition: Edition, series: str, game: str | None) -> dict[
     }
 
 
-def _lines(edition: Edition, frame: pl.DataFrame, rows: list[dict[str, Any]]) -> tuple[list[dict[str, Any]], list[str]]:
+def _lines(
+    method_view: MethodView, frame: pl.DataFrame, rows: list[dict[str, Any]]
+) -> tuple[list[dict[str, Any]], list[str]]:
     """A line for each player, and the names of the few stats that weigh most, which stand in the lines."""
-    method, board = edition.method, scoreboard(edition.model.scorer, frame)
+    method, board = method_view.method, scoreboard(method_view.model.scorer, frame)
     counted = np.isfinite(board.by_stat["standing"])
     weights = np.where(counted, np.abs(board.by_stat["weight"]), 0).sum(axis=1)
     headline = sorted(np.argsort(-weights, kind="stable")[:_STATS_ON_BOARD].tolist())

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pullweight.core.arrays import Floats
 from pullweight.methods import Method
-from pullweight.stats.arrays import Floats
 from pullweight.views.wording import effects, figure, points_text, titled
 
 

@@ -4,12 +4,12 @@ from typing import Any
 
 import polars as pl
 
-from pullweight.ranking.careers import FORM_GAMES, career, results_by
+from pullweight.model.careers import FORM_GAMES, career, results_by
 from pullweight.table import Table
 from pullweight.views.wording import figure, game_noun, percent, score_text, titled
 from pullweight.web.pages.boards import MOST_LISTED
 from pullweight.web.pages.parts import largest_first, parts_of
-from pullweight.web.site import Edition, Site
+from pullweight.web.site import MethodView, Site
 
 _RECENT_SERIES = 10
 _MOST_COHORTS = 12
@@ -17,23 +17,23 @@ _MOST_POINTS = 2_000
 _CLEAR_EFFECT = 0.15
 
 
-def player(site: Site, edition: Edition, slug: str) -> dict[str, Any]:
+def player(site: Site, method_view: MethodView, slug: str) -> dict[str, Any]:
     """`sketch` is what the comparison needs too."""
-    catalogue, model, method = site.catalogue, edition.model, edition.method
-    key = catalogue.players.keys[slug]
-    rows, standing = catalogue.by_player[key], edition.standings[key]
+    site_data, model, method = site.site_data, method_view.model, method_view.method
+    key = site_data.players.keys[slug]
+    rows, standing = site_data.by_player[key], method_view.standings[key]
     if standing.is_empty():
         reason = model.scorer.rows(rows.head(1))["reason"][0]
         return {"summary": {"name": rows["name"][-1] or key}, "reason": reason, "sketch": None}
 
     summary, scored = standing.row(0, named=True), career(model.scorer, rows)
-    explanation = model.explain(Table.of(catalogue.source, rows), key)
+    explanation = model.explain(Table.of(site_data.source, rows), key)
     numeric = explanation.stats.select(pl.selectors.numeric())
     (parts,) = parts_of(method, {each.name: each.to_numpy()[:, None] for each in numeric})
     ordered = largest_first(parts)
     picks = results_by(scored, "pick").sort("games", "pick", descending=[True, False]).to_dicts()
     seasons = []
-    if "date" in scored and catalogue.matches:
+    if "date" in scored and site_data.matches:
         club = [key for key in ("team_name" if "team_name" in scored else "team", "league") if key in scored]
         totals = results_by(scored, "season", *club).rename({"team_name": "team"}, strict=False)
         seasons = totals.sort("season", "games", descending=True, maintain_order=True).to_dicts()
@@ -49,38 +49,38 @@ def player(site: Site, edition: Edition, slug: str) -> dict[str, Any]:
         "cohorts": explanation.cohorts.head(_MOST_COHORTS).to_dicts(),
         "picks": [pick | {"text": score_text(pick["score"], method)} for pick in picks],
         "seasons": seasons if len(seasons) > 1 else [],
-        "recent": _recent(edition, key),
+        "recent": _recent(method_view, key),
         "form_games": FORM_GAMES,
         "sketch": {
             "name": summary["name"],
             "about": [summary[key] for key in ("team", "role", "league") if summary.get(key)],
-            "figures": _figures(edition, summary),
+            "figures": _figures(method_view, summary),
             "parts": [part and part._asdict() for part in parts],
-            "games": _timeline(edition, scored),
+            "games": _timeline(method_view, scored),
         },
     }
 
 
-def compare(site: Site, edition: Edition, slug: str) -> dict[str, Any]:
-    board = edition.overall
+def compare(site: Site, method_view: MethodView, slug: str) -> dict[str, Any]:
+    board = method_view.overall
     first_two = board.sort("rating" if "rating" in board else "games", descending=True, nulls_last=True)["player"][:2]
     return {
-        "starters": [site.catalogue.players.of[player] for player in first_two],
-        "stats": list(map(titled, edition.method.stats)),
+        "starters": [site.site_data.players.of[player] for player in first_two],
+        "stats": list(map(titled, method_view.method.stats)),
     }
 
 
 def directory(site: Site) -> list[tuple[str, str, str | None]]:
     """The name, slug and team of the players that a search offers, most games first."""
-    catalogue, board = site.catalogue, site.front.overall
+    site_data, board = site.site_data, site.front.overall
     teams = board.select("player", team="team" if "team" in board else None)
-    players = catalogue.directory.join(teams, on="player", how="left").sort("games", "slug", descending=[True, False])
+    players = site_data.directory.join(teams, on="player", how="left").sort("games", "slug", descending=[True, False])
     return players.head(MOST_LISTED).select("name", "slug", "team").rows()
 
 
-def _figures(edition: Edition, summary: dict[str, Any]) -> list[tuple[str, str, str]]:
+def _figures(method_view: MethodView, summary: dict[str, Any]) -> list[tuple[str, str, str]]:
     """The label, value and footnote of each headline figure that is known."""
-    method, noun = edition.method, game_noun(edition.model.profile)
+    method, noun = method_view.method, game_noun(method_view.model.profile)
     mean = score_text(summary["score"], method)
     figures = [(method.title, mean, f"the mean of all {noun}s")]
     if summary["adjusted"] is not None:
@@ -100,8 +100,8 @@ def _figures(edition: Edition, summary: dict[str, Any]) -> list[tuple[str, str, 
     ]
 
 
-def _timeline(edition: Edition, scored: pl.DataFrame) -> list[dict[str, Any]]:
-    if edition.model.profile.columns.games:
+def _timeline(method_view: MethodView, scored: pl.DataFrame) -> list[dict[str, Any]]:
+    if method_view.model.profile.columns.games:
         return []
     dated = "date" in scored
     outcome = pl.col("outcome")
@@ -111,15 +111,17 @@ def _timeline(edition: Edition, scored: pl.DataFrame) -> list[dict[str, Any]]:
         x=pl.col("date").dt.epoch("ms") if dated else pl.int_range(1, pl.len() + 1),
         about=pl.concat_str("pick", result, separator=", ", ignore_nulls=True),
     )
-    return [each | {"text": score_text(each["score"], edition.method)} for each in points.drop_nulls("x").to_dicts()]
+    return [
+        each | {"text": score_text(each["score"], method_view.method)} for each in points.drop_nulls("x").to_dicts()
+    ]
 
 
-def _recent(edition: Edition, player: str) -> list[dict[str, Any]]:
-    matches = edition.catalogue.matches
+def _recent(method_view: MethodView, player: str) -> list[dict[str, Any]]:
+    matches = method_view.site_data.matches
     if not matches:
         return []
     recent = []
-    for own in edition.series_by_player[player].tail(_RECENT_SERIES).reverse().iter_rows(named=True):
+    for own in method_view.series_by_player[player].tail(_RECENT_SERIES).reverse().iter_rows(named=True):
         summary = matches.summaries[own["series"]].row(0, named=True)
         sides = list(zip(summary["teams"], summary["wins"], strict=True))
         ours = [wins for team, wins in sides if team == own.get("team")]

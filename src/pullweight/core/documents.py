@@ -1,0 +1,82 @@
+"""Versioned JSON files: the envelope that models and rating states share."""
+
+import os
+import zlib
+from math import prod
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from pullweight.core.atomic import replacing
+from pullweight.core.errors import ModelError
+from pullweight.core.limits import MAX_MODEL_BYTES
+
+Document = TypeVar("Document", bound="Envelope")
+
+
+class Envelope(msgspec.Struct):
+    format: str
+    version: int
+
+
+class Array(msgspec.Struct):
+    """An array as base64, which is exact and loads many times faster than decimal digits."""
+
+    type: Literal["<f8", "<f4", "<i8", "<i4", "<i2", "|i1", "|u1", "|b1"]
+    shape: Annotated[tuple[Annotated[int, msgspec.Meta(ge=0, lt=1 << 40)], ...], msgspec.Meta(max_length=8)]
+    crc32: int
+    data: bytearray
+
+    @classmethod
+    def of(cls, array: NDArray[Any]) -> "Array":
+        data: Any = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+        return cls(array.dtype.str, array.shape, zlib.crc32(data), data)  # type: ignore[arg-type]
+
+    def values(self) -> NDArray[Any]:
+        size = np.dtype(self.type).itemsize
+        huge = prod(max(length, 1) for length in self.shape) >= 1 << 48
+        if huge or len(self.data) != size * prod(self.shape) or zlib.crc32(self.data) != self.crc32:
+            raise ModelError("one of its tables does not match its size or checksum")
+        return np.frombuffer(self.data, self.type).reshape(self.shape)
+
+
+def write_document(path: str | os.PathLike[str], document: Envelope) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(msgspec.json.encode(document))
+
+
+def read_document(path: str | os.PathLike[str], kind: type[Document], format: str, version: int) -> Document:
+    """Decode a file, or say why not: missing, too large, something else, too new or damaged."""
+    file = Path(path).expanduser()
+    try:
+        if not file.is_file():
+            raise ModelError(f"There is no {format} at {path}.")
+        if file.stat().st_size > MAX_MODEL_BYTES:
+            raise ModelError(f"{path} is over the limit of {MAX_MODEL_BYTES >> 30} GB for a {format}.")
+        content = file.read_bytes()
+    except OSError as error:
+        raise ModelError(f"Cannot read {path}: {error.strerror}.") from None
+
+    def decode(shape: type[Document]) -> Document:
+        try:
+            document = msgspec.json.decode(content, type=shape)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            raise ModelError(f"{path} is damaged, or is not a {format}: {error}.") from None
+        if document.format != format or document.version < 1:
+            raise ModelError(f"{path} is not a {format}.")
+        if document.version > version:
+            raise ModelError(
+                f"{path} is from a newer version of pullweight (format {document.version}; "
+                f"this one reads up to {version}). Upgrade pullweight to open it."
+            )
+        return document
+
+    try:
+        return decode(kind)
+    except ModelError:
+        # A newer format need not have this one's fields, so let the envelope speak first.
+        decode(Envelope)  # type: ignore[arg-type]
+        raise

@@ -1,0 +1,1 @@
+"""`check`: what was read, and what is suspect."""

@@ -1,0 +1,1 @@
+"""`init`: a profile for an unknown export."""

@@ -1,0 +1,80 @@
+"""Who is compared with whom: game mode, role and character."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from pullweight.core.arrays import Floats
+from pullweight.diagnose.grouping import Grouping, share
+from pullweight.diagnose.guess import vocabulary as v
+from pullweight.diagnose.guess.draft import Draft, Entry
+from pullweight.diagnose.guess.sheet import Column, Sheet
+from pullweight.methods.wss import BORROWING_ROWS
+
+_USUAL_MIN_ROWS = 30
+_MOST_ROLES = 40
+
+
+def guess_cohort(sheet: Sheet, draft: Draft, outcome: Floats, players: Grouping) -> tuple[Column | None, Grouping]:
+    """Set `role` and `cohort`. Returns the game mode, and the rows grouped by mode and role."""
+    mode = _first([each for each in sheet.called(v.MODE) if sheet.per_game(each)], sheet, draft, _MOST_ROLES)
+    roles = [each for each in sheet.called(v.ROLE) if each.kind != "number" or not each.is_called("p|pos(ition)?")]
+    roles = [each for each in roles if not each.is_called(v.OPPONENT[0])]
+    role = _first(roles, sheet, draft, _MOST_ROLES) or _unnamed_role(sheet, draft, players)
+    character = _first(sheet.called(v.CHARACTER), sheet, draft, sheet.height // BORROWING_ROWS)
+    draft.take("role", role)
+    for column in roles if not role else ():
+        if column.name not in draft.used and 0.05 < column.filled < 0.75:
+            draft.doubts.append(f"{column.name!r} is empty in {1 - column.filled:.0%} of rows, so roles are not used.")
+
+    levels: list[Column] = []
+    for column in filter(None, (mode, role, character)):
+        groups = Grouping(*(each.lowered for each in (*levels, column)))
+        if groups.sizes[groups.distinct(players.codes) == 1].sum() < sheet.height / 2 or len(players.sizes) == 1:
+            levels.append(column)
+        elif column is role:
+            draft.doubts.append(
+                f"Most values of {column.name!r} have one player, who would always be average there, so players are "
+                f"compared across roles. To compare each one's games with their own, add {column.name!r} to `cohort`."
+            )
+    everyone = pl.repeat("", sheet.height, eager=True)
+    alike = Grouping(everyone, *(column.lowered.fill_null("") for column in (mode, role) if column))
+    if not levels:
+        return None, alike
+    names, why = [column.name for column in levels], "rows are compared within these"
+    widest = Grouping(levels[0].lowered)
+    fitted = (widest.sizes >= BORROWING_ROWS) & (widest.distinct(pl.Series(outcome, nan_to_null=True)) > 1)
+    if widest.sizes[fitted].sum() < sheet.height or sheet.sampled:
+        # The first column is never dropped, so its rare and missing values would get no score.
+        names.insert(0, "'all'")
+        why += f"; where {levels[0].name} is rare or missing, with everyone"
+        if widest.sizes[widest.sizes >= _USUAL_MIN_ROWS].sum() < widest.sizes[fitted].sum() / 2:
+            draft.settings["min_rows"] = Entry(BORROWING_ROWS, "the sample is small")
+    draft.write("cohort", names, why, *levels)
+    return mode, alike
+
+
+def _first(columns: Sequence[Column], sheet: Sheet, draft: Draft, most: int) -> Column | None:
+    """The first that divides most rows into groups large enough to compare within."""
+    for column in columns:
+        if column.name not in draft.used and 1 < len(column.vocabulary) <= most:
+            sizes = Grouping(column.lowered).sizes
+            if sizes[sizes >= BORROWING_ROWS].sum() >= 0.75 * sheet.height:
+                return column
+    return None
+
+
+def _unnamed_role(sheet: Sheet, draft: Draft, players: Grouping) -> Column | None:
+    """A few labels that players keep, that every team has a mix of, and that go with very different figures."""
+    if not sheet.teams:
+        return None
+    figures = [column.numbers for column in sheet if column.kind == "number" and column.name not in draft.used]
+    labels = [each for each in sheet if each.kind == "text" and len(each.distinct) <= 12 and each.filled > 0.95]
+    for column in labels:
+        if players.shares(column.cells) and share(sheet.teams.distinct(column.cells) > 1) > 0.9:
+            groups = Grouping(column.cells)
+            telling = np.sum([groups.spread_within(values) < 0.7 for values in figures])
+            if telling >= 2 and _first([column], sheet, draft, _MOST_ROLES):
+                return column
+    return None

@@ -1,0 +1,118 @@
+"""A guessed profile with its reasons, and how it is written as TOML."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pullweight.core.names import listed
+from pullweight.diagnose.guess.sheet import Column
+from pullweight.profile import Columns
+
+_WIDTH = 110
+_COMMENT_COLUMN = 44
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_REQUIRED = ("player", "outcome")
+_ABOUT_WEIGHTS = (
+    "For the Sheep score only, where other stats weigh 1. Mistakes grow with playing time, so at full weight they "
+    "would favour the bench. If you delete one of these stats, delete it here too."
+)
+
+
+class Entry(NamedTuple):
+    value: str | float | list[str]
+    why: str = ""
+
+
+@dataclass
+class Draft:
+    """What has been settled so far."""
+
+    settings: dict[str, Entry] = field(default_factory=dict)
+    columns: dict[str, Entry] = field(default_factory=dict)
+    stats: dict[str, Entry] = field(default_factory=dict)
+    sheep_weights: dict[str, Entry] = field(default_factory=dict)
+    used: set[str] = field(default_factory=set)
+    """The input columns that have a job other than being a stat."""
+    left_out: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For each reason, the input columns and any detail."""
+    doubts: list[str] = field(default_factory=list)
+    """What a person should look at."""
+    gaps: list[str] = field(default_factory=list)
+    """What a person must settle before the profile works."""
+
+    def take(self, key: str, column: Column | None, why: str = "") -> None:
+        """Set a key of [columns] to a column, if there is one."""
+        if column:
+            self.write(key, column.name, why, column)
+
+    def write(self, key: str, formula: str | list[str], why: str, *sources: Column) -> None:
+        """Set a key of [columns] to a formula over the columns `sources`."""
+        self.columns[key] = Entry(formula, why)
+        self.used.update(column.name for column in sources)
+
+    def formula(self, key: str) -> str:
+        """The formula for a key of [columns]; empty if it has none."""
+        return str(self.columns[key].value) if key in self.columns else ""
+
+    def keep(self, condition: str, why: str) -> None:
+        if earlier := self.settings.get("keep"):
+            condition, why = f"{earlier.value} AND {condition}", f"{earlier.why}, and {why}"
+        self.settings["keep"] = Entry(condition, why if earlier else f"leaves out {why}")
+
+    def leave_out(self, column: Column, reason: str, detail: str = "") -> None:
+        self.left_out.setdefault(reason, {})[column.name] = detail
+
+    def cannot_tell(self, what: str, candidates: list[Column], advice: str) -> None:
+        named = f" Candidates: {listed(column.name for column in candidates)}." if candidates else ""
+        self.gaps.append(f"Cannot tell {what}.{named} {advice}")
+
+    def toml(self, heading: str) -> str:
+        return "\n".join(self._lines(heading)) + "\n"
+
+    def _lines(self, heading: str) -> Iterator[str]:
+        yield from comment(heading)
+        for label, notes in (("TO DO", self.gaps), ("CHECK", self.doubts)):
+            for note in notes:
+                yield from ("#", *comment(f"{label}: {note}"))
+        if self.settings:
+            yield from ("", *_table(self.settings))
+        yield from ("", "[columns]", *(f'# {key} = ""' for key in _REQUIRED if key not in self.columns))
+        yield from _table({key: self.columns[key] for key in Columns.__struct_fields__ if key in self.columns})
+        yield from ("", "[stats]", *_table(self.stats))
+        if self.sheep_weights:
+            yield from ("", *comment(_ABOUT_WEIGHTS), "[sheep.weights]", *_table(self.sheep_weights))
+        if self.left_out:
+            yield from ("", '# Left out. To use one after all, add a line such as  name = "column"  under [stats].')
+        for reason, names in self.left_out.items():
+            yield from ("#", *comment(f"{reason[0].upper()}{reason[1:]}:"))
+            yield from comment(", ".join(name for name, detail in names.items() if not detail), "#     ")
+            for name in filter(names.get, names):
+                yield from comment(f"{name}: {names[name]}", "#     ")
+
+
+def comment(text: str, lead: str = "# ") -> list[str]:
+    return textwrap.wrap(_escaped(text), _WIDTH, initial_indent=lead, subsequent_indent=lead, break_on_hyphens=False)
+
+
+def _table(entries: Mapping[str, Entry]) -> Iterator[str]:
+    for key, (value, why) in entries.items():
+        line = f"{key if re.fullmatch('[A-Za-z0-9_]+', key) else _value(key)} = {_value(value)}"
+        remarked = f"{line:<{_COMMENT_COLUMN}}  # {_escaped(why)}"
+        yield from [line] if not why else [remarked] if len(remarked) <= _WIDTH else [*comment(why), line]
+
+
+def _value(value: str | float | list[str]) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_value, value))}]"
+    if not isinstance(value, str):
+        return str(value)
+    if '"' in value and "''" not in value and not _UNPRINTABLE.search(value):
+        quote = "'''" if "'" in value else "'"
+        return quote + value + quote
+    return '"' + _escaped(value.replace("\\", "\\\\").replace('"', '\\"')) + '"'
+
+
+def _escaped(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04X}", text)

@@ -1,0 +1,110 @@
+"""`guess_profile`: from an unknown export to a profile."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from pullweight.core.errors import InputError
+from pullweight.core.names import counted
+from pullweight.core.progress import log
+from pullweight.diagnose.grouping import Grouping
+from pullweight.diagnose.guess import games, outcomes, people, rows
+from pullweight.diagnose.guess import vocabulary as v
+from pullweight.diagnose.guess.cohorts import guess_cohort
+from pullweight.diagnose.guess.draft import Draft, comment
+from pullweight.diagnose.guess.sheet import Sheet
+from pullweight.diagnose.guess.stats import Setting, guess_stats
+from pullweight.diagnose.guess.totals import guess_totals
+from pullweight.methods.wss import BORROWING_ROWS
+from pullweight.profile import Profile, parse_profile
+from pullweight.profile.loading import built_in_text
+from pullweight.providers.reading import built_in_for, inputs_of
+
+
+@dataclass(frozen=True)
+class Guess:
+    """A guessed profile, as commented TOML."""
+
+    toml: str
+    doubts: Sequence[str] = field(default_factory=list)
+    """What a person should look at."""
+    gaps: Sequence[str] = field(default_factory=list)
+    """What could not be told. The profile does not work until these are filled in."""
+
+    def profile(self) -> Profile:
+        """The profile, or an `InputError` that names the gaps and their candidates. Doubts go to the log."""
+        if self.gaps:
+            raise InputError(" ".join(self.gaps))
+        for doubt in self.doubts:
+            log.info("%s", doubt)
+        return parse_profile(self.toml)
+
+
+def guess_profile(*sources: Any) -> Profile:
+    """Guess the profile of anything that `read` takes, from its column names, values and structure.
+
+    Raises `InputError`, naming the candidates, if the player, the outcome or the stats cannot be told.
+    `pullweight.diagnose.guess(...).toml` is the same guess with its reasons, as `pullweight init` prints it.
+    """
+    return guess(*sources).profile()
+
+
+@np.errstate(over="ignore", invalid="ignore")  # a stray 1e300 only spoils the test that it is in
+def guess(*sources: Any) -> Guess:
+    """The guess behind `guess_profile`. Large inputs are judged by a sample."""
+    if name := built_in_for(sources):
+        heading = f"The built-in profile `{name}` reads this input, so --profile is not needed. This is a copy to edit."
+        return Guess("\n".join([*comment(heading), built_in_text(name)]))
+    sheet, draft = Sheet.of(inputs_of(sources)), Draft()
+    seen = f"{'a sample of ' if sheet.sampled else ''}{counted(sheet.height, 'row')}"
+    rows.refuse_other_layouts(sheet)
+    people.guess_player(sheet, draft)
+    if "player" in draft.columns:
+        guess_stats(sheet, draft, _setting(sheet, draft))
+    if sheet.height < BORROWING_ROWS:
+        draft.doubts.append(f"Scores need at least {BORROWING_ROWS} rows.")
+    heading = f"Guessed by `pullweight init` from {seen}. Edit it freely, and test it with `pullweight check`."
+    return Guess(draft.toml(heading), draft.doubts, draft.gaps)
+
+
+def _setting(sheet: Sheet, draft: Draft) -> Setting:
+    """Fill in `keep` and [columns]."""
+    rows.keep_players(sheet, draft)
+    rows.keep_whole_games(sheet, draft)
+    people.guess_team(sheet, draft)
+    totals = None if any(outcomes.results(sheet)) else guess_totals(sheet, draft)
+    if not totals:
+        _guess_games(sheet, draft)
+        rows.keep_those_who_played(sheet, draft)
+    players = Grouping(sheet.value(draft.formula("player"), "text"))
+    games.guess_occasion(sheet, draft, players)
+    outcome = totals.win_rate if totals else outcomes.guess_outcome(sheet, draft)
+    outcome = np.full(sheet.height, np.nan) if outcome is None else outcome
+    if not totals and sheet.games and not sheet.teams and "outcome" in draft.columns:
+        sheet.teams = Grouping(sheet.games.codes, sheet.value(draft.formula("outcome"), "outcome"))
+    mode, alike = guess_cohort(sheet, draft, outcome, players)
+    splits = [
+        each.cells.fill_null("") for each in sheet.called([*v.CHARACTER, *v.PERIOD, *v.MODE, *v.TEAM_NAME, *v.TEAM_ID])
+    ]
+    if totals and (repeated := int((Grouping(players.codes, *splits).sizes > 1).sum())):
+        draft.doubts.append(
+            f"{counted(repeated, 'player')} with more than one row: each gets one score, from all their rows. "
+            "If those are different people, give them different names."
+        )
+    return Setting(players, alike, outcome, mode, None if totals else games.guess_duration(sheet, draft), totals)
+
+
+def _guess_games(sheet: Sheet, draft: Draft) -> None:
+    team = sheet.columns.get(draft.formula("team"))
+    games.guess_game(sheet, draft, team)
+    if not sheet.games:
+        return
+    team = team or people.guess_unnamed_team(sheet, draft)
+    if team:
+        sheet.teams = Grouping(sheet.games.codes, team.lowered)
+        people.tell_namesakes_apart(sheet, draft, team)
+    side = games.guess_side(sheet, draft, team)
+    if side and not team:
+        sheet.teams = Grouping(sheet.games.codes, side.lowered)

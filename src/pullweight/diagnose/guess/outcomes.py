@@ -1,0 +1,229 @@
+"""Who won a game: from a result, a winner's name, two scores, or what the players scored."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from pullweight.core.arrays import Floats
+from pullweight.diagnose.grouping import Grouping, pearson, share
+from pullweight.diagnose.guess import vocabulary as v
+from pullweight.diagnose.guess.draft import Draft
+from pullweight.diagnose.guess.sheet import Column, Sheet, literal, literals
+
+_MOSTLY = 0.9
+_OTHER_CONTEST = "toss|pistol|opp(onent)?|face off|duels?|tackles?|aerials?|game winning|goals?"
+
+
+class _Outcome(NamedTuple):
+    formula: str
+    why: str
+    sources: tuple[Column, ...]
+    doubtful: bool = False
+
+
+def results(sheet: Sheet) -> Iterator[Column]:
+    """The columns that hold wins and losses as they are."""
+    # Y and N can be read as an outcome too, but could be the answer to anything.
+    spelled = [each for each in sheet if each.kind == "outcome" and any(cell[0] in "wv" for cell in each.vocabulary)]
+    named = [each for each in sheet.called(v.RESULT) if each.kind in ("number", "outcome")]
+    for column in dict.fromkeys(named + spelled):
+        possible = not column.mentions(_OTHER_CONTEST) and column.reads_as("outcome")
+        if possible and set(column.read("outcome").unique().drop_nulls()) <= {0, 0.5, 1}:
+            yield column
+
+
+def guess_outcome(sheet: Sheet, draft: Draft) -> Floats | None:
+    """Take the first reading under which team-mates share a result and opponents do not."""
+    for outcome in _readings(sheet, draft):
+        values = sheet.numbers(outcome.formula, "outcome")
+        if _is_result(sheet, values):
+            draft.write("outcome", outcome.formula, outcome.why, *outcome.sources)
+            if outcome.doubtful:
+                draft.doubts.append(f"No column plainly holds the result, so the outcome is {outcome.why}.")
+            return values
+    for column in results(sheet):
+        if column.kind == "outcome" and len(column.distinct) > 1:
+            # Wins and losses that are spelled out are surer than the guess at which rows make a game.
+            draft.take("outcome", column)
+            draft.doubts.append(f"Team-mates or opponents disagree about {column.name!r}. Are `game` and `team` right?")
+            sheet.games = sheet.teams = None
+            return sheet.numbers(column.name, "outcome")
+    flags = [each for each in sheet if 2 <= len(each.distinct) <= 3 and sheet.per_team(each) is not False]
+    # A result changes from one of a player's games to the next, and their stronger foot does not.
+    players = Grouping(sheet.value(draft.formula("player"), "text"))
+    flags = [each for each in flags if players.usual_size > 1 and not players.shares(each.cells)]
+    named = [*sheet.called(v.RESULT), *sheet.called(v.SCORELINE), *sheet.called(v.OWN_SCORE[0])]
+    candidates = [column for column in dict.fromkeys(named + flags) if column.name not in draft.used]
+    example = next(iter(candidates), None)
+    how = f"{example.quoted} = {literal(example.distinct[0])}" if example else "scored > conceded"
+    draft.cannot_tell(
+        "who won",
+        candidates,
+        f"Set `outcome` in [columns] to a column of wins and losses, or to a test for a win such as: {how}. "
+        "For totals, set it to the number of wins, and `games` to the games played. If the file has no results, add "
+        "them: what each stat is worth is learnt from winning.",
+    )
+    return None
+
+
+def _is_result(sheet: Sheet, values: Floats) -> bool:
+    known = values[~np.isnan(values)]
+    if len(known) < sheet.height / 2 or np.ptp(known) == 0 or share(known == 0.5) > 0.6:
+        return False
+    if sheet.teams and sheet.teams.spread_within(values) > 0.1:
+        return False
+    first, second = sheet.opponents()
+    totals = values[first] + values[second]
+    return share(totals[~np.isnan(totals)] != 1) < 0.2
+
+
+def _readings(sheet: Sheet, draft: Draft) -> Iterator[_Outcome]:
+    sided = [v.SIDE_WIN.format(side=side) for pair in v.SIDES for side in pair]
+    for column in results(sheet):
+        if not any(map(column.is_called, sided)):
+            yield _Outcome(column.name, "", (column,))
+    for column in sheet.called(v.DEFEAT, "number"):
+        if np.nanmax(column.numbers) == 1:
+            yield _Outcome(f"1 - {column.quoted}", "the opposite of a loss", (column,))
+    yield from _from_winner(sheet, draft)
+    yield from _from_sides(sheet, draft)
+    yield from _from_scores(sheet)
+    yield from _from_codes(sheet)
+    if len(sheet.opponents()[0]):
+        yield from _from_players(sheet)
+
+
+def _higher(own: str, other: str) -> str:
+    return f"CASE SIGN({own} - {other}) WHEN 1 THEN 1 WHEN 0 THEN 0.5 WHEN -1 THEN 0 END"
+
+
+def _from_winner(sheet: Sheet, draft: Draft) -> Iterator[_Outcome]:
+    """A column that names the winning team or side."""
+    teams = [*sheet.called([*v.TEAM_ID, *v.TEAM_NAME, *v.SIDE])]
+    teams += [sheet.columns[name] for key in ("team", "side") if (name := draft.formula(key)) in sheet.columns]
+    for report in sheet.called(v.RESULT, "text"):
+        if share(report.cells.str.contains(" won", literal=True)) > 0.5:
+            sheet.derive("winner", f"SPLIT_PART({report.quoted}, ' won', 1)")
+    for winner in sheet.called(v.RESULT):
+        if winner.mentions(_OTHER_CONTEST) or not sheet.per_game(winner):
+            continue
+        for team in dict.fromkeys(teams):
+            if 0.1 < share(winner.lowered == team.lowered) < _MOSTLY:
+                branches = [f"WHEN {winner.quoted} = {team.quoted} THEN 1"]
+                for cells, result in ((v.DRAWN, "0.5"), (v.UNDECIDED, "NULL")):
+                    if found := (winner.vocabulary & cells) - team.vocabulary:
+                        branches.append(f"WHEN {winner.quoted} IN {literals(found)} THEN {result}")
+                formula = f"CASE {' '.join(branches)} WHEN {winner.quoted} != {team.quoted} THEN 0 END"
+                yield _Outcome(formula, "the winner is named", (winner,))
+
+
+def _from_sides(sheet: Sheet, draft: Draft) -> Iterator[_Outcome]:
+    """A result or scores that are given for home and away, or the like."""
+    for first, second in [*v.SIDES, *(pair[::-1] for pair in v.SIDES)]:
+        wins = sheet.called(v.SIDE_WIN.format(side=first), "number")
+        own, other = (sheet.called(v.SIDE_SCORE.format(side=side), "number") for side in (first, second))
+        lines = _scorelines(sheet) if first == v.SIDES[0][0] else []
+        leads: list[tuple[str, tuple[Column, ...]]] = [
+            (f"{a.quoted} - {b.quoted}", (a, b)) for a, b in zip(own[:1], other, strict=False)
+        ]
+        leads += [(" - ".join(halves), (line,)) for line, halves in lines if len(sheet.opponents()[0])]
+        leads += _winning_sides(sheet, first, second)
+        for test in _tests_for_side(sheet, draft, first, second) if wins or leads else ():
+            for win in wins:
+                formula = f"CASE WHEN {test} THEN {win.quoted} WHEN NOT {test} THEN 1 - {win.quoted} END"
+                yield _Outcome(formula, f"from {win.name} and the player's side", (win,))
+            for lead, sources in leads:
+                formula = f"(1 + SIGN({lead}) * CASE WHEN {test} THEN 1 WHEN NOT {test} THEN -1 END) / 2"
+                yield _Outcome(formula, "the side with the higher score wins", sources)
+
+
+def _winning_sides(sheet: Sheet, first: str, second: str) -> Iterator[tuple[str, tuple[Column, ...]]]:
+    """Results such as H, D and A, each with a formula for the lead of the side called `first`."""
+    for column in sheet.called(v.RESULT):
+        leads = dict.fromkeys(column.vocabulary & v.DRAWN, 0)
+        for side, lead in ((first, 1), (second, -1)):
+            leads |= dict.fromkeys(filter(v.compiled(f"({side})( win)?").fullmatch, column.vocabulary), lead)
+        if leads.keys() == column.vocabulary and {1, -1} <= set(leads.values()) and sheet.per_game(column):
+            branches = " ".join(f"WHEN {literal(cell)} THEN {leads[cell]}" for cell in sorted(leads))
+            yield f"CASE {column.quoted} {branches} END", (column,)
+
+
+def _tests_for_side(sheet: Sheet, draft: Draft, first: str, second: str) -> Iterator[str]:
+    """Conditions that may hold for the rows of the side called `first`."""
+    for side in [sheet.columns[name]] if (name := draft.formula("side")) in sheet.columns else ():
+        if side.kind == "number" and (side.mentions(first) or side.mentions(second)):
+            yield f"{side.quoted} = {int(side.mentions(first))}"
+        for cell in sorted(side.vocabulary):
+            if v.compiled(first).match(cell) or (side.mentions(first) and cell in ("yes", "y")):
+                yield f"{side.quoted} = {literal(cell)}"
+    for named in sheet.called(v.SIDE_TEAM.format(side=first)):
+        for team in sheet.called([*v.TEAM_ID, *v.TEAM_NAME]):
+            if 0.1 < share(named.lowered == team.lowered) < _MOSTLY:
+                yield f"{team.quoted} = {named.quoted}"
+    for slot in sheet.called("player slot", "number") if first == "radiant" else ():
+        yield f"{slot.quoted} < 128"
+
+
+def _scorelines(sheet: Sheet) -> list[tuple[Column, tuple[str, str]]]:
+    """Columns of scores such as 3-1, each with the formulas for its two halves."""
+    found = []
+    for column in sheet.called(v.SCORELINE):
+        for dash in "-:\N{EN DASH}":
+            if share(column.cells.str.contains(rf"^\d+ ?{dash} ?\d+$")) > _MOSTLY:
+                own, other = (f"SPLIT_PART({column.quoted}, '{dash}', {half})" for half in (1, 2))
+                found.append((column, (own, other)))
+    return found
+
+
+def _from_scores(sheet: Sheet) -> Iterator[_Outcome]:
+    """The team's score beside the opponent's."""
+    why = "the higher score wins"
+    for own in sheet.called(v.OWN_SCORE, "number"):
+        for other in sheet.called(v.OTHER_SCORE, "number"):
+            if sheet.per_team(own) is not False and sheet.per_team(other) is not False:
+                yield _Outcome(_higher(own.quoted, other.quoted), why, (own, other))
+    for column, halves in _scorelines(sheet):
+        yield _Outcome(_higher(*halves), f"read from {column.name}, with the player's own team first", (column,), True)
+    for column in sheet.called("(team |final )?(margin|(point|goal|score)s? diff(erence|erential)?)", "number"):
+        yield _Outcome(f"(1 + SIGN({column.quoted})) / 2", "a positive margin wins", (column,))
+    for column in sheet.called(v.RESULT[0], "number"):
+        codes = set(np.unique(column.numbers[~np.isnan(column.numbers)]))
+        if codes <= {-1, 0, 1}:
+            yield _Outcome(f"(1 + {column.quoted}) / 2", "1 is a win and -1 a loss", (column,))
+        elif codes in ({0, 1, 3}, {0, 3}):
+            yield _Outcome(
+                f"CASE {column.quoted} WHEN 3 THEN 1 WHEN 1 THEN 0.5 WHEN 0 THEN 0 END", "3 is a win", (column,)
+            )
+    for column in sheet.called("(team )?(placement|place|finish|rank)", "number"):
+        if sheet.per_team(column) and np.nanmin(column.numbers) == 1:
+            yield _Outcome(f"{column.quoted} = 1", f"a win for first place in {column.name}", (column,), True)
+
+
+def _from_codes(sheet: Sheet) -> Iterator[_Outcome]:
+    """A result in codes or in another language. The winners are those with the better figures."""
+    figures = [each for each in sheet if each.kind == "number" and not sheet.per_team(each)]
+    figures = [each for each in figures if not each.mentions(f"{v.IDENTIFIER}|{v.CIRCUMSTANCE}|{v.STANDING}")]
+    figures = [each for each in figures if each.mentions(v.GOOD_DEEDS)] or figures
+    for column in sheet.called(v.RESULT):
+        if 2 <= len(column.vocabulary) <= 3 and not column.mentions(_OTHER_CONTEST) and figures:
+            rows = {code: (column.lowered == code).cast(float).to_numpy() for code in sorted(column.vocabulary)}
+            merit = {code: np.nansum([pearson(rows[code], each.numbers) for each in figures]) for code in rows}
+            loss, *draw, win = sorted(merit, key=merit.__getitem__)
+            meanings = {win: "1", **dict.fromkeys(draw, "0.5"), loss: "0"}
+            branches = " ".join(f"WHEN {literal(code)} THEN {result}" for code, result in meanings.items())
+            why = f"a win where {column.name} is {win!r}, since those rows have the better figures"
+            yield _Outcome(f"CASE {column.quoted} {branches} END", why, (column,), True)
+
+
+def _from_players(sheet: Sheet) -> Iterator[_Outcome]:
+    """With both teams' rows at hand, their figures can be compared."""
+    for column in sheet.called(v.OWN_SCORE, "number"):
+        if sheet.per_team(column):
+            other = f"OPPONENTS_SUM({column.quoted}) / OPPONENTS_SUM(1)"
+            yield _Outcome(_higher(column.quoted, other), f"the higher {column.name} wins", (column,))
+    for column in sheet.called([*v.SCORING, v.PLUS_MINUS], "number"):
+        if not sheet.per_team(column):
+            each = column.quoted if not np.isnan(column.numbers).any() else f"COALESCE({column.quoted}, 0)"
+            why = f"a win for the team whose players have more {column.name}"
+            yield _Outcome(_higher(f"TEAM_SUM({each})", f"OPPONENTS_SUM({each})"), why, (), True)

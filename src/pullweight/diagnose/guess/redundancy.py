@@ -1,0 +1,138 @@
+"""Stats that only repeat others. A score would count the same deed twice."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from pullweight.core.arrays import Floats, ratio
+from pullweight.core.names import listed
+from pullweight.diagnose.grouping import pearson, share
+from pullweight.diagnose.guess import vocabulary as v
+from pullweight.diagnose.guess.sheet import Column
+
+PerGame = Callable[[Column], Floats]
+"""Totals all grow with the games played, so they are compared per game."""
+
+_ROWS = 2_000
+# The share of a column's variance that rounding and a few slips leave unexplained.
+_EXACT = 0.002
+_NEGLIGIBLE = 0.001
+_SAME_RATIO = 0.99
+_TRIED = "attempted|attempts?|att|taken|tried"
+_SUCCEEDED = "made|makes|completed|completions|cmp|comp|successful|won|wins"
+
+
+def attempts(columns: Sequence[Column]) -> dict[Column, Column]:
+    """Each count of attempts, with the count of those that succeeded."""
+    successes: dict[str, Column] = {}
+    for column in columns:
+        successes.setdefault(v.compiled(_SUCCEEDED).sub("", column.words).replace(" ", ""), column)
+    pairs = {}
+    for column in columns:
+        joined, stem = column.words.replace(" ", ""), v.compiled(_TRIED).sub("", column.words).replace(" ", "")
+        stems = [stem] if stem != joined else [joined[:-1] + "m", joined[:-1]] if re.fullmatch("..+a", joined) else []
+        for made in filter(None, map(successes.get, stems)):
+            if made is not column and share(made.numbers > column.numbers) < 0.002:
+                pairs[column] = made
+                break
+    return pairs
+
+
+def ratios(
+    columns: Sequence[Column], divisors: Sequence[Column], per_game: PerGame
+) -> Iterator[tuple[Column, Column, Column]]:
+    """Each column that is one of the others divided by a third, or by one of `divisors`: (it, above, below)."""
+    every = [*columns, *divisors]
+    table = _sample(every, per_game)
+    fractional = [(column.numbers % 1 > 0).any() for column in every]
+    named_rates = np.array([column.mentions(v.RATE) or "/" in column.name for column in every])
+    # Exports divide by 1 where there is nothing to divide by.
+    standard, nonzero = _standardised(table), np.where(table == 0, 1, table)
+    related = np.abs(standard @ standard.T)
+    for tried, made in attempts(columns).items():
+        success = ratio(made.numbers, tried.numbers)
+        for column in columns:
+            if (
+                column.mentions("pct|percent(age)?")
+                and pearson(np.where(tried.numbers > 0, success, np.nan), column.numbers) > 0.95
+            ):
+                yield column, made, tried
+    for index in np.flatnonzero((named_rates | fractional)[: len(columns)]).tolist():
+        # [below, above]: how well this column times the one follows the other.
+        fit = _standardised(nonzero * table[index]) @ standard[: len(columns)].T
+        fit[(related[:, : len(columns)] > 0.97) | (related[index, : len(columns)] > 0.98)] = 0
+        fit[index] = 0
+        fit[named_rates], fit[:, named_rates[: len(columns)]] = 0, 0
+        below, above = divmod(int(fit.argmax()), len(columns))
+        if fit[below, above] > _SAME_RATIO:
+            yield columns[index], columns[above], every[below]
+
+
+def repeats(columns: Sequence[Column], successes: Sequence[Column], per_game: PerGame) -> Iterator[tuple[Column, str]]:
+    """Columns to drop, with the reason, so that none of the rest is a weighted sum of others."""
+    table = _sample(columns, per_game)
+    if table.shape[1] < 10:
+        return
+    standard, spread = _standardised(table), table.std(axis=1)
+    related = standard @ standard.T
+    basis: list[int] = []
+    for index in np.flatnonzero(spread > 0).tolist():
+        terms = _fewest_terms(related, basis, index)
+        if not terms:
+            basis += [index] if len(basis) < table.shape[1] / 2 else []
+            continue
+        terms[index] = -1.0
+        surplus = dict(_surplus({columns[each]: weight / spread[each] for each, weight in terms.items()}, successes))
+        yield from surplus.items()
+        basis = [each for each in [*basis, index] if columns[each] not in surplus]
+
+
+def _fewest_terms(related: Floats, basis: list[int], target: int) -> dict[int, float]:
+    """The weights by which as few of `basis` as possible add up to the target; empty if they cannot."""
+    terms: dict[int, float] = {}
+    while basis:
+        weights = np.linalg.solve(related[np.ix_(basis, basis)], related[basis, target])
+        if 1 - weights @ related[basis, target] > _EXACT:
+            break
+        terms = dict(zip(basis, weights, strict=True))
+        least = max(np.abs(weights).min(), _NEGLIGIBLE)
+        basis = [each for each in basis if abs(terms[each]) > least]
+    return terms
+
+
+def _surplus(terms: dict[Column, float], successes: Sequence[Column]) -> Iterator[tuple[Column, str]]:
+    """Which to drop of some columns whose sum, with these weights, is constant. The last is the latest in the file."""
+    *earlier, last = terms
+    if len(terms) <= 2:
+        yield last, f"repeats {listed(column.name for column in earlier)}"
+        return
+    signed = [column for column in terms if (column.numbers < 0).any()]
+    sides = [[column for column, weight in terms.items() if (weight > 0) == positive] for positive in (True, False)]
+    total = signed[-1] if signed else next((side[0] for side in sides if len(side) == 1), last)
+    parts = [column for column in terms if column is not total]
+    stem = v.compiled("total|tot").sub("", total.words).split()[:1]
+    kinds_of_it = all(stem and _akin(stem[0], part) for part in parts)
+    if not signed and (kinds_of_it or all(part in successes for part in parts)):
+        for part in parts:
+            yield part, f"counted in {total.name!r}"
+    else:
+        yield total, f"follows from {listed(part.name for part in parts)}"
+
+
+def _akin(stem: str, part: Column) -> bool:
+    """`rebounds` and `offensive_rebounds`, `REB` and `OREB`, or `TRB` and `ORB`."""
+    return stem.rstrip("s") in part.words or (len(stem) == len(part.words) == 3 and stem[1:] == part.words[1:])
+
+
+def _sample(columns: Sequence[Column], per_game: PerGame) -> Floats:
+    """[column, row] for some rows, with 0 for what is missing."""
+    rows = len(columns[0].cells)
+    chosen = np.random.default_rng(0).permutation(rows)[:_ROWS]
+    return np.nan_to_num([per_game(column)[chosen] for column in columns])
+
+
+def _standardised(table: Floats) -> Floats:
+    """Each line scaled so that the product of two is their correlation."""
+    centred = table - table.mean(axis=1, keepdims=True)
+    return ratio(centred, np.linalg.norm(centred, axis=1, keepdims=True))

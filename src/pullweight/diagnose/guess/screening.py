@@ -1,0 +1,117 @@
+"""Columns that cannot be a player's stat, and why."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from pullweight.core.arrays import Floats
+from pullweight.diagnose.grouping import Grouping, share
+from pullweight.diagnose.guess import vocabulary as v
+from pullweight.diagnose.guess.sheet import Column, Sheet
+from pullweight.diagnose.leaks import GIVES_RESULT_AWAY, named_like_a_leak
+
+_LARGEST = 1e12
+_UNIX_SECONDS = (5e8, 4e9)
+_EXPOSURE = (
+    *v.GAME_LENGTH,
+    *v.TIME_PLAYED,
+    *v.ROUNDS,
+    v.GAMES[0],
+    "90 s|.* (toi|time on ice)|shifts|shft|.* played|(num )?lives|(live|alive) time|time alive",
+)
+
+
+def objection(sheet: Sheet, column: Column, players: Grouping, totals: bool) -> str | None:
+    """Why a column is no stat, judged by itself; None if it may be one."""
+    if column.kind != "number":
+        return "not numbers"
+    values = column.numbers
+    known = values[~np.isnan(values)]
+    if not len(known) or np.ptp(known) == 0:
+        return "empty, or the same in every row"
+    if (
+        column.mentions(v.IDENTIFIER)
+        or np.abs(known).max() > _LARGEST
+        or _counts_rows(known)
+        or any(map(column.is_called, v.CHARACTER))
+    ):
+        return "ids, shirt numbers and row numbers"
+    if _UNIX_SECONDS[0] < np.median(known) < _UNIX_SECONDS[1] and known.std() < known.mean() / 4:
+        return "circumstances, not play"
+    if named_like_a_leak(column.name, totals) or (totals and column.is_called(v.WIN_RATE[0])):
+        return GIVES_RESULT_AWAY
+    if sheet.games and sheet.games.shares(column.cells) and len(sheet.opponents()[0]):
+        return "the same for everyone in a game"
+    of_team = sheet.per_team(column)
+    if of_team:
+        return "the team's figure and not the player's, which can give the result away"
+    if column.mentions(v.TEAM_FIGURE) and not column.mentions("share|pct|percent(age)?|participation"):
+        return "named as a team's figure"
+    if any(map(column.is_called, _EXPOSURE)):
+        return "how long someone played, not how well"
+    if column.mentions(v.STANDING):
+        return "a rank or standing, which follows from results"
+    if column.mentions(v.CIRCUMSTANCE) or column.vocabulary <= {"true", "false", "yes", "no"}:
+        return "circumstances, not play"
+    if not totals and players.usual_size >= 3 and players.shares(column.cells):
+        return "the same in all of a player's games"
+    if sheet.games and column.is_called(v.SEASON_SO_FAR) and players.spread_within(values) < 0.5:
+        return "the season's figure so far, not the game's"
+    if totals and column.mentions(v.RECORD):
+        return "a record, which does not add up over games"
+    return None
+
+
+def parts(sheet: Sheet, column: Column) -> list[Column]:
+    """The figures in a column of cells such as 10/2/5 under `K/D/A`, 5-12 for made and attempted, or 24 (9)."""
+    if column.kind == "number" or column.mentions(f"{v.IDENTIFIER}|{v.CIRCUMSTANCE}|score|result|record|date"):
+        return []
+    if len(column.distinct) and column.distinct.str.contains(r"^(\d+( ?\(\d+\))?|-+)$").all():
+        formula = f"SPLIT_PART({column.quoted}, '(', 1)"
+        name = column.name.partition("(")[0].strip() or column.name
+        return [Column(name, sheet.value(formula, "number").cast(pl.String), formula)]
+    for mark in "-/":
+        if share(column.cells.str.contains(rf"^\d+( ?{mark} ?\d+){{1,2}}$")) < 0.7:
+            continue
+        formulas = [f"SPLIT_PART({column.quoted}, '{mark}', {position})" for position in (1, 2, 3)]
+        figures = [sheet.value(formula, "number") for formula in formulas]
+        names = list(column.name) if column.words in ("kda", "kad") else column.name.split(mark)
+        if not figures[2].count() and (figures[0] <= figures[1]).all():
+            stem = re.sub(r"(?i)(made|(?<=[a-z]{2})m)$", "", names[0].strip())
+            names = [f"{stem} made", f"{stem} attempted"]
+        if len(names) == (3 if figures[2].count() else 2):
+            return [
+                Column(name.strip(), each.cast(pl.String), formula)
+                for name, each, formula in zip(names, figures, formulas, strict=False)
+            ]
+    return []
+
+
+def with_zeros(sheet: Sheet, column: Column) -> Column:
+    """A tally in which nobody ever wrote 0, though 1 is common, has its zeros left blank."""
+    if (
+        column.kind != "number"
+        or not 0 < column.filled < 0.95
+        or not column.distinct.str.contains("^[1-9][0-9]*$").all()
+    ):
+        return column
+    known = ~np.isnan(column.numbers)
+    if share(column.numbers[known] == 1) < 0.1 or (sheet.per_team(column) and len(column.distinct) > 1):
+        return column
+    return Column(column.name, column.cells.fill_null("0"), f"COALESCE({column.quoted}, 0)")
+
+
+def stray_text(column: Column) -> str | None:
+    """A cell that keeps a column of numbers from being read as one."""
+    if column.kind != "text":
+        return None
+    numeric = column.cells.cast(pl.Float64, strict=False).is_not_null()
+    if share(numeric.filter(column.cells.is_not_null())) < 0.8:
+        return None
+    suspects = column.cells.filter(~numeric).drop_nulls().unique(maintain_order=True).head(20)
+    return next((cell for cell in suspects if Column("", pl.Series([cell])).kind != "number"), None)
+
+
+def _counts_rows(values: Floats) -> bool:
+    return len(values) >= 10 and share(np.diff(values) == 1) > 0.8

@@ -1,0 +1,229 @@
+"""A sample of an unknown input, and the questions that can be asked of its structure."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from pullweight.core.arrays import Floats, Ints
+from pullweight.core.errors import InputError, ProfileError
+from pullweight.diagnose.grouping import Grouping
+from pullweight.diagnose.guess.vocabulary import GAME, PREFIX, compiled, words
+from pullweight.files.cells.spelling import Spelling
+from pullweight.files.inputs import NamedInput, all_columns, all_partitions
+from pullweight.files.values import kind_of, typed
+from pullweight.profile.expression import Formula, Kind, Node, parse
+from pullweight.table import ColumnRequest, Input, context
+from pullweight.table.formulas import Compiler
+from pullweight.table.partitions import load_all
+
+_MOST_CELLS = 5_000_000
+_MOST_ROWS = 80_000
+_MOST_PARTITIONS = 4
+_MOST_GAME_FILES = 300
+_GAME_FILE_BYTES = 100_000
+# A sample is runs of neighbouring rows, because a game's rows are mostly neighbours.
+_RUN_ROWS = 1_000
+
+
+def literal(text: str) -> str:
+    """Text as an expression writes it."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def literals(texts: Iterable[str]) -> str:
+    return "(" + ", ".join(map(literal, sorted(texts))) + ")"
+
+
+@dataclass(eq=False)
+class Column:
+    """An input column, as text."""
+
+    name: str
+    cells: pl.Series
+    formula: str = ""
+    """Set for what is worked out from an input column."""
+    meaning: str = ""
+    """What to take such a column to be called, if its name is its formula."""
+    spelling: Spelling | None = None
+    """How the input as a whole writes its numbers and dates."""
+
+    @cached_property
+    def words(self) -> str:
+        return words(self.meaning or self.name)
+
+    @cached_property
+    def quoted(self) -> str:
+        """The column as an expression writes it."""
+        if self.formula:
+            return self.formula
+        try:
+            bare = parse(self.name) == Node("column", self.name)
+        except ProfileError:
+            bare = False
+        return self.name if bare else '"' + self.name.replace('"', '""') + '"'
+
+    @property
+    def caseless(self) -> str:
+        """The column as a part of an id."""
+        return f"LOWER({self.quoted})" if len(self.vocabulary) < len(self.distinct) else self.quoted
+
+    @cached_property
+    def distinct(self) -> pl.Series:
+        return self.cells.unique(maintain_order=True).drop_nulls()
+
+    @cached_property
+    def lowered(self) -> pl.Series:
+        return self.cells.str.to_lowercase()
+
+    @cached_property
+    def vocabulary(self) -> set[str]:
+        """The distinct values, in lower case."""
+        return set(self.distinct.str.to_lowercase())
+
+    @cached_property
+    def groups(self) -> Grouping:
+        return Grouping(self.cells)
+
+    @cached_property
+    def kind(self) -> str:
+        return kind_of(self.distinct)
+
+    @cached_property
+    def numbers(self) -> Floats:
+        """NaN where missing."""
+        return self.read("number").cast(pl.Float64).to_numpy()
+
+    @property
+    def filled(self) -> float:
+        return self.cells.count() / len(self.cells)
+
+    def only(self, rows: pl.Series) -> "Column":
+        """Some of the rows. The kind stays, since every cell is read before `keep` leaves any out."""
+        column = replace(self, cells=self.cells.filter(rows))
+        column.kind = self.kind
+        return column
+
+    def plain(self, formula: str) -> str:
+        """A formula as a profile shows it best: this column alone needs no quotes."""
+        return self.name if formula == self.quoted and not self.formula else formula
+
+    def read(self, kind: Kind) -> pl.Series:
+        """The cells as this kind of value, or an `InputError`."""
+        if kind == "text":
+            return self.cells
+        frame = typed(
+            self.distinct.to_frame(self.name), {"value": ColumnRequest(self.name, kind)}, "the input", 1, self.spelling
+        )
+        return self.cells.replace_strict(self.distinct, frame["value"], default=None)
+
+    def reads_as(self, kind: Kind) -> bool:
+        try:
+            return self.read(kind).count() > 0
+        except InputError:
+            return False
+
+    def is_called(self, pattern: str) -> bool:
+        return any(map(compiled(pattern).fullmatch, (self.words, PREFIX.sub("", self.words))))
+
+    def mentions(self, pattern: str) -> bool:
+        return bool(compiled(pattern).search(self.words))
+
+
+@dataclass(eq=False)
+class Sheet:
+    """Rows of the input. The groupings are filled in as they become known."""
+
+    columns: dict[str, Column]
+    height: int
+    sampled: bool = False
+    games: Grouping | None = None
+    teams: Grouping | None = None
+    """The rows of one team in one game."""
+
+    @classmethod
+    def of(cls, inputs: Sequence[Input]) -> "Sheet":
+        most_partitions = _MOST_PARTITIONS
+        if _may_be_one_game_each(inputs):
+            inputs, most_partitions = list(map(NamedInput, inputs)), _MOST_GAME_FILES
+        names = [name for name in all_columns(inputs) if name.strip()]
+        partitions = all_partitions(
+            inputs, {f"{index}": ColumnRequest(name, "raw") for index, name in enumerate(names)}
+        )
+        chosen = _spread(len(partitions), most_partitions)
+        frame = load_all(partitions[index] for index in chosen).frame if names and partitions else pl.DataFrame()
+        if frame.is_empty():
+            raise InputError(f"{inputs[0].label} has no rows.")
+        runs = -(-frame.height // _RUN_ROWS)
+        kept = _spread(runs, max(min(_MOST_CELLS // len(names), _MOST_ROWS) // _RUN_ROWS, 1))
+        frame = pl.concat([frame.slice(run * _RUN_ROWS, _RUN_ROWS) for run in kept]).cast(pl.String).rechunk()
+        frame.columns = names
+        spelling = Spelling(lambda: [frame], english_marks=".,")
+        columns = {cells.name: Column(cells.name, cells, spelling=spelling) for cells in frame}
+        return cls(columns, frame.height, len(chosen) < len(partitions) or len(kept) < runs)
+
+    def __iter__(self) -> Iterator[Column]:
+        """The columns that hold anything."""
+        return (column for column in self.columns.values() if len(column.distinct))
+
+    def called(self, patterns: str | Sequence[str], kind: str | None = None) -> list[Column]:
+        """The columns with one of these names, in the order of the patterns."""
+        patterns = [patterns] if isinstance(patterns, str) else patterns
+        unprefixed_first = sorted(self, key=lambda column: bool(PREFIX.match(column.words)))
+        found = dict.fromkeys(each for pattern in patterns for each in unprefixed_first if each.is_called(pattern))
+        return [column for column in found if kind in (None, column.kind)]
+
+    def value(self, text: str, kind: Kind) -> pl.Series:
+        """What a formula gives for each row, just as it will when a profile holds it."""
+        compiler = Compiler(self.columns)
+        expression = compiler.compile(Formula(text, kind))
+        needed = {
+            alias: self.columns[request.column].read(request.kind) for alias, request in compiler.requests.items()
+        }
+        around = {context.GAME: self.games, context.TEAM: self.teams}
+        groups = {name: grouping.codes for name, grouping in around.items() if grouping}
+        frame = pl.DataFrame({"row": np.arange(self.height), **needed, **groups})
+        for name, lookup in compiler.lookups.items():
+            frame = frame.with_columns(lookup.alias(name))
+        return frame.with_columns(value=expression)["value"]
+
+    def derive(self, meaning: str, formula: str) -> Column:
+        """Add a column of text that the input holds only as a part of another."""
+        self.columns[formula] = Column(formula, self.value(formula, "text").alias(formula), formula, meaning)
+        return self.columns[formula]
+
+    def numbers(self, text: str, kind: Kind = "number") -> Floats:
+        return self.value(text, kind).cast(pl.Float64).to_numpy()
+
+    def keep(self, rows: pl.Series) -> None:
+        """Drop the other rows."""
+        self.columns = {name: column.only(rows) for name, column in self.columns.items()}
+        self.height = int(rows.sum())
+        self.games, self.teams = (each and Grouping(each.codes.filter(rows)) for each in (self.games, self.teams))
+
+    def per_game(self, column: Column) -> bool:
+        """Whether everyone in a game has the same value; taken to be so if there is no telling."""
+        return self.games is None or self.games.shares(column.lowered) is not False
+
+    def per_team(self, column: Column) -> bool | None:
+        """Whether team-mates in a game have the same value; None if there is no telling."""
+        return self.teams.shares(column.lowered) if self.teams else None
+
+    def opponents(self) -> tuple[Ints, Ints]:
+        """The two rows of some pairs of players who faced each other."""
+        if not (self.games and self.teams):
+            return np.zeros(0, int), np.zeros(0, int)
+        first, second = self.games.pairs
+        opposed = (self.teams.codes.gather(first) != self.teams.codes.gather(second)).fill_null(False).to_numpy()
+        return first[opposed], second[opposed]
+
+
+def _may_be_one_game_each(inputs: Sequence[Input]) -> bool:
+    small = len(inputs) > 1 and all(getattr(each, "size", 0) < _GAME_FILE_BYTES for each in inputs)
+    return small and not any(compiled(GAME[0]).fullmatch(words(name)) for name in all_columns(inputs))
+
+
+def _spread(count: int, most: int) -> list[int]:
+    return [round(each) for each in np.linspace(0, count - 1, min(count, most))]

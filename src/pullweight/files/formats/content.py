@@ -1,0 +1,169 @@
+"""A file's bytes, gzipped or not, in ranges that can be read on their own."""
+
+import os
+import shutil
+import stat
+import tempfile
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from itertools import pairwise
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from pullweight.core.errors import InputError
+
+HEAD_BYTES = 1 << 16
+BOM = b"\xef\xbb\xbf"
+# A gzipped file of more than this is unpacked to disk, so that it can be read in ranges.
+_MOST_UNPACKED_IN_MEMORY = 160 << 20
+_USUAL_GZIP_RATIO = 3
+# How far to look for the end of a row, and so the longest cell that is sure to be read whole.
+_WINDOW_BYTES = 1 << 20
+_BLOCK_BYTES = 8 << 20
+
+Range = tuple[int, int | None]
+"""Offsets in the unpacked bytes. None is the end of the file."""
+
+_WRONG_STARTS = {
+    (b"\xff\xfe", b"\xfe\xff"): "is UTF-16 text. Save it as UTF-8 (in Excel, 'CSV UTF-8').",
+    (b"PK\x03\x04",): "is a zip archive or a workbook. Unpack it, or end its name with .xlsx.",
+    (b"\xd0\xcf\x11\xe0",): "is an old or password-protected Office file. Save it as .xlsx, without a password.",
+    (b"PAR1\x15",): "is a Parquet file. End its name with .parquet.",
+    (b"%PDF-",): "is a PDF document, not data.",
+    (b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!"): "is an archive. Unpack it first.",
+    (b"version https://git-lfs",): "is a Git LFS pointer, not the data. Fetch the data with `git lfs pull`.",
+}
+
+
+class Content:
+    """The bytes at a path. Holds none of them, unless the path is a pipe, which can be read only once."""
+
+    def __init__(self, path: Path) -> None:
+        self.label = str(path)
+        self.path = path.absolute()
+        self._piped: bytes | None = None
+        self._unpacked: Path | None = None
+        with self._explained(), self.path.open("rb", buffering=0) as file:
+            status = os.fstat(file.fileno())
+            self._version = (status.st_size, status.st_mtime_ns)
+            if not stat.S_ISREG(status.st_mode):
+                self._piped = file.read()
+            stored = file if self._piped is None else BytesIO(self._piped)
+            self.gzipped = stored.read(2) == b"\x1f\x8b"
+            self.size = stored.seek(0, os.SEEK_END)
+            """Unpacked; for a gzipped file, an estimate."""
+            if self.gzipped and self.size > 4:
+                stored.seek(-4, os.SEEK_END)
+                # The trailer holds the size only up to 4 GB, and only of the last of several members.
+                self.size = max(int.from_bytes(stored.read(4), "little"), _USUAL_GZIP_RATIO * self.size)
+
+    def read(self, start: int = 0, stop: int | None = None) -> bytes:
+        with self._explained(), self._opened() as file:
+            file.seek(start)
+            return file.read(-1 if stop is None else stop - start)
+
+    def blocks(self, start: int) -> Iterator[bytes]:
+        """The rest of the file, in blocks that end at line breaks."""
+        with self._explained(), self._opened() as file:
+            file.seek(start)
+            while block := file.read(_BLOCK_BYTES):
+                yield block + file.readline()
+
+    def source(self) -> Path | bytes:
+        """What to hand to a library that reads whole files."""
+        self.check_unchanged()
+        return self.read() if self.gzipped or self._piped is not None else self.path
+
+    def ranges(self, start: int, size: int, row_end: Callable[[bytes], int | None]) -> list[Range]:
+        """Ranges of about `size` bytes from `start` on. `row_end` finds where some row ends in a window."""
+        if self.size <= (_MOST_UNPACKED_IN_MEMORY if self.gzipped else start + size):
+            return [(start, None)]
+        if self.gzipped and self._unpacked is None:
+            self._unpack()
+        count = -((start - self.size) // size)
+        cuts = {start}
+        for part in range(1, count):
+            offset = start + (self.size - start) * part // count
+            if (end := row_end(self.read(offset, offset + _WINDOW_BYTES))) is not None:
+                cuts.add(offset + end)
+        return [*pairwise(starts := sorted(cuts - {self.size})), (starts[-1], None)]
+
+    def text_head(self) -> bytes:
+        """The first bytes of a file that should be text."""
+        head = self.read(0, HEAD_BYTES)
+        if cause := _wrong_kind(head) or ("is not text, or not UTF-8 text." if b"\0" in head[:200] else None):
+            raise InputError(f"{self.label} {cause}")
+        return head
+
+    def unreadable(self, kind: str) -> InputError:
+        """The error for a binary file that its library refused."""
+        head = self.read(0, HEAD_BYTES)
+        starts_right = head.startswith(b"PAR1" if kind == "Parquet" else b"PK")
+        cause = None if starts_right else _wrong_kind(head) or f"is not in the {kind} format, despite its name."
+        return InputError(f"{self.label} {cause or 'is damaged or cut off. Download or save it again.'}")
+
+    def not_utf8(self) -> InputError:
+        return InputError(f"{self.label} is not UTF-8 text. Save it as UTF-8 (in Excel, 'CSV UTF-8').")
+
+    def scratch_path(self) -> Path:
+        """Where to put a copy of the file in another form, which goes when this object does."""
+        folder = Path(tempfile.mkdtemp(prefix="pullweight-"))
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        # Folders such as league=LEC stand for columns.
+        folder = folder.joinpath(*(part for part in self.path.parent.parts if "=" in part))
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder / "copy"
+
+    def _unpack(self) -> None:
+        with self._explained(), self._opened() as packed, (path := self.scratch_path()).open("wb") as copy:
+            shutil.copyfileobj(packed, copy, _WINDOW_BYTES)
+            self.size = copy.tell()
+        self._unpacked = path
+
+    def _opened(self) -> BinaryIO:
+        self.check_unchanged()
+        # A worker on another machine has no unpacked copy, and winds through the original.
+        if self._unpacked and self._unpacked.exists():
+            return self._unpacked.open("rb")
+        source = self.path if self._piped is None else BytesIO(self._piped)
+        if self.gzipped:
+            from isal import igzip
+
+            return cast(BinaryIO, igzip.open(source))  # type: ignore[no-untyped-call]
+        return source.open("rb") if isinstance(source, Path) else source
+
+    def check_unchanged(self) -> None:
+        with self._explained():
+            status = self.path.stat() if self._piped is None else None
+        if status and (status.st_size, status.st_mtime_ns) != self._version:
+            raise InputError(f"{self.label} has changed since it was opened. Read it again.")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except EOFError:
+            raise InputError(f"{self.label} is cut off: its gzip data ends early. Download it again.") from None
+        except OSError as error:
+            raise InputError(f"Cannot read {self.label}: {error.strerror or error}.") from None
+        except Exception as error:
+            if not type(error).__module__.startswith(("isal", "igzip")):
+                raise
+            raise InputError(f"{self.label} is damaged: its gzip data is invalid. Download it again.") from None
+
+
+def _wrong_kind(head: bytes) -> str | None:
+    """What a file is, if it is plainly no table."""
+    start = head.removeprefix(BOM).lstrip()[:100].lower()
+    if not start:
+        return "is empty."
+    if start.startswith((b"<!doctype", b"<html", b"<head", b"<?xml", b"<table")):
+        if b"quota exceeded" in head.lower() or b"too many users have" in head.lower():
+            return (
+                "is Google Drive's 'quota exceeded' page, not the data. Download it again later, "
+                "or make a copy in your own Drive and download that."
+            )
+        return "is a web page (HTML or XML), not data. The download may have failed, or needed a sign-in."
+    return next((cause for starts, cause in _WRONG_STARTS.items() if head.startswith(starts)), None)

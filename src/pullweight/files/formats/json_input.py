@@ -1,0 +1,124 @@
+"""JSON and JSON Lines, and the same shapes in memory."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from pullweight.core.errors import InputError
+from pullweight.files.cells.spelling import BadCell, Spelling
+from pullweight.files.formats.content import BOM, Content, Range
+from pullweight.files.formats.records import table_of
+from pullweight.files.inputs import FrameInput
+from pullweight.files.values import converted
+from pullweight.table import ColumnRequests, Partition, Rows
+
+# As Python objects, lines take ten times their bytes.
+PARTITION_BYTES = 16 << 20
+_LINES_SUFFIXES = {".jsonl", ".ndjson"}
+_VISIBLE = re.compile(r"\S")
+
+
+class JsonInput:
+    """A JSON file, or a dict or list in memory. It need not be a table: a provider may know its shape."""
+
+    def __init__(self, path: Path | None, document: Any = None) -> None:
+        self.path = path
+        self.label = str(path or "the data")
+        self._document = document
+        self._content = Content(path) if path else None
+        self._in_lines = bool(path and _LINES_SUFFIXES.intersection(map(str.lower, path.suffixes)))
+        self._spelling = Spelling(self._blocks)
+
+    @property
+    def size(self) -> int:
+        return self._content.size if self._content else 0
+
+    @property
+    def document(self) -> Any:
+        """The parsed document; for JSON Lines, the list of its lines. A file is parsed again on each use."""
+        return self._parsed(0, None)
+
+    def decoded(self, shape: Any) -> Any:
+        """The document as a msgspec type, of which JSON Lines gives a list. May raise `msgspec.ValidationError`."""
+        if self._content:
+            decoder = msgspec.json.Decoder(shape, strict=False)
+            try:
+                return (decoder.decode_lines if self._in_lines else decoder.decode)(self._content.read())
+            except msgspec.ValidationError:
+                raise
+            except (ValueError, RecursionError):
+                pass
+        return msgspec.convert(self.document, list[shape] if self._in_lines else shape, strict=False)
+
+    @cached_property
+    def columns(self) -> Sequence[str]:
+        """Of a long JSON Lines file, those in its first and last partitions."""
+        if len(self._ranges) == 1:
+            return self._table.columns
+        return list(dict.fromkeys(self._block(0).columns + self._block(-1).columns))
+
+    def partitions(self, requests: ColumnRequests) -> list[Partition]:
+        if len(self._ranges) == 1:
+            return self._table.partitions(requests)
+        return [partial(self._load, requests, index) for index in range(len(self._ranges))]
+
+    @cached_property
+    def _table(self) -> FrameInput:
+        return FrameInput(table_of(self.document), self.label)
+
+    @cached_property
+    def _ranges(self) -> list[Range]:
+        if not (self._content and self._in_lines):
+            return [(0, None)]
+        return self._content.ranges(0, PARTITION_BYTES, lambda window: window.find(b"\n") + 1 or None)
+
+    def _block(self, index: int) -> pl.DataFrame:
+        return table_of(self._parsed(*self._ranges[index]))
+
+    def _blocks(self) -> Iterator[pl.DataFrame]:
+        return map(self._block, range(len(self._ranges)))
+
+    def _load(self, requests: ColumnRequests, index: int) -> Rows:
+        try:
+            return Rows(converted(self._block(index), requests, self._spelling))
+        except BadCell as cell:
+            rows_before = sum(self._block(earlier).height for earlier in range(index))
+            raise cell.located(f"{self.label}, row {rows_before + cell.index + 1}") from None
+
+    def _parsed(self, start: int, stop: int | None) -> Any:
+        if self._content is None:
+            return self._document
+        data = self._content.read(start, stop).removeprefix(BOM)
+        try:
+            values = msgspec.json.Decoder().decode_lines(data) if self._in_lines else [msgspec.json.decode(data)]
+        except (ValueError, RecursionError):
+            values = []
+        values = values or self._leniently_parsed(self._content, data, start)
+        # Whatever its name says, a file can hold one document or one on each line.
+        return values[0] if len(values) == 1 and (not self._in_lines or isinstance(values[0], list)) else values
+
+    def _leniently_parsed(self, content: Content, data: bytes, start: int) -> list[Any]:
+        """The slow way, which takes the NaN that Python writes, and can say where a fault is."""
+        content.text_head()
+        try:
+            text = data.decode().rstrip()
+            values, position, decoder = [], 0, json.JSONDecoder()
+            while value_start := _VISIBLE.search(text, position):
+                value, position = decoder.raw_decode(text, value_start.start())
+                values.append(value)
+        except UnicodeDecodeError:
+            raise content.not_utf8() from None
+        except json.JSONDecodeError as error:
+            line = error.lineno + sum(content.read(*part).count(b"\n") for part in self._ranges if part[0] < start)
+            cut_off = error.pos >= len(text) or error.msg.startswith("Unterminated")
+            fault = "is cut off" if cut_off else "is not valid JSON"
+            raise InputError(f"{self.label} {fault}: line {line}, column {error.colno}: {error.msg}.") from None
+        except (ValueError, RecursionError):
+            raise InputError(f"{self.label} has a number too long, or values nested too deep, to read.") from None
+        return values

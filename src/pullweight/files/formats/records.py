@@ -1,0 +1,155 @@
+"""Python values, from JSON or from a caller, as a table."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date, timedelta
+from itertools import chain
+from typing import Any
+
+import polars as pl
+
+from pullweight.core.names import fold
+from pullweight.files.formats.sheets import column_names
+
+Record = Mapping[Any, Any]
+
+# A list under one of these keys holds rows. Other lists, such as a player's items, belong to their row.
+_ROW_LISTS = ("players", "participants", "teams", "games", "matches")
+_DEEPEST = 6
+_NONE = type(None)
+
+
+def table_of(document: Any, depth: int = 0) -> pl.DataFrame:
+    """The table in a document; one without columns if there is none."""
+    if isinstance(document, list | tuple) and document:
+        if all(isinstance(row, dict) for row in document):
+            return _from_records(document)
+        if all(isinstance(row, list | tuple) for row in document):
+            return _from_rows(document[0], document[1:])
+    if not isinstance(document, dict) or not document or depth > _DEEPEST:
+        return pl.DataFrame()
+    values = list(document.values())
+    for header, rows in (("columns", "data"), ("headers", "rowSet"), ("columns", "rows")):
+        if isinstance(document.get(header), list) and isinstance(document.get(rows), list):
+            return _from_rows(document[header], document[rows])
+    if _row_list(document) or len(_sides(document)) > 1:
+        return _from_records([document])
+    if all(_is_column(value) for value in values) and len(set(map(len, values))) == 1:
+        return pl.DataFrame(list(map(column_of, column_names(map(str, document)), values)))
+    if lists := [value for value in values if _is_records(value)]:
+        longest = max(lists, key=len)
+        return table_of(longest[0], depth + 1) if "rowSet" in longest[0] else _from_records(longest)
+    if all(isinstance(value, dict) and value for value in values) and len(values) > 1:
+        if all(str(key).isdecimal() for key in values[0]):
+            numbers = list(dict.fromkeys(chain.from_iterable(values)))
+            return table_of({name: list(map(cells.get, numbers)) for name, cells in document.items()}, depth + 1)
+        if values[0].keys() & values[-1].keys():
+            return _from_records([{"key": key} | record for key, record in document.items()])
+    inner = (table_of(value, depth + 1) for value in values if isinstance(value, dict))
+    table = max(inner, key=len, default=pl.DataFrame())
+    return table if table.height > 1 else _from_records([document])
+
+
+def column_of(name: str, values: Any) -> pl.Series:
+    """A typed column if the values agree on a type that holds them all exactly, and else their text."""
+    if not isinstance(values, list | tuple):
+        return (
+            pl.Series(name, values)
+            if str(getattr(values, "dtype", "object")) != "object"
+            else column_of(name, list(values))
+        )
+    types = set(map(type, values)) - {_NONE}
+    try:
+        if types == {int}:
+            return pl.Series(name, values, pl.Int64)
+        if types == {float}:
+            return pl.Series(name, values, pl.Float64)
+        if types == {int, float}:
+            numbers = pl.Series(name, values, pl.Float64, strict=False)
+            if not (numbers.drop_nans().abs() >= 2**53).any():
+                return numbers
+        elif types in ({str}, {bool}, {date}, {timedelta}):
+            return pl.Series(name, values)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    return pl.Series(name, list(map(_text, values)), pl.String)
+
+
+def _text(value: Any) -> str | None:
+    if value is None or (isinstance(value, float) and value != value):
+        return None
+    return str(value).encode(errors="replace").decode()
+
+
+def _is_records(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(each, dict) for each in value)
+
+
+def _is_column(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return not any(isinstance(cell, dict | list) for cell in value[:1])
+    return isinstance(value, range | pl.Series) or getattr(value, "ndim", 0) == 1
+
+
+def _from_rows(header: Sequence[Any], rows: Sequence[Any]) -> pl.DataFrame:
+    if _is_records(rows):
+        return _from_records(rows)
+    if not all(isinstance(row, list | tuple) and len(row) == len(header) for row in rows):
+        return pl.DataFrame()
+    names = column_names(_text(name) or "" for name in header)
+    return pl.DataFrame([column_of(name, [row[index] for row in rows]) for index, name in enumerate(names)])
+
+
+def _from_records(records: Sequence[Record]) -> pl.DataFrame:
+    if not {dict, list}.isdisjoint(map(type, chain.from_iterable(map(dict.values, records)))):  # type: ignore[arg-type]
+        records = [row for record in records for row in _rows_in(record, "", 0)]
+    spellings = _spellings(records)
+    columns = []
+    for name, (key, *others) in zip(column_names(_text(keys[0]) or "" for keys in spellings), spellings, strict=True):
+        values = [record.get(key) for record in records]
+        for other in others:
+            values = [record.get(other, value) for record, value in zip(records, values, strict=True)]
+        columns.append(column_of(name, values))
+    return pl.DataFrame(columns)
+
+
+def _spellings(records: Sequence[Record]) -> list[list[Any]]:
+    """The keys of each column. Keys that differ only in case or spacing are one column, unless a record has both."""
+    alike: dict[str, list[Any]] = {}
+    for key in dict.fromkeys(chain.from_iterable(records)):
+        alike.setdefault(fold(str(key)), []).append(key)
+    columns = []
+    for keys in alike.values():
+        apart = len(keys) > 1 and any(sum(key in record for key in keys) > 1 for record in records)
+        columns += [[key] for key in keys] if apart else [keys]
+    return columns
+
+
+def _rows_in(record: Record, origin: str, depth: int) -> Iterator[Record]:
+    """A record's own row, or those of the players that it lists, each with the record's values too."""
+    listed, sides = _row_list(record), _sides(record)
+    if depth >= _DEEPEST or not (listed or sides):
+        yield dict(_flattened(record, "", 0))
+        return
+    children = record[listed] if listed else [{"side": key, **record[key]} for key in sides]
+    own = list(_flattened({key: value for key, value in record.items() if listed or key not in sides}, "", 0))
+    for child in children:
+        for row in _rows_in(child, listed or "team", depth + 1):
+            yield {**{f"{origin or 'parent'}.{key}" if key in row else key: value for key, value in own}, **row}
+
+
+def _row_list(record: Record) -> str | None:
+    return next((key for key in _ROW_LISTS if key in record and _is_records(record[key])), None)
+
+
+def _sides(record: Record) -> list[Any]:
+    """The keys, such as `home` and `away`, of objects that each list their players."""
+    return [key for key, value in record.items() if isinstance(value, dict) and _is_records(value.get("players"))]
+
+
+def _flattened(record: Record, prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            if depth < _DEEPEST:
+                yield from _flattened(value, f"{prefix}{key}.", depth + 1)
+        elif not isinstance(value, list):
+            yield f"{prefix}{key}", value

@@ -1,0 +1,169 @@
+"""What every source of rows offers, and the simplest one: a table in memory."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import Self
+
+import polars as pl
+
+from pullweight.core.errors import InputError
+from pullweight.core.names import find_column, fold
+from pullweight.files.cells.spelling import Spelling
+from pullweight.files.formats.content import Content
+from pullweight.files.values import typed
+from pullweight.table import ColumnRequests, Input, Partition, Rows
+from pullweight.table.partitions import BATCH_ROWS, slices
+
+# Small files share a partition, up to this many bytes.
+GROUP_BYTES = 16 << 20
+INPUT_NAME = "input_name"
+
+
+@dataclass(frozen=True)
+class Stacked:
+    """Several inputs as one, each below the one before."""
+
+    inputs: Sequence[Input]
+
+    @property
+    def label(self) -> str:
+        return self.inputs[0].label if len(self.inputs) == 1 else f"the {len(self.inputs)} inputs"
+
+    @property
+    def columns(self) -> Sequence[str]:
+        return all_columns(self.inputs)
+
+    def partitions(self, requests: ColumnRequests) -> list[Partition]:
+        return all_partitions(self.inputs, requests)
+
+
+class FileInput(ABC):
+    """A file in a format of which many can be read for the price of one."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.content = Content(path)
+        self.label = self.content.label
+
+    @property
+    def size(self) -> int:
+        return self.content.size
+
+    @property
+    @abstractmethod
+    def family(self) -> Hashable:
+        """Equal for files that can be read together."""
+
+    @abstractmethod
+    def load_together(self, files: Sequence[Self], requests: ColumnRequests) -> Rows | None:
+        """The rows of small files of this family. After None or an error, each is read on its own."""
+
+
+@dataclass(frozen=True)
+class FrameInput:
+    frame: pl.DataFrame
+    label: str = "the table"
+
+    @property
+    def columns(self) -> Sequence[str]:
+        return self.frame.columns
+
+    def partitions(self, requests: ColumnRequests) -> list[Partition]:
+        frame = self.frame
+        if frame.height > BATCH_ROWS and self._has_text_to_parse(requests):
+            # Spellings are settled by the whole table, which a partition must not have to carry.
+            return [partial(Rows, batch) for batch in slices(_typed_rows(frame, requests, self.label, 1).frame)]
+        return [
+            partial(_typed_rows, batch, requests, self.label, 1 + index * BATCH_ROWS)
+            for index, batch in enumerate(slices(frame))
+        ]
+
+    def _has_text_to_parse(self, requests: ColumnRequests) -> bool:
+        parsed = {alias: request for alias, request in requests.items() if request.kind not in ("text", "raw")}
+        dtypes = (self.frame[column].dtype for column in needed_columns(self.columns, parsed, at_least_one=False))
+        return any(dtype in (pl.String, pl.Categorical, pl.Enum) for dtype in dtypes)
+
+
+@dataclass(frozen=True)
+class NamedInput:
+    """An input with its own name as one more column, for when each file or sheet is one game."""
+
+    input: Input
+
+    @property
+    def label(self) -> str:
+        return self.input.label
+
+    @property
+    def columns(self) -> Sequence[str]:
+        return [*self.input.columns, INPUT_NAME]
+
+    def partitions(self, requests: ColumnRequests) -> list[Partition]:
+        named = {alias: request for alias, request in requests.items() if request.column == INPUT_NAME}
+        return [partial(self._load, partition, named) for partition in self.input.partitions(requests)]
+
+    def _load(self, partition: Partition, named: ColumnRequests) -> Rows:
+        rows = partition()
+        names = pl.repeat(self.label, rows.frame.height, eager=True).to_frame(INPUT_NAME)
+        return Rows(rows.frame.with_columns(typed(names, named, self.label, 1)) if named else rows.frame, rows.left_out)
+
+
+def _typed_rows(frame: pl.DataFrame, requests: ColumnRequests, label: str, first_row: int) -> Rows:
+    return Rows(typed(frame, requests, label, first_row, Spelling(lambda: [frame])))
+
+
+def needed_columns(columns: Sequence[str], requests: ColumnRequests, *, at_least_one: bool = True) -> list[str]:
+    """Those of the columns that are needed; if none is, the first, which tells how many rows there are."""
+    known = dict.fromkeys(columns)
+    wanted = {find_column(request.column, known) for request in requests.values()}
+    return [column for column in columns if column in wanted] or list(columns[:at_least_one])
+
+
+def all_columns(inputs: Sequence[Input]) -> list[str]:
+    """The columns of any of the inputs. A name that a later input spells in another case counts once."""
+    if len(inputs) == 1:
+        return list(inputs[0].columns)
+    columns: list[str] = []
+    for names in dict.fromkeys(tuple(each.columns) for each in inputs):
+        known = set(map(fold, columns))
+        columns += [name for name in names if fold(name) not in known]
+    return columns
+
+
+def all_partitions(inputs: Sequence[Input], requests: ColumnRequests) -> list[Partition]:
+    """The partitions of all the inputs, in order."""
+    partitions: list[Partition] = []
+    for group in _groups(inputs):
+        partitions += group[0].partitions(requests) if len(group) == 1 else [partial(_load_group, group, requests)]
+    return partitions
+
+
+def _groups(inputs: Sequence[Input]) -> Iterator[list[Input]]:
+    group: list[Input] = []
+    total = 0
+    for each in inputs:
+        size = getattr(each, "size", GROUP_BYTES + 1)
+        if group and total + size > GROUP_BYTES:
+            yield group
+            group, total = [], 0
+        group.append(each)
+        total += size
+    if group:
+        yield group
+
+
+def _load_group(inputs: Sequence[Input], requests: ColumnRequests) -> Rows:
+    parts = []
+    for _, members in groupby(inputs, lambda each: each.family if isinstance(each, FileInput) else id(each)):
+        first, *others = family = list(members)
+        together = None
+        if others and isinstance(first, FileInput):
+            with suppress(InputError):
+                together = first.load_together(family, requests)  # type: ignore[arg-type]
+        parts += [together] if together else [partition() for each in family for partition in each.partitions(requests)]
+    return Rows.joined(parts)

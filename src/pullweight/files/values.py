@@ -1,0 +1,110 @@
+"""Columns of any type into the kinds of value that a profile needs."""
+
+from collections.abc import Callable
+from functools import partial
+from math import isfinite
+
+import polars as pl
+
+from pullweight.core.names import find_column
+from pullweight.files.cells.dates import MOMENT, counted_dates, dates
+from pullweight.files.cells.numbers import numbers
+from pullweight.files.cells.outcomes import outcomes
+from pullweight.files.cells.spelling import AmbiguousValue, BadCell, Spelling, few_distinct, refuse, through_distinct
+from pullweight.files.cells.text import float_texts, texts
+from pullweight.profile.expression import Kind
+from pullweight.table import ColumnRequests
+
+_DTYPES: dict[Kind, pl.DataType] = {"date": MOMENT, "text": pl.String(), "raw": pl.String()}
+_PARSERS: dict[Kind, Callable[..., pl.Series]] = {"number": numbers, "outcome": outcomes, "date": dates}
+_MINUTE_NANOSECONDS = 60e9
+_GLANCE_ROWS = 100
+
+
+def typed(
+    frame: pl.DataFrame, requests: ColumnRequests, label: str, first_row: int, spelling: Spelling | None = None
+) -> pl.DataFrame:
+    """The needed columns of `frame`, each as its kind. A bad cell is an error that says where it is."""
+    try:
+        return converted(frame, requests, spelling or Spelling(lambda: [frame], english_marks=".,"))
+    except BadCell as cell:
+        raise cell.located(f"{label}, row {first_row + cell.index}") from None
+
+
+def converted(frame: pl.DataFrame, requests: ColumnRequests, spelling: Spelling) -> pl.DataFrame:
+    """`typed`, for a caller that will say itself where a `BadCell` is."""
+    columns = {cells.name: cells for cells in frame.get_columns()}
+    result = []
+    for alias, (name, kind) in requests.items():
+        found = find_column(name, columns)
+        values = _nulls(frame.height, kind) if found is None else _as_kind(columns[found], kind, spelling)
+        result.append(values.alias(alias))
+    return pl.DataFrame(result)
+
+
+def kind_of(cells: pl.Series) -> Kind:
+    """The first of `number`, `outcome` and `date` that every cell can be read as, or else `text`."""
+    spelling = Spelling(lambda: [cells.to_frame()], english_marks=".,")
+    kinds: tuple[Kind, ...] = ("number", "outcome", "date")
+    for kind in kinds:
+        try:
+            _as_kind(cells.head(_GLANCE_ROWS), kind, spelling)
+            _as_kind(cells, kind, spelling)
+        except BadCell as cell:
+            if not isinstance(cell.fault, AmbiguousValue):
+                continue
+        return kind
+    return "text"
+
+
+def _nulls(count: int, kind: Kind) -> pl.Series:
+    return pl.Series(dtype=_DTYPES.get(kind, pl.Float64)).clear(count)
+
+
+def _as_kind(cells: pl.Series, kind: Kind, spelling: Spelling) -> pl.Series:
+    dtype = cells.dtype
+    if dtype.is_integer():
+        return counted_dates(cells) if kind == "date" else cells
+    if cells.null_count() == len(cells):
+        return _nulls(len(cells), kind)
+    if dtype.is_float():
+        if kind in ("text", "raw"):
+            return float_texts(cells, are_ids=kind == "text")
+        return counted_dates(cells) if kind == "date" else _finite(cells)
+    if isinstance(dtype, pl.Datetime | pl.Date) and kind == "date":
+        # Polars holds moments in UTC, whatever zone it shows them in.
+        return (
+            cells.cast(MOMENT).dt.replace_time_zone(None) if getattr(dtype, "time_zone", None) else cells.cast(MOMENT)
+        )
+    if isinstance(dtype, pl.Duration | pl.Time):
+        if kind == "date":
+            refuse(cells, cells.is_not_null(), "is a time, without a date.")
+        return _as_kind(cells.cast(pl.Duration("ns")).to_physical() / _MINUTE_NANOSECONDS, kind, spelling)
+    if isinstance(dtype, pl.Boolean | pl.Decimal) and kind in ("number", "outcome"):
+        return cells.cast(pl.Float64)
+    cells = _as_text(cells, kind)
+    if kind in ("text", "raw"):
+        return texts(cells, are_ids=kind == "text")
+    parse = partial(_PARSERS[kind], spelling=spelling)
+    distinct = few_distinct(cells)
+    values = parse(cells) if distinct is None else through_distinct(cells, distinct, parse)
+    return values if kind == "date" else _finite(values)
+
+
+def _as_text(cells: pl.Series, kind: Kind) -> pl.Series:
+    if cells.dtype.is_nested() and kind != "raw":
+        refuse(cells, cells.is_not_null(), "is several values, not one.")
+    if not cells.dtype.is_nested() and cells.dtype not in (pl.Object, pl.Binary):
+        return cells.cast(pl.String)
+    return pl.Series(cells.name, map(_object_text, cells.to_list()), pl.String)
+
+
+def _object_text(value: object) -> str | None:
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return None if value is None else str(value)
+
+
+def _finite(values: pl.Series) -> pl.Series:
+    # A sum is the cheapest look at every value.
+    return values if isfinite(values.sum()) else values.set(~values.is_finite().fill_null(True), None)

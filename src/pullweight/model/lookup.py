@@ -1,0 +1,69 @@
+"""Finding one player's rows by id or name."""
+
+from functools import partial
+
+import polars as pl
+
+from pullweight.core.errors import UsageError
+from pullweight.core.names import counted, suggestion
+from pullweight.model.scorer import identity
+from pullweight.table import Table
+
+_MOST_CANDIDATES = 12
+_MOST_NAMES_SEARCHED = 50_000
+
+
+def rows_of(table: Table, who: str, game: str | None = None) -> pl.DataFrame:
+    """The rows of the player with this id or name. An id wins over a name, and exact letter case over any other."""
+    who = who.strip()
+    rows = pl.concat(table.map(partial(_resembling, who.lower()), "Searching"), how="vertical_relaxed")
+    if rows.is_empty():
+        raise UsageError(f"There is no player {who!r}.{suggestion(who, _names(table))}")
+    if game is not None:
+        if "game" not in rows:
+            raise UsageError("Explaining one game needs `game` in the profile's [columns].")
+        games = rows["game"].cast(pl.String)
+        if game not in games:
+            raise UsageError(f"{who!r} has no row in game {game!r}.{suggestion(game, games)}")
+        rows = rows.filter(games == game)
+
+    player, name = identity(rows)
+    ids = next(player.filter(found) for found in (player == who, name == who, player == player) if found.any()).unique()
+    rows = rows.filter(player.is_in(ids.implode()))
+    if len(ids) > 1:
+        raise UsageError(f"{who!r} could be any of {len(ids)} players. Give one of these ids:\n{_candidates(rows)}")
+    if game is None and "name" in rows:
+        # The player may have gone by other names too.
+        rows = pl.concat(table.map(partial(_with_id, ids[0]), "Searching"), how="vertical_relaxed")
+    return rows
+
+
+def _resembling(who: str, frame: pl.DataFrame) -> pl.DataFrame:
+    tests = [pl.lit(False)]
+    for key in ("player", "name"):
+        if key in frame and not (frame[key].dtype.is_integer() and not who.lstrip("-").isdecimal()):
+            tests.append(pl.col(key).cast(pl.String).str.to_lowercase() == who)
+    return frame.filter(pl.any_horizontal(tests))
+
+
+def _with_id(player: str, frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.filter(pl.col("player").cast(pl.String) == player)
+
+
+def _names(table: Table) -> set[str]:
+    names: set[str] = set()
+    for some in table.map(lambda frame: identity(frame)[1].unique(), "Searching"):
+        names.update(some.head(_MOST_NAMES_SEARCHED))
+        if len(names) >= _MOST_NAMES_SEARCHED:
+            break
+    return names
+
+
+def _candidates(rows: pl.DataFrame) -> str:
+    about = pl.DataFrame([*identity(rows, "team", "role", "league"), rows["games"]])
+    players = about.group_by("player").agg(pl.exclude("games").drop_nulls().mode().min(), pl.col("games").sum())
+    players = players.sort("games", "player", descending=[True, False]).head(_MOST_CANDIDATES)
+    return "\n".join(
+        f"  {player}  {', '.join(filter(None, usual))}, {counted(games, 'game')}"
+        for player, *usual, games in players.rows()
+    )

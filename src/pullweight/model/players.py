@@ -1,0 +1,64 @@
+"""The leaderboard."""
+
+import numpy as np
+import polars as pl
+
+from pullweight.core.arrays import Floats, Ints
+from pullweight.model.scorer import Scorer, column, identity
+from pullweight.model.totals import mean_scores
+from pullweight.stats.shrinkage import Population
+from pullweight.table import Table
+
+
+def described_by(table: Table) -> list[str]:
+    """The columns that say who a player usually is, as far as the table has them."""
+    columns = table.profile.columns
+    keys = ("name", "team_name" if columns.team_name else "team", "role", "league")
+    return [key for key in keys if getattr(columns, key)]
+
+
+def leaderboard(scorer: Scorer, population: Population, table: Table, parts: bool = False) -> pl.DataFrame:
+    """A row for each player, ranked by the shrunk estimate within their usual league."""
+    means = mean_scores(scorer, table, ["player"], described_by(table), parts)
+    means, rank = _ranked(means, _estimates(population, means)[0])
+    adjusted, margin = _estimates(population, means)
+    placed = {"adjusted": adjusted, "low": adjusted - margin, "high": adjusted + margin}
+    placed["percentile"] = population.percentile(adjusted)
+    if not population.players:
+        placed = dict.fromkeys(placed, np.full(means.height, np.nan))
+    return pl.DataFrame(
+        [
+            pl.Series("rank", rank),
+            *identity(means, "team", "role", "league"),
+            means["games"],
+            means["score"],
+            *(column(name, values) for name, values in placed.items()),
+            *means.get_columns()[means.get_column_index("score") + 1 :],
+        ]
+    )
+
+
+def _estimates(population: Population, means: pl.DataFrame) -> tuple[Floats, Floats]:
+    """Without a population to shrink toward, the score stands as it is."""
+    score = means["score"].to_numpy()
+    return population.shrink(score, means["games"].to_numpy()) if population.players else (score, score * 0)
+
+
+def _ranked(players: pl.DataFrame, estimate: Floats) -> tuple[pl.DataFrame, Ints]:
+    """The players by league and then best first, and their ranks. Equal estimates share a rank, in order of id."""
+    order = np.argsort(-estimate)
+    league = np.zeros(players.height, np.uint32)
+    if "league" in players:
+        league = players["league"].cast(pl.String).rank("dense").fill_null(players.height + 1).to_numpy()
+        order = order[np.argsort(league[order], kind="stable")]
+        league = league[order]
+    estimate, position = estimate[order], np.arange(players.height)
+    new_league = np.append(True, league[1:] != league[:-1])
+    new_rank = new_league | np.append(True, estimate[1:] != estimate[:-1])
+    first_equal = np.maximum.accumulate(position * new_rank)
+    if len(tied := np.flatnonzero(~(new_rank & np.append(new_rank[1:], True)))):
+        ties = pl.DataFrame(
+            [pl.Series("tie", first_equal[tied]), players["player"].gather(order[tied]).cast(pl.String)]
+        )
+        order[tied] = order[tied][ties.select(pl.arg_sort_by("tie", "player")).to_series().to_numpy()]
+    return players[order], first_equal - np.maximum.accumulate(position * new_league) + 1

@@ -1,0 +1,52 @@
+"""Everyone's score in one game or series, each with its parts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from pullweight.core.arrays import Floats, ratio
+from pullweight.methods import Reason
+from pullweight.model.scorer import Scorer
+
+
+@dataclass(frozen=True)
+class Scoreboard:
+    """Means over each player's scored games, with NaN where there are none. Players are in order of appearance."""
+
+    rows: list[list[int]]
+    """The positions of each player's rows."""
+    score: Floats
+    by_stat: dict[str, Floats]
+    """[stat, player]: `value`, `typical`, `standing`, `weight` and `points`."""
+    terms: dict[str, Floats]
+    cohorts: list[list[str]]
+    reasons: list[str]
+    """Why each player's first row has no score, or an empty text."""
+
+
+def scoreboard(scorer: Scorer, frame: pl.DataFrame) -> Scoreboard:
+    """The scoreboard of some canonical rows of single games."""
+    method, scores = scorer.method, scorer.scores(frame, explain=True)
+    positions: dict[object, list[int]] = {}
+    for position, player in enumerate(frame.get_column("player").to_list()):
+        positions.setdefault(player, []).append(position)
+    rows = list(positions.values())
+    order, starts = np.concatenate(rows), np.cumsum([0, *map(len, rows[:-1])])
+
+    def means(table: Floats) -> Floats:
+        known = np.isfinite(table) & (scores.reason == Reason.NONE)
+        sums, counts = np.add.reduceat(np.stack([np.where(known, table, 0), known])[..., order], starts, axis=-1)
+        return ratio(sums, counts, np.nan)
+
+    tables = {name: scores.by_stat[name] for name in ("typical", "standing", "weight")}
+    tables |= {"value": method.values(frame), "points": np.nan_to_num(scores.by_stat["part"])}
+    cohorts = scorer.baseline.cohorts.named(scores.cohort, frame.get_column("pick", default=None)).to_list()
+    return Scoreboard(
+        rows,
+        means(scores.score),
+        {name: means(table) for name, table in tables.items()},
+        {name: means(values) for name, values in scores.terms.items()},
+        [list(dict.fromkeys(filter(None, (cohorts[row] for row in own)))) for own in rows],
+        [str(Reason(scores.reason[own[0]])) for own in rows],
+    )

@@ -1,0 +1,102 @@
+"""Scores beside the rows that they belong to."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from pullweight.core.errors import ModelError
+from pullweight.core.names import listed
+from pullweight.methods import Baseline, Method, Reason, Scores
+from pullweight.profile import Profile
+from pullweight.table.layout import TEXT_COLUMNS
+
+_REASONS = pl.Series("reason", [str(reason) or None for reason in Reason])
+_LARGEST_SCORE = 1e15
+_ROW_COLUMNS = {*TEXT_COLUMNS, "date", "games", "cohort", "score", "expected", "reason"}
+
+
+def column(name: str, values: NDArray[Any]) -> pl.Series:
+    """An array as a column, with null for NaN."""
+    if values.dtype.kind in "OU":
+        return pl.Series(name, values.tolist(), pl.String)
+    return pl.Series(name, values, nan_to_null=bool(np.isnan(values).any()))
+
+
+def identity(frame: pl.DataFrame, *others: str) -> list[pl.Series]:
+    """`player` and `name` as text, and those of `others` that the table has. `team` is the team's name if known."""
+    player = frame.get_column("player").cast(pl.String)
+    name = frame.get_column("name").cast(pl.String).fill_null(player) if "name" in frame else player.alias("name")
+    sources = {key: "team_name" if key == "team" and "team_name" in frame else key for key in others}
+    found = [frame.get_column(source).alias(key) for key, source in sources.items() if source in frame]
+    return [player, name, *(each if each.name == "date" else each.cast(pl.String) for each in found)]
+
+
+def whole_games(games: pl.Series) -> pl.Series:
+    """Games as integers, unless the input counts fractions of them."""
+    exact = games.to_numpy()
+    whole = exact.clip(max=2.0**62).astype(np.int64)
+    return pl.Series(games.name, whole) if np.array_equal(whole, exact) else games
+
+
+def unscored(reason: NDArray[np.uint8]) -> Counter[str]:
+    """How many rows have no score, by reason."""
+    counts = np.bincount(reason[reason > 0]) if reason.any() else ()
+    return Counter({str(Reason(code)): int(count) for code, count in enumerate(counts) if count})
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """A method with its baseline."""
+
+    method: Method
+    baseline: Baseline
+
+    def scores(self, frame: pl.DataFrame, *, explain: bool = False) -> Scores:
+        scores = self.method.score(self.baseline, frame, explain=explain)
+        if frame.height and not max(np.fmax.reduce(scores.score), -np.fmin.reduce(scores.score)) < _LARGEST_SCORE:
+            absurd = ~(np.abs(scores.score) < _LARGEST_SCORE) & (scores.reason == Reason.NONE.value)
+            scores.reason[absurd], scores.score[absurd] = Reason.TOO_LARGE, np.nan
+        if explain:
+            lacking = scores.reason != Reason.NONE
+            for table in scores.by_stat.values():
+                table[:, lacking] = np.nan if table.dtype.kind == "f" else None
+        return scores
+
+    def rows(self, frame: pl.DataFrame, parts: bool = False, profile: Profile | None = None) -> pl.DataFrame:
+        """The `per="row"` table for one batch, which was read by the model's profile or the given one."""
+        named = (profile or self.method.profile).columns
+        scores = self.scores(frame, explain=parts)
+        score = column("score", scores.score)
+        columns = identity(frame, "game", "date", "team", "role", "league")
+        if pick := named.pick:
+            name = pick if pick.isidentifier() and pick not in _ROW_COLUMNS else "pick"
+            columns.append(
+                frame.get_column("pick", default=pl.repeat(None, frame.height, eager=True)).cast(pl.String).alias(name)
+            )
+        if named.games:
+            columns.append(whole_games(frame.get_column("games")))
+        columns += [
+            self.baseline.cohorts.named(scores.cohort, frame.get_column("pick", default=None)),
+            score.round().cast(pl.Int64, strict=False) if self.method.rounds_rows else score,
+            *(column(name, values) for name, values in scores.extras.items()),
+            _REASONS.gather(scores.reason),
+            *self.parts(scores),
+        ]
+        return pl.DataFrame(columns)
+
+    def misfit(self) -> ModelError:
+        """The error for a table in which no row has a cohort that the model knows."""
+        known = listed(self.baseline.cohorts.labels[:-1])
+        return ModelError(f"No row gets a score from this model. Its cohorts are {known}.")
+
+    def parts(self, scores: Scores) -> list[pl.Series]:
+        """Each stat's standing and the points that it adds, if the scores were explained."""
+        return [
+            column(f"{stat}_{figure}", scores.by_stat[figure][index])
+            for index, stat in enumerate(self.method.stats if scores.by_stat else ())
+            for figure in ("standing", "part")
+        ]

@@ -1,0 +1,55 @@
+"""Scores for series of games."""
+
+from datetime import timedelta
+
+import polars as pl
+
+from pullweight.core.errors import UsageError
+from pullweight.model.players import described_by
+from pullweight.model.scorer import Scorer, identity
+from pullweight.model.totals import mean_scores
+from pullweight.table import Table
+
+# Play-off games in traditional sports can be most of a week apart; the same pairing at another event is further.
+_SERIES_BREAK = timedelta(days=6)
+
+
+def with_distinct_series(frame: pl.DataFrame) -> pl.DataFrame:
+    """Make `series` name one series. Ids recur across events, so a series is its id, its teams and nearby dates."""
+    if "series" not in frame or "game" not in frame:
+        raise UsageError("Scores per series need `series` and `game` in the profile's [columns].")
+    team = pl.col("team").cast(pl.String) if "team" in frame else pl.lit("")
+    date = pl.col("date") if "date" in frame else pl.lit(None, pl.Datetime("us"))
+    matchup = ("id", "first_team", "last_team")
+    same_matchup = pl.all_horizontal(pl.col(key).eq_missing(pl.col(key).shift()) for key in matchup)
+    number = pl.col("run").rank("dense").over("id")
+    games = (
+        frame.select("game", id=pl.col("series").cast(pl.String), team=team, date=date)
+        .group_by("game")
+        .agg(pl.col("id", "date").min(), first_team=pl.col("team").min(), last_team=pl.col("team").max())
+        # A game without a series is a series of one.
+        .with_columns(pl.col("id").fill_null(pl.format("game {}", "game")))
+        .sort(*matchup, "date")
+        .with_columns(run=(~same_matchup | (pl.col("date").diff() > _SERIES_BREAK).fill_null(False)).cum_sum())
+        .with_columns(run=pl.struct(pl.col("date").min().over("run"), "run"))
+        .select("game", series=pl.when(number > 1).then(pl.format("{} ({})", "id", number)).otherwise("id"))
+    )
+    return frame.drop("series").join(games, on="game", maintain_order="left")
+
+
+def series_scores(scorer: Scorer, table: Table, parts: bool = False) -> pl.DataFrame:
+    """A row for each player in each series, in order of time. `best` marks a series' highest score."""
+    frame = with_distinct_series(table.frame)
+    if "date" in frame:
+        frame = frame.with_columns(pl.col("date").min().over("series"))
+    by = ["series", "player", *(["date"] if "date" in frame else [])]
+    means = mean_scores(scorer, Table.of(table.profile, frame), by, described_by(table), parts)
+    figures = means.get_columns()[means.get_column_index("games") :]
+    result = pl.DataFrame([*identity(means, "series", "date", "team", "role", "league"), *figures])
+    if scorer.method.picks_best:
+        # Someone who sat out most of the series is not its best player.
+        regular = 2 * pl.col("games") >= pl.col("games").max().over("series")
+        best = regular & (pl.col("score") == pl.when(regular).then("score").max().over("series"))
+        result.insert_column(result.get_column_index("score") + 1, best.alias("best"))
+    order = [*by[2:], "series", "score", "player"]
+    return result.sort(order, descending=[key == "score" for key in order])

@@ -1,0 +1,1 @@
+"""Data that needs no profile, and `read`, which recognises it."""

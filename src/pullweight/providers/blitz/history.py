@@ -1,0 +1,139 @@
+"""Finding the rows that a newer snapshot has replaced, without holding all the rows."""
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from pullweight.core import progress
+from pullweight.core.arrays import Flags, Floats, Ints, has_repeats, read_only
+from pullweight.kernels.compiled import Loop
+from pullweight.kernels.grouping import Grouper, scrambled
+from pullweight.providers.blitz.fields import ACCOUNT, EMPTY, HOLLOW
+from pullweight.table import Partition
+from pullweight.table.layout import ROW
+from pullweight.table.partitions import in_threads
+from pullweight.table.spill import Spill
+
+_PARTITIONS_A_BUCKET = 2
+_MOST_BUCKETS = 256
+
+Bits = NDArray[np.uint8]
+"""A packed flag for each row of a partition."""
+
+
+def replaced(frame: pl.DataFrame) -> pl.Series | None:
+    """For a frame with all the rows of its accounts: which are not the newest. None if no tank is there twice."""
+    if not has_repeats(_keys(frame)):
+        return None
+    flags = np.zeros(frame.height, bool)
+    flags[_older(_ranks(frame, 0))] = True
+    return pl.Series(flags)
+
+
+def replaced_across(partitions: Sequence[Partition], ids: Sequence[Partition]) -> Sequence[Bits | None]:
+    """`replaced` for rows in many partitions. `ids` are the same with the ids alone, which are quick to read."""
+    if _apart(ids) or not _any_repeat(ids):
+        return [None] * len(partitions)
+    starts = [0]
+
+    def numbered(frame: pl.DataFrame) -> pl.DataFrame:
+        # Each partition starts on a byte of its own.
+        starts.append(starts[-1] + -(-frame.height // 8))
+        return _ranks(frame, 8 * starts[-2])
+
+    buckets = bucketed(partitions, numbered, "key")
+    bits = np.zeros(starts[-1], np.uint8)
+    for older in map(_older, buckets()):
+        np.bitwise_or.at(bits, older >> 3, (128 >> (older & 7)).astype(np.uint8))
+    return [bits[start:end] for start, end in pairwise(starts)]
+
+
+def bucketed(
+    partitions: Sequence[Partition], prepare: Callable[[pl.DataFrame], pl.DataFrame], by: str
+) -> Callable[[], Iterator[pl.DataFrame]]:
+    """Sort what `prepare` makes of each partition, in order, into buckets on disk. Rows alike in `by` share one."""
+    spill, count = Spill(), min(-(-len(partitions) // _PARTITIONS_A_BUCKET), _MOST_BUCKETS)
+    with progress.track("Sorting the snapshots", len(partitions)) as advance:
+        for rows in in_threads(operator.call, partitions):
+            frame = prepare(rows.frame)
+            spill.add(frame, frame.get_column(by).hash() % count)
+            advance(1)
+    return partial(in_threads, spill.bucket, sorted(spill.buckets))
+
+
+def _keys(frame: pl.DataFrame) -> Ints:
+    """A number for each account and tank. Scrambled ids lie too far apart for a tank's id to bridge."""
+    keys: Ints = scrambled(frame.get_column(ACCOUNT).to_numpy()) + frame.get_column("tank_id").fill_null(-1).to_numpy()
+    return keys
+
+
+def _any_repeat(ids: Sequence[Partition]) -> bool:
+    buckets = bucketed(ids, lambda frame: pl.DataFrame({"key": _keys(frame)}), "key")
+    return any(has_repeats(bucket.get_column("key").to_numpy()) for bucket in buckets())
+
+
+def _ranks(frame: pl.DataFrame, first_row: int) -> pl.DataFrame:
+    """The rows that hold real figures, with what says which of them is newest."""
+    ranks = frame.select_seq(
+        pl.int_range(first_row, first_row + frame.height).alias(ROW),
+        key=pl.Series(_keys(frame)),
+        time=pl.coalesce("seen_at", "last_battle_time").dt.epoch().fill_null(0),
+        battles=pl.col("battles").cast(pl.Float64),
+        usable=~(EMPTY | HOLLOW.fill_null(False)),
+    )
+    return ranks.filter("usable").drop("usable")
+
+
+def _older(ranks: pl.DataFrame) -> Ints:
+    rows, keys, times, battles = (read_only(column.to_numpy()) for column in ranks.get_columns())
+    codes, newest = Grouper().codes(keys)
+    older = np.zeros(len(rows), bool)
+    _flag_older.over(len(rows))(codes, times, battles, newest, older)
+    found: Ints = rows[older]
+    return found
+
+
+@Loop
+def _flag_older(codes: Ints, times: Ints, battles: Floats, newest: Ints, older: Flags) -> None:
+    """`newest` starts as each code's first row. Ties in time go to more battles, and then to the later row."""
+    for row in range(len(codes)):
+        best = newest[codes[row]]
+        if times[row] < times[best] or (times[row] == times[best] and battles[row] < battles[best]):
+            older[row] = True
+        elif row != best:
+            older[best], newest[codes[row]] = True, row
+
+
+class _Extent(NamedTuple):
+    """The lowest and highest account in a partition, and the keys of those two, which may go on in another."""
+
+    low: int
+    high: int
+    edges: Ints
+
+
+def _apart(ids: Sequence[Partition]) -> bool:
+    """Whether each partition has its own range of accounts and no tank is there twice, which needs no disk to tell."""
+
+    def survey(partition: Partition) -> _Extent | None:
+        frame = partition().frame
+        accounts, keys = frame.get_column(ACCOUNT).to_numpy(), _keys(frame)
+        if not frame.height:
+            return _Extent(0, 0, keys)
+        low, high = accounts.min(), accounts.max()
+        return None if has_repeats(keys) else _Extent(low, high, keys[(accounts == low) | (accounts == high)])
+
+    extents: list[_Extent] = []
+    with progress.track("Finding the newest snapshots", len(ids)) as advance:
+        for extent in in_threads(survey, ids):
+            if extent is None or any(extent.low < other.high and other.low < extent.high for other in extents):
+                return False
+            extents.append(extent)
+            advance(1)
+    return not has_repeats(np.concatenate([extent.edges for extent in extents]))

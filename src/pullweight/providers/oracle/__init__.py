@@ -1,0 +1,1 @@
+"""Oracle's Elixir: professional League of Legends."""

@@ -1,1 +1,0 @@
-"""Files and provider formats, read into the canonical table."""

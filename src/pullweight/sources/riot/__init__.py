@@ -1,5 +1,0 @@
-"""Riot's Match-V5: League of Legends matches and their timelines."""
-
-from pullweight.sources.riot.view import claim
-
-__all__ = ["claim"]

@@ -1,0 +1,82 @@
+import csv
+import io
+import json
+import zipfile
+from datetime import datetime
+
+import polars as pl
+import pytest
+from rich.console import Console
+
+from pullweight.core.errors import InputError, UsageError
+from pullweight.files.export import export
+from pullweight.files.formats import workbook_output as workbook
+from pullweight.views.terminal import grid
+
+NAMES = ["=SUM(A1)", "+cmd", "-x-", "@home", "\t=1", "{=A1}", "https://example.com", "<r>x</r>", "-5", "Bo"]
+SCORES = pl.DataFrame({"name": NAMES, "score": -1.5, "games": -2, "date": datetime(2024, 2, 1, 18, 30)})
+READERS = {
+    "csv": pl.read_csv,
+    "json": pl.read_json,
+    "jsonl": pl.read_ndjson,
+    "parquet": pl.read_parquet,
+    "xlsx": pl.read_excel,
+}
+
+
+@pytest.mark.parametrize("suffix", READERS)
+def test_batches_make_one_table(tmp_path, suffix):
+    frame = pl.DataFrame({"name": ["Ana", 'B,"o\n', None, "Dee"], "score": [1.5, None, -2.25, 3.0]})
+    export(iter([frame[:0], frame[:1], frame[:0], frame[1:3], frame[3:]]), tmp_path / f"out.{suffix}")
+    assert READERS[suffix](
+        tmp_path / f"out.{suffix}", **({"drop_empty_rows": False} if suffix == "xlsx" else {})
+    ).equals(frame)
+
+
+@pytest.mark.parametrize("error", [InputError, KeyboardInterrupt])
+@pytest.mark.parametrize("suffix", READERS)
+def test_an_export_that_fails_part_way_leaves_the_old_file(tmp_path, suffix, error):
+    def batches():
+        yield from [SCORES] * 3
+        raise error
+
+    (path := tmp_path / f"out.{suffix}").write_text("old")
+    with pytest.raises(error):
+        export(batches(), path)
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
+
+
+def test_csv_disarms_formulas_and_leaves_numbers(tmp_path):
+    export([SCORES.rename({"score": "=score"})], tmp_path / "out.csv")
+    header, *rows = csv.reader(io.StringIO((tmp_path / "out.csv").read_text()))
+    assert header == ["name", "'=score", "games", "date"]
+    assert [row[0] for row in rows] == [f"'{name}" for name in NAMES[:5]] + NAMES[5:]
+    assert rows[0][1:] == ["-1.5", "-2", "2024-02-01 18:30:00"]
+
+
+def test_json_keeps_names_as_they_are(tmp_path):
+    export([SCORES], tmp_path / "out.json")
+    assert [row["name"] for row in json.loads((tmp_path / "out.json").read_text())] == NAMES
+
+
+def test_a_workbook_holds_names_as_text_and_long_ids_exactly(tmp_path):
+    export([SCORES.with_columns(id=2**62 + 1)], tmp_path / "out.xlsx")
+    with zipfile.ZipFile(tmp_path / "out.xlsx") as archive:
+        sheet = archive.read("xl/worksheets/sheet1.xml").decode()
+    assert "<f>" not in sheet
+    assert "hyperlink" not in sheet
+    assert pl.read_excel(tmp_path / "out.xlsx").rows() == [(*row, str(2**62 + 1)) for row in SCORES.rows()]
+
+
+def test_a_workbook_refuses_more_rows_than_a_sheet_holds(tmp_path):
+    with pytest.raises(UsageError, match="at most 1,048,575 rows"):
+        export([pl.select(score=pl.zeros(workbook.MAX_ROWS + 1))], tmp_path / "out.xlsx")
+
+
+def test_markup_and_escape_codes_in_a_name_do_nothing_in_a_terminal():
+    names = ["[bold red]Ana[/]", "[/oops]", ":smile:", "\x1b[2JBo", "\x1b]0;title\x07", "\x9b31m", "a\rb", "\u202eCy"]
+    console = Console(file=io.StringIO(), force_terminal=True, color_system=None, width=100)
+    console.print(grid(pl.DataFrame({"[blink]\x1b[1m": names}), title="[link=x]\x1b[5m"))
+    shown = console.file.getvalue()
+    assert all(text in shown for text in [*names[:3], "[blink]", "[link=x]"])
+    assert not set(shown) & set("\x1b\x07\x9b\r\u202e")

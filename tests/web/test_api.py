@@ -1,0 +1,230 @@
+import json
+import re
+import signal
+import socket
+import subprocess
+import sys
+import time
+from urllib.parse import quote
+
+import httpx
+import polars as pl
+import pytest
+
+import pullweight as pw
+from pullweight.files.formats.json_input import JsonInput
+from tests.providers import blitz_rows
+from tests.support import real, run
+from tests.web.serving import CLIMBER, SCRIPT, as_json, box_scores, game, league_site, served
+
+METHODS = ["wss", "kitscore", "sheep"]
+
+
+@pytest.fixture(scope="module")
+def client():
+    with served(league_site(), hosts=["stats.example"], origins=["https://fans.example"]) as client:
+        yield client
+
+
+def model_of(method):
+    return league_site().method_views[method].model
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(("per", "parts"), [("row", False), ("row", True), ("series", False), ("player", True)])
+def test_scores_equal_the_librarys(client, method, per, parts):
+    rows = game(1) + game(2)
+    reply = client.post("/api/score", params={"method": method, "per": per, "parts": parts}, json=rows).json()
+    assert reply == {
+        "method": method,
+        "scores": as_json(model_of(method).score(rows, per, parts=parts)),
+        "left_out": {},
+    }
+
+
+def test_rows_may_come_in_an_envelope_and_those_left_out_are_counted(client):
+    plain = client.post("/api/score", json=game(1)).json()
+    assert client.post("/api/score", json={"rows": game(1)}).json() == plain
+    repeated = client.post("/api/score", json=game(1) + game(1)[:2]).json()
+    assert repeated == plain | {"left_out": {"repeated player and game": 2}}
+
+
+def test_a_riot_match_is_scored_as_it_comes(client):
+    for file in sorted(real("lol/riot/matches").iterdir()):
+        try:
+            expected = as_json(model_of("wss").score(file, per="row"))
+        except pw.InputError:
+            continue
+        document = JsonInput(file).document
+        assert client.post("/api/score", json=document).json()["scores"] == expected
+        return
+    pytest.fail("no match could be read")
+
+
+def test_oracles_elixir_rows_are_scored_as_they_come(client):
+    rows = pl.read_csv(max(real("lol/oracle").iterdir()), n_rows=12, infer_schema_length=None)
+    reply = client.post("/api/score", json=rows.to_dicts()).json()
+    assert reply["scores"] == as_json(model_of("wss").score(rows, per="row"))
+    assert reply["left_out"] == {"team totals": 2}
+
+
+def test_a_model_alone_scores_a_wargaming_reply_and_has_no_pages():
+    totals = pw.simulate.tank_totals(players=80, tanks=2, tanks_per_player=2).rows
+    model, reply = pw.fit(totals, "wn8"), blitz_rows.reply(blitz_rows.tank(1, 100), blitz_rows.tank(17, 50))
+    with served(model) as client:
+        assert client.post("/api/score?per=player", json=reply).json()["scores"] == as_json(model.score(reply))
+        assert client.post("/api/explain", json=reply).json()["summary"]["games"] == 150
+        assert client.get("/api/leaderboard").status_code == 404
+        assert client.get("/", follow_redirects=True).url.path == "/docs"
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_explanations_equal_the_librarys(client, method):
+    name = game(1)[3]["player_name"]
+    reply = client.post("/api/explain", params={"method": method, "player": name}, json=game(1)).json()
+    expected = model_of(method).explain(game(1), name)
+    assert (reply["summary"], reply["terms"]) == (expected.summary, expected.terms)
+    assert reply["stats"] == expected.stats.to_dicts()
+
+
+def test_the_leaderboards_pages_join_up_to_the_librarys(client):
+    pages = [client.get("/api/leaderboard", params={"offset": start, "limit": 8}).json() for start in (0, 8, 16, 24)]
+    expected = model_of("wss").score(box_scores())
+    assert [(page["total"], len(page["players"])) for page in pages] == [(20, 8), (20, 8), (20, 4), (20, 0)]
+    assert pl.DataFrame([row for page in pages for row in page["players"]]).select(expected.columns).equals(expected)
+
+
+def test_the_leaderboards_filters_total_only_their_rows(client):
+    league = box_scores()["league"][0]
+    reply = client.get("/api/leaderboard", params={"league": league.upper(), "split": "2024 spring", "role": "mid"})
+    rows = box_scores().filter(league=league, split="Spring")
+    expected = model_of("wss").score(rows).filter(role="mid")
+    found = pl.DataFrame(reply.json()["players"])
+    assert found.select(expected.columns).equals(expected)
+    assert found["win_rate"][0] == pytest.approx(rows.filter(player_id=found["player"][0])["win"].mean())
+
+
+@pytest.mark.parametrize("who", [SCRIPT, CLIMBER, game(1)[3]["player_name"].upper()])
+def test_a_player_is_read_by_id_or_name(client, who):
+    reply = client.get(f"/api/players/{quote(who, safe='')}").json()
+    assert reply["summary"] == pytest.approx(model_of("wss").explain(box_scores(), who).summary)
+    assert client.get(reply["page"]).status_code == 200
+    assert client.get("/find", params={"name": who}).headers["location"] == reply["page"]
+
+
+def without(field):
+    return [{key: value for key, value in row.items() if key != field} for row in game(1)]
+
+
+@pytest.mark.parametrize(
+    ("address", "body", "status", "named"),
+    [
+        ("/api/score", without("gold"), 422, "'gold'"),
+        ("/api/score", without("deaths"), 422, "'deaths'"),
+        ("/api/score", [*game(1)[:9], game(1)[9] | {"kills": "many"}], 422, "row 10, column 'kills'"),
+        ("/api/score", [game(1)[0] | {"win": 7}], 422, "'win'"),
+        ("/api/score", [game(1)[0] | {"date": "2024-13-45"}], 422, "'date'"),
+        ("/api/score", [], 422, "no rows"),
+        ("/api/score", [1], 422, "$[0]"),
+        ("/api/score", b'[{"kills": ', 400, "not valid JSON"),
+        ("/api/score", b"", 400, "not valid JSON"),
+        ("/api/score", b'{"a":' * 50_000, 400, "not valid JSON"),
+        ("/api/score?per=team", game(1), 422, "per:"),
+        ("/api/score?method=wn8", game(1), 422, "method:"),
+        ("/api/score?profile=lol", game(1), 422, "profile:"),
+        ("/api/explain", game(1), 422, "player:"),
+        ("/api/explain?player=nobody", game(1), 422, "player 'nobody'"),
+        ("/api/leaderboard?limit=0", None, 422, "limit:"),
+        ("/api/leaderboard?offset=-1", None, 422, "offset:"),
+        ("/api/leaderboard?league=LEC", None, 422, "league:"),
+        ("/api/leaderboard?where=1", None, 422, "where:"),
+        ("/api/players/nobody", None, 404, "player 'nobody'"),
+        ("/api/score", None, 405, "POST"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_request_is_told_what_is_wrong(client, address, body, status, named):
+    content = body if isinstance(body, bytes) else json.dumps(body)
+    reply = client.get(address) if body is None else client.post(address, content=content)
+    assert (reply.status_code, named in reply.json()["detail"]) == (status, True), reply.text
+
+
+def test_no_body_can_name_a_file(client, tmp_path):
+    box_scores().write_csv(file := tmp_path / "private.csv")
+    for body in (str(file), [str(file)], {"rows": str(file)}, {"rows": [str(file)]}):
+        assert client.post("/api/score", json=body).status_code == 422
+
+
+def test_an_oversized_body_is_refused_before_it_is_sent(client):
+    with socket.create_connection(("127.0.0.1", client.base_url.port), timeout=20) as connection:
+        connection.sendall(b"POST /api/score HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99999999\r\n\r\n")
+        assert connection.recv(12) == b"HTTP/1.1 413"
+
+
+def test_a_body_is_refused_once_it_grows_too_long_or_too_wide(client):
+    assert client.post("/api/score", content=(b" " * (1 << 20) for _ in range(17))).status_code == 413
+    assert client.post("/api/score", json=[{f"key{n}": 1} for n in range(6_000)]).status_code == 413
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "rebound.example:8000"}, 403),
+        ({"Host": "localhost.rebound.example"}, 403),
+        ({"Origin": "https://other.example"}, 403),
+        ({"Origin": "null"}, 403),
+        ({"Origin": "http://127.0.0.1:1"}, 403),
+        ({"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "script"}, 403),
+        ({"Sec-Fetch-Site": "same-site", "Sec-Fetch-Dest": "iframe"}, 403),
+        ({"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}, 200),
+        ({"Host": "stats.example", "Origin": "https://stats.example"}, 200),
+        ({"Host": "[::1]:8000"}, 200),
+        ({"Origin": "https://fans.example"}, 200),
+    ],
+)
+def test_other_sites_are_kept_out_unless_allowed(client, headers, status):
+    reply = client.get("/api/health", headers=headers)
+    assert reply.status_code == status
+    assert ("access-control-allow-origin" in reply.headers) == (headers.get("Origin") == "https://fans.example")
+
+
+def test_openapi_describes_every_route(client):
+    paths = client.get("/openapi.json").json()["paths"]
+    assert set(paths) == {f"/api/{name}" for name in ("score", "explain", "leaderboard", "players/{player}", "health")}
+    assert [each["name"] for each in paths["/api/score"]["post"]["parameters"]] == ["method", "per", "parts"]
+
+
+def test_serve_takes_up_a_new_model_and_survives_a_damaged_one(tmp_path):
+    file = tmp_path / "model.json"
+    model_of("wss").save(file)
+    box_scores().write_csv(tmp_path / "games.csv")
+    command = [sys.executable, "-m", "pullweight", "serve", tmp_path / "games.csv", "--model", file, "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            address = next(found[0] for line in process.stderr if (found := re.search(r"http://127.0.0.1:\d+", line)))
+            with httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
+
+                def score_until(done):
+                    deadline = time.monotonic() + 60
+                    while not done(client.get("/api/health").json()):
+                        assert client.post("/api/score", json=game(1)).status_code == 200
+                        assert time.monotonic() < deadline
+                    return client.post("/api/score", json=game(1)).json()["scores"]
+
+                file.write_bytes(file.read_bytes()[:500])
+                old = score_until(lambda health: "damaged" in (health["reload_error"] or ""))
+                assert old == as_json(model_of("wss").score(game(1), "row"))
+                model_of("kitscore").save(file)
+                new = score_until(lambda health: health["methods"] == ["kitscore"] and not health["reload_error"])
+                assert new == as_json(model_of("kitscore").score(game(1), "row"))
+                assert "KitScore" in client.get("/").text
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == 0
+
+
+def test_serve_says_when_its_port_is_taken_or_it_has_nothing_to_serve(client):
+    taken = run("serve", "games.csv", "--port", client.base_url.port)
+    assert (taken.code, "Choose another --port" in taken.err) == (2, True)
+    assert "Give the files" in run("serve").err
