@@ -15,7 +15,7 @@ from pullweight.core.errors import InputError
 from pullweight.core.names import find_column, fold
 from pullweight.files.cells.spelling import Spelling
 from pullweight.files.formats.content import Content
-from pullweight.files.values import typed
+from pullweight.files.values import asks_origin, typed
 from pullweight.table import ColumnRequests, Input, Partition, Rows
 from pullweight.table.partitions import BATCH_ROWS, slices
 
@@ -120,7 +120,7 @@ def _typed_rows(frame: pl.DataFrame, requests: ColumnRequests, label: str, first
 def needed_columns(columns: Sequence[str], requests: ColumnRequests, *, at_least_one: bool = True) -> list[str]:
     """Those of the columns that are needed; if none is, the first, which tells how many rows there are."""
     known = dict.fromkeys(columns)
-    wanted = {find_column(request.column, known) for request in requests.values()}
+    wanted = {find_column(request.column, known) for request in requests.values() if request.kind != "origin"}
     return [column for column in columns if column in wanted] or list(columns[:at_least_one])
 
 
@@ -165,5 +165,9 @@ def _load_group(inputs: Sequence[Input], requests: ColumnRequests) -> Rows:
         if others and isinstance(first, FileInput):
             with suppress(InputError):
                 together = first.load_together(family, requests)  # type: ignore[arg-type]
+        if together and asks_origin(requests):
+            asked = {alias: request for alias, request in requests.items() if request.kind == "origin"}
+            origins = pl.concat(partition().frame for each in family for partition in each.partitions(asked))
+            together = Rows(together.frame.with_columns(origins)) if len(origins) == len(together.frame) else None
         parts += [together] if together else [partition() for each in family for partition in each.partitions(requests)]
     return Rows.joined(parts)

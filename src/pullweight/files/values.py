@@ -22,24 +22,43 @@ _GLANCE_ROWS = 100
 
 
 def typed(
-    frame: pl.DataFrame, requests: ColumnRequests, label: str, first_row: int, spelling: Spelling | None = None
+    frame: pl.DataFrame,
+    requests: ColumnRequests,
+    label: str,
+    first_row: int | Callable[[], int],
+    spelling: Spelling | None = None,
+    kept: pl.Series | None = None,
 ) -> pl.DataFrame:
-    """The needed columns of `frame`, each as its kind. A bad cell is an error that says where it is."""
-    try:
-        return converted(frame, requests, spelling or Spelling(lambda: [frame], english_marks=".,"))
-    except BadCell as cell:
-        raise cell.located(f"{label}, row {first_row + cell.index}") from None
+    """The requested columns of `frame`, each as its kind. A bad cell is an error that says where it is.
 
+    `first_row` may be a function, where it takes work to know. Only the rows that `kept` marks are read.
+    """
+    spelling = spelling or Spelling(lambda: [frame], english_marks=".,")
 
-def converted(frame: pl.DataFrame, requests: ColumnRequests, spelling: Spelling) -> pl.DataFrame:
-    """`typed`, for a caller that will say itself where a `BadCell` is."""
-    columns = {cells.name: cells for cells in frame.get_columns()}
+    def origins() -> pl.Series:
+        start = first_row() if callable(first_row) else first_row
+        rows = pl.int_range(frame.height, eager=True) if kept is None else kept.arg_true().cast(pl.Int64)
+        return f"{label}, row " + (rows + start).cast(pl.String)
+
+    chosen = frame if kept is None else frame.filter(kept)
+    columns = {cells.name: cells for cells in chosen.get_columns()}
     result = []
     for alias, (name, kind) in requests.items():
-        found = find_column(name, columns)
-        values = _nulls(frame.height, kind) if found is None else _as_kind(columns[found], kind, spelling)
+        if kind == "origin":
+            values = origins()
+        elif (found := find_column(name, columns)) is None:
+            values = _nulls(chosen.height, kind)
+        else:
+            try:
+                values = _as_kind(columns[found], kind, spelling)
+            except BadCell as cell:
+                raise cell.located(origins()[cell.index]) from None
         result.append(values.alias(alias))
     return pl.DataFrame(result)
+
+
+def asks_origin(requests: ColumnRequests) -> bool:
+    return any(request.kind == "origin" for request in requests.values())
 
 
 def kind_of(cells: pl.Series) -> Kind:

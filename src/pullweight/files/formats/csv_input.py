@@ -18,6 +18,7 @@ from pullweight.files.formats.csv_layout import Layout, layout_of, uses_decimal_
 from pullweight.files.formats.csv_rows import is_regular, regularised, row_end
 from pullweight.files.formats.sheets import columns_to_read, may_have_strays, sheet_rows, stray_rows
 from pullweight.files.inputs import FileInput
+from pullweight.files.values import asks_origin
 from pullweight.table import ColumnRequests, Partition, Rows
 from pullweight.table.partitions import BATCH_ROWS
 
@@ -32,6 +33,7 @@ class CsvInput(FileInput):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self._layout = layout_of(self.content)
+        self._first_rows = {0: self._layout.first_row}
 
     @property
     def columns(self) -> Sequence[str]:
@@ -42,6 +44,8 @@ class CsvInput(FileInput):
         return self._layout.separator, self._layout.columns
 
     def partitions(self, requests: ColumnRequests) -> list[Partition]:
+        if asks_origin(requests):
+            self._first_row(len(self._ranges) - 1)
         return [partial(self._load, requests, index) for index in range(len(self._ranges))]
 
     def load_together(self, files: Sequence[Self], requests: ColumnRequests) -> Rows | None:
@@ -52,7 +56,7 @@ class CsvInput(FileInput):
         cells = _if_regular(text, layout, _CellReader(layout, requests, spelling))
         if cells is None or may_have_strays(cells):
             return None
-        return sheet_rows(cells, {}, requests, spelling, str)
+        return sheet_rows(cells, {}, requests, spelling, self.label, 1)
 
     @cached_property
     def _ranges(self) -> list[Range]:
@@ -69,7 +73,7 @@ class CsvInput(FileInput):
         cells = self._read(index, _CellReader(self._layout, requests, self._spelling))
         at_end = index == len(self._ranges) - 1
         strays = stray_rows(self._block(index), at_end=at_end) if may_have_strays(cells) else {}
-        return sheet_rows(cells, strays, requests, self._spelling, partial(self._place, index))
+        return sheet_rows(cells, strays, requests, self._spelling, self.label, partial(self._first_row, index))
 
     def _read(self, index: int, parse: Parse) -> pl.DataFrame:
         whole_gzip = self.content.gzipped and self.content.size > _OVERLAP_BYTES and len(self._ranges) == 1
@@ -106,11 +110,15 @@ class CsvInput(FileInput):
     def _blocks(self) -> Iterator[pl.DataFrame]:
         return map(self._block, range(len(self._ranges)))
 
-    def _place(self, index: int, row: int) -> str:
+    def _first_row(self, index: int) -> int:
         """Rows are counted only when a message needs it, since that means reading all that comes before."""
         parse = partial(_parsed, layout=self._layout, columns=self.columns[:1], dtypes={})
-        before = sum(self._read(earlier, parse).height for earlier in range(index))
-        return f"{self.label}, row {self._layout.first_row + before + row}"
+        for earlier in range(len(self._first_rows) - 1, index):
+            self._first_rows[earlier + 1] = self._first_rows[earlier] + self._read(earlier, parse).height
+        return self._first_rows[index]
+
+    def _place(self, index: int, row: int) -> str:
+        return f"{self.label}, row {self._first_row(index) + row}"
 
 
 def _spelling(layout: Layout, head: bytes, blocks: Callable[[], Iterable[pl.DataFrame]]) -> Spelling:

@@ -11,11 +11,11 @@ import msgspec
 import polars as pl
 
 from pullweight.core.errors import InputError
-from pullweight.files.cells.spelling import BadCell, Spelling
+from pullweight.files.cells.spelling import Spelling
 from pullweight.files.formats.content import BOM, Content, Range
 from pullweight.files.formats.records import table_of
 from pullweight.files.inputs import FrameInput
-from pullweight.files.values import converted
+from pullweight.files.values import asks_origin, typed
 from pullweight.table import ColumnRequests, Partition, Rows
 
 # As Python objects, lines take ten times their bytes.
@@ -34,6 +34,7 @@ class JsonInput:
         self._content = Content(path) if path else None
         self._in_lines = bool(path and _LINES_SUFFIXES.intersection(map(str.lower, path.suffixes)))
         self._spelling = Spelling(self._blocks)
+        self._first_rows = {0: 1}
 
     @property
     def size(self) -> int:
@@ -66,6 +67,8 @@ class JsonInput:
     def partitions(self, requests: ColumnRequests) -> list[Partition]:
         if len(self._ranges) == 1:
             return self._table.partitions(requests)
+        if asks_origin(requests):
+            self._first_row(len(self._ranges) - 1)
         return [partial(self._load, requests, index) for index in range(len(self._ranges))]
 
     @cached_property
@@ -85,11 +88,12 @@ class JsonInput:
         return map(self._block, range(len(self._ranges)))
 
     def _load(self, requests: ColumnRequests, index: int) -> Rows:
-        try:
-            return Rows(converted(self._block(index), requests, self._spelling))
-        except BadCell as cell:
-            rows_before = sum(self._block(earlier).height for earlier in range(index))
-            raise cell.located(f"{self.label}, row {rows_before + cell.index + 1}") from None
+        return Rows(typed(self._block(index), requests, self.label, partial(self._first_row, index), self._spelling))
+
+    def _first_row(self, index: int) -> int:
+        for earlier in range(len(self._first_rows) - 1, index):
+            self._first_rows[earlier + 1] = self._first_rows[earlier] + self._block(earlier).height
+        return self._first_rows[index]
 
     def _parsed(self, start: int, stop: int | None) -> Any:
         if self._content is None:

@@ -8,9 +8,9 @@ from operator import and_, or_
 
 import polars as pl
 
-from pullweight.files.cells.spelling import BadCell, Spelling
+from pullweight.files.cells.spelling import Spelling
 from pullweight.files.inputs import needed_columns
-from pullweight.files.values import converted
+from pullweight.files.values import typed
 from pullweight.table import ColumnRequests, Rows
 
 SAMPLE_ROWS = 60
@@ -93,17 +93,15 @@ def sheet_rows(
     strays: Mapping[str, pl.Series],
     requests: ColumnRequests,
     spelling: Spelling,
-    place: Callable[[int], str],
+    label: str,
+    first_row: int | Callable[[], int],
 ) -> Rows:
-    """The needed values of the rows that are not `strays`. `place` names a row, given its index."""
+    """The needed values of the rows that are not `strays`."""
     kept, left_out = None, Counter[str]()
     for reason, rows in strays.items():
         left_out[reason] = int((rows if kept is None else rows & kept).sum())
         kept = ~rows if kept is None else kept & ~rows
-    try:
-        return Rows(converted(cells if kept is None else cells.filter(kept), requests, spelling), +left_out)
-    except BadCell as cell:
-        raise cell.located(place(cell.index if kept is None else kept.arg_true()[cell.index])) from None
+    return Rows(typed(cells, requests, label, first_row, spelling, kept), +left_out)
 
 
 def stray_rows(sheet: pl.DataFrame, *, at_end: bool) -> dict[str, pl.Series]:

@@ -39,9 +39,7 @@ class SheetInput:
 
     def _load(self, requests: ColumnRequests) -> Rows:
         strays, spelling = stray_rows(self.cells, at_end=True), Spelling(lambda: [self.cells])
-        return sheet_rows(
-            self.cells, strays, requests, spelling, lambda row: f"{self.label}, row {self.first_row + row}"
-        )
+        return sheet_rows(self.cells, strays, requests, spelling, self.label, self.first_row)
 
 
 def open_workbook(path: Path) -> list[SheetInput]:
