@@ -34,15 +34,15 @@ def serve(
     from pullweight.core.extras import require
 
     require("web")
+    from contextvars import copy_context
     from threading import Event, Thread
 
     from pullweight.cli.loading import load_model
     from pullweight.cli.sites import Sites
     from pullweight.core.errors import UsageError
-    from pullweight.core.progress import log
+    from pullweight.core.progress import log, silenced
     from pullweight.web.app import create_app, listening, run
     from pullweight.web.service import ModelFile, Service
-    from pullweight.web.site import without_notes
 
     if not files and (not model or any((profile, where, since, until, session))):
         raise UsageError("Give the files to show. Only --model, for the API alone, works without them.")
@@ -52,11 +52,14 @@ def serve(
         sites = Sites(files or [], profile, where, since, until, session)
         source_for = sites.scored_by if files else lambda model: model
         source = source_for(saved) if saved else sites.fitted(method, literal, degree)
-        with without_notes():
+        # Notes are about the input as a whole, and would repeat for each request.
+        with silenced():
             service, stop = Service(source), Event()
             app = create_app(service, [host, *(allow_host or ())], allow_origin or ())
             if model_file:
-                Thread(target=service.watch, args=(model_file, source_for, stop), daemon=True).start()
+                Thread(
+                    target=copy_context().run, args=(service.watch, model_file, source_for, stop), daemon=True
+                ).start()
             address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
             log.warning("Serving on %s, with the API described at /docs. Press Ctrl-C to stop.", address)
             try:

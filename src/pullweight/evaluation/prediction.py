@@ -14,7 +14,7 @@ from pullweight.evaluation.findings import Findings
 from pullweight.evaluation.intervals import combined, player_correlation
 from pullweight.evaluation.measures import RATING, WIN_RATE
 from pullweight.evaluation.sample import FEWEST_GAMES, Sample, adjusted, weight_for
-from pullweight.evaluation.scoring import TOO_FEW_TO_FIT, comparable, fitted, quietly, scored
+from pullweight.evaluation.scoring import TOO_FEW_TO_FIT, comparable, fitted, scored
 from pullweight.methods import Method
 from pullweight.table import Table
 
@@ -90,7 +90,7 @@ def _ratings(known: Sample) -> Floats:
     from pullweight.rating import rate
 
     try:
-        with quietly():
+        with progress.silenced():
             rated = rate(Table.of(known.profile, known.frame)).players()
     except InputError:
         return np.full(known.player_count, np.nan)

@@ -1,10 +1,7 @@
 """Scores of games that the model has not seen."""
 
-import logging
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from threading import get_ident
 
 import numpy as np
 import polars as pl
@@ -22,21 +19,6 @@ from pullweight.table.partitions import slices
 TOO_FEW_TO_FIT = "It scores too few rows: once the test games are set aside, its cohorts are too small or lack stats."
 
 
-@contextmanager
-def quietly() -> Iterator[None]:
-    """Hold back this thread's notes on what a fit left out: there are many fits, and each would repeat them."""
-    thread = get_ident()
-
-    def wanted(record: logging.LogRecord) -> bool:
-        return record.thread != thread or record.module == "compiler"
-
-    progress.log.addFilter(wanted)
-    try:
-        yield
-    finally:
-        progress.log.removeFilter(wanted)
-
-
 def fitted(method: Method, frame: pl.DataFrame) -> Scorer | str:
     """The method fitted on these rows, or why it cannot be."""
     if frame.is_empty():
@@ -45,7 +27,7 @@ def fitted(method: Method, frame: pl.DataFrame) -> Scorer | str:
     try:
         for batch in slices(frame):
             partial_fit.add(batch)
-        with quietly():
+        with progress.silenced():
             baseline = method.solve(method.merge([partial_fit.result()]))
     except InputError as error:
         return str(error)

@@ -9,7 +9,7 @@ from pullweight.core.atomic import replacing
 from pullweight.core.errors import UsageError
 from pullweight.core.names import listed
 from pullweight.web.rendering import Renderer
-from pullweight.web.site import Site, without_notes
+from pullweight.web.site import Site
 
 MAX_FILES = 500_000
 MANIFEST = ".pullweight-site"
@@ -29,7 +29,7 @@ def export_site(site: Site, folder: Path) -> int:
         )
     try:
         earlier = _claim(folder, paths)
-        with without_notes(), progress.track("Writing pages", len(paths)) as advance:
+        with progress.track("Writing pages", len(paths)) as advance, progress.silenced():
             evaluation = site.site_data.evaluation
             for path in paths:
                 if "/evaluation/" in path:

@@ -1,15 +1,14 @@
 """A site: its data, and a view of it for each method."""
 
-import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
 import polars as pl
 
 from pullweight.core.errors import ModelError, PullweightError
-from pullweight.core.progress import log
+from pullweight.core.progress import silenced
 from pullweight.methods import METHODS
 from pullweight.model import Model, fit
 from pullweight.model.careers import records
@@ -25,17 +24,6 @@ _BOARDS_KEPT = 64
 _LARGE_ROWS = 40_000
 # Only a table of WN8's expected values gives a model without a population.
 _WN8_AS_EXPECTED = 1565.0
-
-
-@contextmanager
-def without_notes() -> Iterator[None]:
-    """The library's notes are about the input as a whole. They would repeat for each page and request."""
-    level = log.level
-    log.setLevel(logging.WARNING)
-    try:
-        yield
-    finally:
-        log.setLevel(level)
 
 
 def _average(model: Model) -> float:
@@ -71,7 +59,7 @@ class MethodView:
         self.summaries = CohortSummaries(model, site_data.sample)
 
         if site_data.matches:
-            with without_notes():
+            with silenced():
                 series = series_scores(model.scorer, site_data.matches.table)
             self.series_by_player = Groups(series, "player")
             best = series.filter("best") if "best" in series else series.clear()
@@ -86,7 +74,7 @@ class MethodView:
 
     def _board(self, scope: Scope) -> pl.DataFrame:
         rows = scope.of(self.site_data.rows)
-        with suppress(ModelError), without_notes():
+        with suppress(ModelError), silenced():
             if rows.height:
                 return self._ranked(rows)
         return self.overall.clear()
@@ -118,7 +106,7 @@ class Site:
         self.front = MethodView(site_data, first)
         self.method_views = {first.method.name: self.front}
         for model in others:
-            with suppress(ModelError), without_notes():
+            with suppress(ModelError), silenced():
                 self.method_views[model.method.name] = MethodView(site_data, model)
 
 
@@ -127,6 +115,6 @@ def with_other_methods(model: Model, sample: Table) -> list[Model]:
     models = [model]
     for name in METHODS:
         if name != model.method.name:
-            with suppress(PullweightError), without_notes():
+            with suppress(PullweightError), silenced():
                 models.append(fit(sample, name))
     return models

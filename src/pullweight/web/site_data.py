@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from concurrent.futures import Future
 from contextlib import suppress
+from contextvars import copy_context
 from functools import cached_property
 from threading import Thread
 
@@ -70,7 +71,7 @@ class SiteData:
                 job.set_exception(error)
 
         # An executor's thread would hold up Ctrl-C.
-        Thread(target=work, daemon=True).start()
+        Thread(target=copy_context().run, args=(work,), daemon=True).start()
         return job
 
     def find(self, who: str) -> str:
