@@ -13,7 +13,7 @@ from polars.testing import assert_frame_equal
 
 import pullweight as pw
 from pullweight.kernels import compiled
-from pullweight.model import fitting, sample
+from pullweight.model import fitting, group_sample
 from pullweight.stats.accumulator import Accumulator
 from pullweight.stats.moments import pool
 from pullweight.table import assembly, partitions
@@ -41,7 +41,7 @@ def test_row_order(method):
 @both_methods
 @pytest.mark.parametrize("batch_rows", [97, 1000])
 def test_batch_size_also_with_a_sample_of_players(method, batch_rows, monkeypatch):
-    monkeypatch.setattr(sample, "WHOLE_ROWS", 800)
+    monkeypatch.setattr(group_sample, "WHOLE_ROWS", 800)
     monkeypatch.setattr(fitting, "SAMPLED_PLAYERS", 250)
     whole = leaderboard(ROWS, method)
     monkeypatch.setattr(partitions, "BATCH_ROWS", batch_rows)
@@ -49,7 +49,7 @@ def test_batch_size_also_with_a_sample_of_players(method, batch_rows, monkeypatc
 
 
 def test_ids_as_text_or_integers_give_the_same_sample_of_players(monkeypatch):
-    monkeypatch.setattr(sample, "WHOLE_ROWS", 800)
+    monkeypatch.setattr(group_sample, "WHOLE_ROWS", 800)
     monkeypatch.setattr(fitting, "SAMPLED_PLAYERS", 250)
     as_text = ROWS.with_columns(pl.col("account_id", "tank_id").cast(pl.String))
     assert_same(leaderboard(as_text, "wss"), leaderboard(ROWS, "wss"))

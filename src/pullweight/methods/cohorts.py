@@ -11,7 +11,7 @@ import polars as pl
 from pullweight.core.arrays import Ints
 from pullweight.core.errors import InputError
 from pullweight.core.limits import MAX_COHORTS
-from pullweight.kernels.grouping import Grouper
+from pullweight.stats.groups import GroupCoder
 from pullweight.table.keys import key_hashes
 from pullweight.table.layout import ID_MARK
 
@@ -41,7 +41,7 @@ class KeyCoder:
 
     def __init__(self) -> None:
         self.keys: list[Key] = []
-        self._grouper = Grouper()
+        self._coder = GroupCoder()
 
     def encode(self, frame: pl.DataFrame, names: Sequence[str]) -> Ints:
         """Each row's index in `keys`, for the cohort columns `names`."""
@@ -49,8 +49,8 @@ class KeyCoder:
             self.keys = [()]
             return np.zeros(frame.height, np.int32)
         columns = [frame.get_column(name) for name in names]
-        codes, new_rows = self._grouper.codes(key_hashes(columns))
-        if self._grouper.size > MAX_COHORTS:
+        codes, new_rows = self._coder.codes(key_hashes(columns))
+        if self._coder.size > MAX_COHORTS:
             raise InputError(f"There are more cohorts than the limit of {MAX_COHORTS:,}. Is a cohort column an id?")
         if len(new_rows):
             self.keys += _keys([column.gather(new_rows) for column in columns])

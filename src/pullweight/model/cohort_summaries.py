@@ -17,6 +17,7 @@ from pullweight.methods.sums import PartialSums
 from pullweight.model.model import Model
 from pullweight.stats.correlations import correlations
 from pullweight.stats.distributions import cdf
+from pullweight.stats.groups import group_codes, group_means
 from pullweight.table import cohort_columns
 from pullweight.table.keys import per_game
 
@@ -157,8 +158,8 @@ def _observed(values: Floats, rows: pl.DataFrame) -> Curve:
     values, games, outcome = values[known], games[known], outcome[known]
     bounds = np.quantile(values, np.arange(1, _OUTCOME_GROUPS) / _OUTCOME_GROUPS) if known.any() else values
     group = np.searchsorted(bounds, values)
-    played, x, wins = (np.bincount(group, games * each) for each in (1, values, outcome))
-    return {"x": x[played > 0] / played[played > 0], "win_rate": wins[played > 0] / played[played > 0]}
+    x, win_rate = group_means(group_codes(group).codes, np.array([values, outcome]), games)
+    return {"x": x, "win_rate": win_rate}
 
 
 def _sheep(model: Model, cohort: int, rows: pl.DataFrame, values: Floats) -> list[StatSummary]:

@@ -7,12 +7,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pullweight.core.arrays import Floats, ratio
+from pullweight.core.arrays import Floats
 from pullweight.core.errors import ModelError
 from pullweight.core.names import counted
 from pullweight.methods import Reason
 from pullweight.model.players import leaderboard
 from pullweight.model.scorer import Scorer, column
+from pullweight.stats.groups import group_codes, group_means, group_sums
 from pullweight.stats.shrinkage import Population
 from pullweight.table import Table
 
@@ -63,15 +64,15 @@ def explain_rows(scorer: Scorer, population: Population, table: Table, game: str
         ]
     )
 
-    used, first, within = np.unique(scores.cohort[scored], return_index=True, return_inverse=True)
+    within, first = group_codes(scores.cohort[scored])
+    used = scores.cohort[scored][first]
     picks = rows["pick"].filter(scored).gather(first) if "pick" in rows else None
-    played = np.bincount(within, games[scored])
     cohorts = pl.DataFrame(
         {
             "cohort": scorer.baseline.cohorts.named(used, picks),
             "sample": [scorer.baseline.cohorts.rows[each] for each in used],
-            "games": played,
-            "score": np.bincount(within, (games * scores.score)[scored]) / played,
+            "games": group_sums(within, games[scored]),
+            "score": group_means(within, scores.score[scored], games[scored]),
         }
     ).sort("games", "cohort", descending=[True, False])
 
@@ -85,5 +86,4 @@ def _usual(table: NDArray[Any], games: Floats) -> NDArray[Any]:
     if table.dtype.kind != "f":
         texts = (set(line) - {None} for line in table)
         return np.array(["various" if len(each) > 1 else next(iter(each), None) for each in texts], object)
-    known = np.isfinite(table)
-    return ratio((np.where(known, table, 0) * games).sum(axis=1), (known * games).sum(axis=1), np.nan)
+    return group_means(np.zeros(len(games), np.intp), table, games)[:, 0]

@@ -12,17 +12,18 @@ import polars as pl
 
 from pullweight.core import progress
 from pullweight.core.errors import InputError, UsageError
-from pullweight.kernels.grouping import Grouper
 from pullweight.methods import Baseline, Method, Options, Reason, method_for
 from pullweight.methods.sums import Sums
 from pullweight.model.cluster import Cluster, connected
+from pullweight.model.group_sample import GroupSample
 from pullweight.model.model import Model
-from pullweight.model.sample import HASH, PlayerSample
 from pullweight.model.scorer import unscored
 from pullweight.profile import ProfileLike, load_profile
 from pullweight.providers.reading import as_table
+from pullweight.stats.groups import group_codes
 from pullweight.stats.shrinkage import Population, fit_population
 from pullweight.table import Partition, Table
+from pullweight.table.keys import key_hashes
 from pullweight.table.partitions import batches, in_threads, slices
 from pullweight.table.table import Tally
 
@@ -79,13 +80,13 @@ class Gathered:
     """What a pass over some partitions leaves."""
 
     summary: Any
-    sample: PlayerSample
+    sample: GroupSample
     tally: Tally
 
 
 def gather(method: Method, partitions: Sequence[Partition], carry_on: Callable[[], bool] = lambda: True) -> Gathered:
     """Sum up some partitions in one thread. `carry_on` is asked after each."""
-    partial_fit, sample, tally = method.partial_fit(), PlayerSample(SAMPLED_PLAYERS, SAMPLED_ROWS), Tally()
+    partial_fit, sample, tally = method.partial_fit(), GroupSample("player", SAMPLED_PLAYERS, SAMPLED_ROWS), Tally()
     for partition in partitions:
         rows = partition()
         tally += Tally.of(rows)
@@ -98,7 +99,7 @@ def gather(method: Method, partitions: Sequence[Partition], carry_on: Callable[[
 
 
 def combine(method: Method, parts: Sequence[Gathered]) -> Gathered:
-    sample = PlayerSample(SAMPLED_PLAYERS, SAMPLED_ROWS)
+    sample = GroupSample("player", SAMPLED_PLAYERS, SAMPLED_ROWS)
     for part in parts:
         sample.absorb(part.sample)
     return Gathered(method.merge([part.summary for part in parts]), sample, sum((p.tally for p in parts), Tally()))
@@ -142,5 +143,5 @@ def _population(method: Method, baseline: Baseline, sample: pl.DataFrame) -> Pop
         # Rows may still be worth a look for their reasons; no player will be ranked.
         progress.log.info("No row gets a score: %s.", unscored(reason).most_common(1)[0][0])
         return Population(1, 0.0, 1.0, 1.0, [0.0])
-    players, _ = Grouper().codes(sample[HASH].to_numpy()[scored])
-    return fit_population(players.astype(np.intp), sample["games"].to_numpy()[scored], score[scored])
+    players = group_codes(key_hashes([sample["player"]])[scored], in_key_order=False).codes
+    return fit_population(players, sample["games"].to_numpy()[scored], score[scored])

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from pullweight.core.arrays import Floats, ratio
+from pullweight.core.arrays import Floats
 from pullweight.methods import Reason
 from pullweight.model.scorer import Scorer
+from pullweight.stats.groups import group_codes, group_means
+from pullweight.table.keys import key_hashes
 
 
 @dataclass(frozen=True)
@@ -28,16 +30,11 @@ class Scoreboard:
 def scoreboard(scorer: Scorer, frame: pl.DataFrame) -> Scoreboard:
     """The scoreboard of some canonical rows of single games."""
     method, scores = scorer.method, scorer.scores(frame, explain=True)
-    positions: dict[object, list[int]] = {}
-    for position, player in enumerate(frame.get_column("player").to_list()):
-        positions.setdefault(player, []).append(position)
-    rows = list(positions.values())
-    order, starts = np.concatenate(rows), np.cumsum([0, *map(len, rows[:-1])])
+    players, firsts = group_codes(key_hashes([frame.get_column("player")]), in_key_order=False)
+    rows = [np.flatnonzero(players == player).tolist() for player in range(len(firsts))]
 
     def means(table: Floats) -> Floats:
-        known = np.isfinite(table) & (scores.reason == Reason.NONE)
-        sums, counts = np.add.reduceat(np.stack([np.where(known, table, 0), known])[..., order], starts, axis=-1)
-        return ratio(sums, counts, np.nan)
+        return group_means(players, np.where(scores.reason == Reason.NONE, table, np.nan))
 
     tables = {name: scores.by_stat[name] for name in ("typical", "standing", "weight")}
     tables |= {"value": method.values(frame), "points": np.nan_to_num(scores.by_stat["part"])}

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pullweight.core.arrays import Flags, Floats, Ints, ratio
+from pullweight.stats.groups import group_sums
 
 # The walk's clock counts games, not periods. A rarely seen cohort then follows the trend, and one game
 # hardly moves the level that it is graded against. Variances are shares of that within a period.
@@ -65,14 +66,10 @@ def _noise(counts: Floats, sums: Floats) -> Floats:
 
 def _trends(counts: Floats, sums: Floats, groups: Ints) -> Floats:
     """Each sample's group trend, from movement within samples, so a change in who plays is not a trend."""
-
-    def by_group(cells: Floats) -> Floats:
-        return np.array([np.bincount(groups, period) for period in cells])
-
-    trends, group_counts = np.zeros_like(sums), by_group(counts)
+    trends, group_counts = np.zeros_like(sums), group_sums(groups, counts)
     for _ in range(TREND_ROUNDS):
         offsets = (sums - counts * trends).sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
-        trends = _smooth(group_counts, by_group(sums - counts * offsets))[:, groups]
+        trends = _smooth(group_counts, group_sums(groups, sums - counts * offsets))[:, groups]
     return trends
 
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from pullweight.core.arrays import Floats, Ints, sums_by
+from pullweight.core.arrays import Floats, Ints
+from pullweight.stats.groups import group_means, group_sums
 
 _Z_95 = 1.959963984540054
 _LEVELS = np.linspace(0, 1, 401)
@@ -48,8 +49,8 @@ def fit_population(players: Ints, games: Floats, scores: Floats) -> Population:
     should add to them. A third variance takes up lasting differences between one player's rows (a favourite tank),
     which would otherwise pass for noise.
     """
-    rows, played = np.bincount(players), sums_by(players, games)
-    means = sums_by(players, games * scores) / played
+    rows, played = np.bincount(players), group_sums(players, games)
+    means = group_means(players, scores, games)
     spread = max(float(means.var()), float(np.var(scores)) / float(rows.mean()) / 100, 1e-12)
 
     within = _within_players(players, games, scores - means[players], rows, played)

@@ -17,6 +17,7 @@ from pullweight.methods.sheep.samples import split_cohorts
 from pullweight.methods.sheep.scales import GRADINGS, Grading, Scales, check_scales
 from pullweight.methods.sheep.section import SPLIT_COLUMN, section_of, term_column
 from pullweight.profile import Profile
+from pullweight.stats.groups import group_codes
 from pullweight.table import cohort_columns, stat_columns
 from pullweight.table.keys import per_game
 
@@ -165,7 +166,8 @@ def _role_weights(profile: Profile) -> tuple[Cohorts, Floats]:
 
 def _exotic(cohorts: Cohorts, found: Ints, keys: Sequence[pl.Series], min_rows: int) -> Flags:
     """Whether each row's own cohort is small. It is if `found` is only a parent: the key goes on past it."""
-    distinct, which = np.unique(found, return_inverse=True)
+    which, firsts = group_codes(found)
+    distinct = found[firsts]
     small = np.array([cohorts.rows[each] < min_rows for each in distinct], bool)
     length = np.array([len(cohorts.keys[each]) for each in distinct], np.intp)
     given = np.array([*(column.is_not_null().to_numpy() for column in keys), np.zeros(len(found), bool)])

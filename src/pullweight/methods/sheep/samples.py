@@ -13,6 +13,7 @@ from pullweight.methods.sheep.scales import Grading
 from pullweight.methods.sheep.section import SPLIT_COLUMN, section_of
 from pullweight.profile import Profile
 from pullweight.stats.drift import estimate_drift
+from pullweight.stats.groups import group_codes
 from pullweight.table import cohort_columns, stat_column
 
 FEWEST_ROWS = 10
@@ -127,7 +128,7 @@ class Sampler:
         # Champions follow their role. Where the cohort is one column, all cohorts move together.
         shared = 1 if len(self.profile.cohort) > 1 else 0
         widest = [self.cohorts.find(self.cohorts.keys[each][:shared]) for each in cohorts]
-        _, groups = np.unique(widest, return_inverse=True)
+        groups = group_codes(np.array(widest)).codes
         # A parent holds its children's rows again, so only the narrowest samples set the trend.
         parents = [self.parents[each] for each in cohorts if self.parents[each] >= 0]
         narrowest = ~np.isin(cohorts, self.used_cohort[parents])

@@ -1,0 +1,45 @@
+"""Sampling whole groups of rows, such as players, by a hash of their ids.
+
+The groups whose ids hash lowest are the sample. So it does not depend on how the rows were ordered or divided, nor on
+the version of any library.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pullweight.core.arrays import Ints, read_only
+from pullweight.kernels.hashing import find_low_hashes, hash_texts, scrambled
+
+
+def text_numbers(content: bytes, lengths: NDArray[np.uint32]) -> Ints:
+    """A 64-bit number for each of some texts, which follow one another in `content`. It is their FNV-1a hash.
+
+    >>> hex(text_numbers(b"foobara", np.array([6, 1], np.uint32)).view(np.uint64)[0])
+    '0x85944171f73967e8'
+    """
+    numbers = np.empty(len(lengths), np.int64)
+    hash_texts.over(len(content))(np.frombuffer(content, np.uint8), read_only(lengths), numbers)
+    return numbers
+
+
+class Sampler:
+    """Chooses up to `most_groups` groups, and as many as `most_rows` rows allow, but no fewer than `fewest_groups`."""
+
+    def __init__(self, most_groups: int, most_rows: int, fewest_groups: int) -> None:
+        self._most_groups, self._most_rows, self._fewest_groups = most_groups, most_rows, fewest_groups
+        self.highest = int(np.iinfo(np.int64).max)
+        """No group with a higher hash can be in the sample, whatever rows are still to come."""
+
+    def candidates(self, ids: Ints) -> Ints:
+        """The rows whose group may be in the sample."""
+        rows = np.empty(len(ids), np.int32)
+        return rows[: find_low_hashes.over(len(ids))(read_only(ids), self.highest, rows)]
+
+    def narrow(self, ids: Ints) -> None:
+        """Rule out the groups that these rows, each given once, show to be too many."""
+        ordered = np.sort(scrambled(ids))
+        starts = np.flatnonzero(ordered[1:] != ordered[:-1]) + 1
+        groups = max(self._fewest_groups, int(np.searchsorted(starts, self._most_rows, "right")))
+        groups = min(self._most_groups, groups if len(ordered) > self._most_rows else len(starts) + 1)
+        if groups <= len(starts):
+            self.highest = min(self.highest, int(ordered[starts[groups - 1]]) - 1)
