@@ -1,6 +1,6 @@
 """The keys of a profile. Every value that names a column can also be an expression."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -27,6 +27,8 @@ class Columns(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     duration: str | None = None
     period: str | None = None
     pick: str | None = None
+    game_number: str | None = None
+    series_games: str | None = None
 
     def __post_init__(self) -> None:
         if self.game and self.games:
@@ -43,6 +45,11 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     min_rows: Annotated[int, Meta(ge=2, le=10**9)] = 30
     min_stats: Annotated[int, Meta(ge=1)] | None = None
     partners: tuple[tuple[str, str], ...] = ()
+    optional: tuple[str, ...] = ()
+    """Input columns that may be absent."""
+    corrections: str | None = None
+    """A condition. Rows that meet it replace other rows of the same player and game."""
+    conflicts: Literal["refuse", "leave out"] = "refuse"
     sections: dict[str, dict[str, Any]] = {}
     """The TOML tables that are named after a method. Each method checks its own."""
 

@@ -13,6 +13,7 @@ ROW = "row:position"
 
 TEXT_COLUMNS = ("player", "name", "game", "team", "team_name", "side", "role", "league", "series", "period", "pick")
 
+NUMBER_COLUMNS = ("duration", "game_number", "series_games")
 ID_MARK = "\x1f"
 """In a cohort's last value, parts a name from the id that settles the cohort whatever its name and its parents."""
 

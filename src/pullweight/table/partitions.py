@@ -4,7 +4,7 @@ import operator
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from itertools import accumulate
 from threading import Event
@@ -109,7 +109,7 @@ def in_threads(work: Callable[[Item], Result], items: Sequence[Item], stop: Even
     waiting: deque[Future[Result]] = deque()
     try:
         for item in items:
-            waiting.append(pool.submit(work, item))
+            waiting.append(pool.submit(copy_context().run, work, item))
             if len(waiting) > threads:
                 yield waiting.popleft().result()
         while waiting:

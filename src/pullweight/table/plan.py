@@ -7,12 +7,12 @@ import msgspec
 import polars as pl
 
 from pullweight.core.errors import InputError, ProfileError
-from pullweight.core.names import find_column, suggestion
+from pullweight.core.names import find_column, fold, suggestion
 from pullweight.profile import Profile
 from pullweight.profile.expression import Formula
 from pullweight.table.context import context_steps
 from pullweight.table.formulas import Compiler
-from pullweight.table.layout import ROW, TEXT_COLUMNS, cohort_columns, input_column, stat_column
+from pullweight.table.layout import NUMBER_COLUMNS, ROW, TEXT_COLUMNS, cohort_columns, input_column, stat_column
 from pullweight.table.partitions import Rows
 
 # Players are not among these, as two nicknames can differ by case alone.
@@ -49,7 +49,7 @@ class Plan:
         }
         others = {
             **({"date": Formula(named.date, "date")} if named.date else {}),
-            **({"duration": Formula(named.duration, "number")} if named.duration else {}),
+            **{key: Formula(text, "number") for key in NUMBER_COLUMNS if (text := getattr(named, key))},
             **{key: Formula(text, "text") for key, text in zip(cohort_columns(profile), profile.cohort, strict=True)},
             **profile.section_formulas(),
         }
@@ -67,7 +67,11 @@ class Plan:
         self._context += [[value.alias(name)] for name, value in compiler.lookups.items()]
         self.requests = compiler.requests
         self.missing = list(
-            dict.fromkeys(request.column for request in self.requests.values() if request.column not in columns)
+            dict.fromkeys(
+                request.column
+                for request in self.requests.values()
+                if request.column not in columns and fold(request.column) not in map(fold, profile.optional)
+            )
         )
         self.fits = not self.missing and not self.invalid
 

@@ -1,7 +1,7 @@
 """The table that `read` returns: held in memory if small, streamed in partitions if large."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TypeVar
@@ -56,7 +56,8 @@ class Table:
     """Known once all the partitions have been loaded."""
     unfiltered: "Table | None" = None
     fair_sample: Callable[[], Where | None] | None = None
-    """Says which rows a fit should use, where the input knows that the others would bias it."""
+    baseline_filter: Callable[[Collection[str]], Where | None] | None = None
+    """Given the columns filtered on, the rows to fit on, where the input knows that others would bias a fit."""
 
     @classmethod
     def of(cls, profile: Profile, rows: Rows | pl.DataFrame) -> "Table":
@@ -115,6 +116,11 @@ class Table:
         return replace(
             whole, partitions=partitions, selections=selections, tally=None, unfiltered=whole, fair_sample=fair_sample
         )
+
+    def for_fitting(self) -> "Table":
+        """The rows that a baseline should come from."""
+        filtered_on = [name for selection in self.selections for name in selection.where]
+        return self.filter(self.baseline_filter(filtered_on)) if self.baseline_filter else self
 
     @property
     def held(self) -> bool:
