@@ -36,7 +36,7 @@ def tank(tank_id, battles, day=0.0, *, played=None, account=7, **changes):
     }
 
 
-def hollow(tank_id, battles, day=0.0):
+def without_stats(tank_id, battles, day=0.0):
     return tank(tank_id, battles, day, last_battle_time=0, **dict.fromkeys(PER_BATTLE, 0))
 
 

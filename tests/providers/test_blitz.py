@@ -9,7 +9,7 @@ from polars.testing import assert_frame_equal
 
 import pullweight as pw
 from pullweight.store import StoreWriter
-from tests.providers.blitz_rows import PER_BATTLE, add_snapshot, battles, hollow, reply, tank, tank_list
+from tests.providers.blitz_rows import PER_BATTLE, add_snapshot, battles, reply, tank, tank_list, without_stats
 from tests.support import real, run
 
 ERROR = {"status": "error", "error": {"message": "INVALID_APPLICATION_ID", "code": 407, "value": "secret-key"}}
@@ -43,11 +43,11 @@ def test_a_reply_reads_like_the_same_flat_rows(tmp_path):
         assert_frame_equal(pw.read(source).frame, pw.read(rows).frame, check_dtypes=False)
 
 
-def test_empty_and_hollow_rows_are_left_out_and_counted():
+def test_rows_without_battles_or_stats_are_left_out_and_counted():
     idle = tank(49, 1, **dict.fromkeys(set(PER_BATTLE) - {"battle_life_time"}, 0))
-    table = pw.read(reply(tank(1, 10), tank(17, 0), hollow(33, 50), idle))
+    table = pw.read(reply(tank(1, 10), tank(17, 0), without_stats(33, 50), idle))
     assert battles(table) == {"1": 10, "49": 1}
-    assert table.left_out == {"with no battles": 1, "hollow": 1}
+    assert table.left_out == {"with no battles": 1, "with battles but no stats": 1}
 
 
 def test_an_impossible_life_time_is_missing():
@@ -56,9 +56,9 @@ def test_an_impossible_life_time_is_missing():
 
 
 def test_the_newest_snapshot_counts_whatever_the_order_even_if_it_has_fewer_battles():
-    table = pw.read([tank(1, 30, 2), tank(1, 40, 1), tank(17, 5, 1), hollow(17, 9, 2), tank(1, 3, account=8)])
+    table = pw.read([tank(1, 30, 2), tank(1, 40, 1), tank(17, 5, 1), without_stats(17, 9, 2), tank(1, 3, account=8)])
     assert table.frame.select("player", "games").rows() == [(7, 30), (7, 5), (8, 3)]
-    assert table.left_out == {"in older snapshots": 1, "hollow": 1}
+    assert table.left_out == {"in older snapshots": 1, "with battles but no stats": 1}
 
 
 def test_without_dates_the_row_with_most_battles_counts():

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import pullweight as pw
-from tests.providers.blitz_rows import DAY, EPOCH, PER_BATTLE, add_snapshot, battles, hollow, reply, tank
+from tests.providers.blitz_rows import DAY, EPOCH, PER_BATTLE, add_snapshot, battles, reply, tank, without_stats
 from tests.support import real, run
 
 NO_START = "with no earlier snapshot to subtract"
@@ -86,12 +86,16 @@ def test_a_career_is_never_a_session_after_a_partial_snapshot(rows):
     assert table.left_out[NO_START] == 1
 
 
-def test_counters_that_go_backwards_and_hollow_starts_leave_the_tank_out():
-    start = [tank(1, 10), tank(17, 10), tank(33, 10), hollow(49, 10), tank(65, 0), tank(81, 10)]
+def test_counters_that_go_backwards_and_starts_without_stats_leave_the_tank_out():
+    start = [tank(1, 10), tank(17, 10), tank(33, 10), without_stats(49, 10), tank(65, 0), tank(81, 10)]
     end = [tank(1, 12, 1), tank(17, 8, 1), tank(33, 12, 1, frags=3), tank(49, 12, 1), tank(65, 4, 1)]
     table = pw.read([*start, *end, tank(81, 11, 1, battle_life_time=0)], session="1d")
     assert battles(table) == {"1": 2, "65": 4, "81": 1}
-    assert table.left_out == {"in older snapshots": 6, "with counters that went backwards": 2, "hollow": 1}
+    assert table.left_out == {
+        "in older snapshots": 6,
+        "with counters that went backwards": 2,
+        "with battles but no stats": 1,
+    }
     assert table.frame["stat:battle_life_time"].null_count() == 1
 
 
@@ -113,7 +117,7 @@ def test_one_snapshot_is_no_session():
 def test_sessions_need_dated_snapshots(league):
     with pytest.raises(pw.InputError, match="needs snapshots with dates"):
         pw.read(pw.simulate.tank_totals(5).rows, session="30d")
-    with pytest.raises(pw.UsageError, match="snapshots of Blitz totals"):
+    with pytest.raises(pw.UsageError, match="snapshots of players' totals"):
         pw.read(league.rows, session="30d")
 
 

@@ -53,7 +53,7 @@ def load_data(
             raise UsageError(f"--where takes COLUMN=VALUE, not {condition!r}.")
         values.setdefault(column.strip(), []).append(value)
     Selection.of(values, since, until)  # refuses a bad date before the files are read
-    source = Source(files, profile, [*values, *carry], snapshots=session is not None)
+    source = Source(files, profile, [*values, *carry], session=session is not None)
     return Data(source, source.chosen(values, since, until, session), session is not None)
 
 

@@ -1,45 +1,88 @@
-"""What the providers share: each claims the inputs that are in its format, and leaves the others."""
+"""What a provider is: something that detects input in its own format, and gives a corrected view of it."""
 
 import os
-import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import timedelta
-from typing import Any, NamedTuple, TypeVar
+from pathlib import Path
+from types import MappingProxyType
+from typing import NamedTuple
 
-import msgspec
-
-from pullweight.core import progress
-from pullweight.core.errors import InputError
+from pullweight.core.arrays import Floats
+from pullweight.core.errors import UsageError
 from pullweight.files.formats.json_input import JsonInput
 from pullweight.table import ColumnRequests, Input, Partition
-from pullweight.table.partitions import in_threads
 from pullweight.table.selection import Moment, Where
 
-Result = TypeVar("Result")
 
+class View(ABC):
+    """A provider's rows as one `Input`, with the columns that its profile needs."""
 
-class Claim(NamedTuple):
-    view: Input | None
-    """The provider's rows, with the columns of a built-in profile."""
-    others: Sequence[Input]
-
-
-class SnapshotInput(ABC):
-    """A view of snapshots of players' totals."""
-
-    notes: Sequence[str]
+    label: str
+    """What to call it in a message."""
+    notes: Sequence[str] = ()
     """What to tell the user on reading it."""
+    own_names: Mapping[str, str] = MappingProxyType({})
+    """The user's own name for each column that the view renames."""
+    baseline_columns: Sequence[str] = ()
+    """The columns that `baseline_filter` may use. They are read with the others, which saves a second reading."""
+
+    @property
+    @abstractmethod
+    def columns(self) -> Sequence[str]: ...
 
     @abstractmethod
-    def fair_sample(self) -> Where | None:
-        """The filter for the rows that a baseline should come from, if not from all."""
+    def partitions(self, requests: ColumnRequests) -> list[Partition]:
+        """The rows, as `Input.partitions` gives them. An `origin` must name a place in the user's own data."""
+
+    def baseline_filter(self, filtered: Collection[str]) -> Where | None:
+        """Which rows a fit should use, if others would bias it. The user has already `filtered` on some columns."""
+        return None
+
+    def narrowed(self, where: Mapping[str, Sequence[str]]) -> "View":
+        """A view that skips rows which cannot pass these filters, where that is quicker than reading them."""
+        return self
+
+    def session(self, start: Moment | timedelta, until: Moment | None) -> "View":
+        """A view of what was played in a period, for data that holds snapshots of totals."""
+        raise no_sessions()
+
+
+class Detected(NamedTuple):
+    view: View
+    others: Sequence[Input]
+    """The inputs that are left for other providers. A store is always left, as it can hold several games."""
+
+
+class Averages(NamedTuple):
+    """Expected values that a provider publishes, which stand in for a model."""
+
+    profile: str | Path
+    method: str
+    """The name of the method that they are published for."""
+    cohorts: list[tuple[str, ...]]
+    rows: list[int]
+    """How many players are behind each cohort."""
+    means: dict[str, Floats]
+    """Each cohort's mean per game, by stat and for `outcome`. NaN where the file lacks one."""
+
+
+class Provider(ABC):
+    """A format that needs no `--profile`. `detection.PROVIDERS` lists them all.
+
+    Every input is shown to `detect`, so it should import little, and read little, until it sees its own format.
+    """
+
+    profile: str | Path
+    """A built-in profile's name, or a TOML file. The views of providers with one profile are read together."""
 
     @abstractmethod
-    def scoped(
-        self, where: Mapping[str, Sequence[str]], session: Moment | timedelta | None, until: Moment | None
-    ) -> Input:
-        """The view for a session and the players that the filters may pass; itself if that is everything."""
+    def detect(self, inputs: Sequence[Input]) -> Detected | None:
+        """A view of those of the inputs that are in this format, if any are."""
+
+    def averages(self, path: Path) -> Averages | None:
+        """The expected values in a file that was given as a model, if it is this provider's."""
+        return None
 
 
 class StoreInput:
@@ -52,7 +95,6 @@ class StoreInput:
 
         self.label = str(folder)
         self.store = Store(folder)
-        self.is_empty = not (self.store.has_snapshots or self.store.has_matches)
 
     def partitions(self, requests: ColumnRequests) -> list[Partition]:
         return []
@@ -63,30 +105,8 @@ def is_table(source: Input) -> bool:
     return not isinstance(source, JsonInput | StoreInput)
 
 
-def decode_each(
-    inputs: Sequence[Input], shape: Any, depths: str, digest: Callable[[Any, str], Result]
-) -> tuple[list[Result], list[Input]]:
-    """`digest(document, label)` of each JSON input that has this msgspec `shape`, and the inputs that do not.
-
-    `depths` is a pattern for the paths that only this format has. A fault there means damage, not another format.
-    """
-
-    def decode(source: Input) -> Result | None:
-        try:
-            return digest(source.decoded(shape), source.label) if isinstance(source, JsonInput) else None
-        except msgspec.ValidationError as error:
-            if re.search(depths, str(error)):
-                raise InputError(f"{source.label} is damaged: {error}.") from None
-            return None
-
-    if not any(isinstance(source, JsonInput) for source in inputs):
-        return [], list(inputs)
-    digests, others = [], []
-    with progress.track("Reading JSON", len(inputs)) as advance:
-        for source, result in zip(inputs, in_threads(decode, inputs), strict=True):
-            if result is None:
-                others.append(source)
-            else:
-                digests.append(result)
-            advance(1)
-    return digests, others
+def no_sessions() -> UsageError:
+    return UsageError(
+        "A session is the difference between snapshots of players' totals, which this input does not hold. "
+        "Choose games by date with `since`."
+    )

@@ -1,28 +1,50 @@
 """`read`: choose the providers and the profile for some input, and make a table of it."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 from os import PathLike
-from typing import Any
+from pathlib import Path
+from typing import Any, Protocol, TypeAlias
 
-from pullweight.core.errors import InputError, ProfileError, UsageError
-from pullweight.core.names import counted, listed, suggestion
+import polars as pl
+
+from pullweight.core.errors import UsageError
+from pullweight.core.names import counted, listed
 from pullweight.core.progress import log
-from pullweight.files.inputs import NamedInput, Stacked, all_columns
+from pullweight.files.inputs import Stacked
 from pullweight.files.paths import open_inputs
-from pullweight.profile import BUILT_IN, Profile, ProfileLike, load_profile
-from pullweight.providers.base import SnapshotInput, StoreInput, is_table
-from pullweight.providers.detection import provided
+from pullweight.profile import ProfileLike, load_profile
+from pullweight.providers.base import StoreInput, View, no_sessions
+from pullweight.providers.matching import match, unnamed_profile
 from pullweight.table import Input, Table
 from pullweight.table.assembly import assemble
-from pullweight.table.plan import Plan, plan_for
 from pullweight.table.selection import Moment, Selection, Where
 from pullweight.table.table import Tally
 
 
+class ArrowTable(Protocol):
+    """A table that offers Arrow's stream interface, as those of pandas, PyArrow and DuckDB do."""
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
+
+
+Data: TypeAlias = (
+    str
+    | PathLike[str]
+    | Sequence[str | PathLike[str]]
+    | Mapping[str, object]
+    | Sequence[Mapping[str, object]]
+    | pl.DataFrame
+    | pl.LazyFrame
+    | ArrowTable
+)
+"""What `read` takes: paths, parsed JSON or a table."""
+
+
 def read(
-    *sources: Any,
+    *sources: Data,
     profile: ProfileLike | None = None,
     where: Where | None = None,
     since: Moment | None = None,
@@ -30,26 +52,60 @@ def read(
     session: Moment | timedelta | None = None,
     carry: Sequence[str] = (),
 ) -> Table:
-    """Read box scores from files, folders, globs, stores, parsed JSON, or Polars, pandas or Arrow tables.
+    """Read box scores into a table that can be fitted, scored and rated.
 
-    `profile` is a built-in name, a TOML file or a mapping. Without it the input must be in a format that a built-in
-    profile knows. `where`, `since` and `until` choose rows as `Table.filter` does, and `carry` names input columns
-    that later filters will use, which saves reading the input again.
+    Parameters
+    ----------
+    *sources : path, list of paths, dict, list of dicts, or table
+        Files, folders, globs and stores; parsed JSON; or Polars, pandas and Arrow tables. A file that is named twice
+        is read once. One that does not have the profile's columns is skipped, and named in a note.
+    profile : str, path, mapping or Profile, optional
+        What the columns mean: a built-in name, a TOML file, or a mapping with its keys. Without it, the input must
+        be in a provider's format, such as Oracle's Elixir.
+    where : mapping of column to a value or a list of values, optional
+        Keep the rows that have one of the values in each column, as `Table.filter` does.
+    since, until : str, date or datetime, optional
+        Keep the rows between these dates, inclusive, in UTC.
+    session : str, date, datetime or timedelta, optional
+        Turn snapshots of totals into what was played in a period: ``"today"``, a length such as ``"30d"``, or a
+        first date. `until` is then the end of that period.
+    carry : sequence of str
+        Input columns to keep, as ``input:NAME`` in `Table.frame`. A later filter on them need not read the input again.
 
-    `session` turns snapshots of totals into what was played in a period: `"today"`, a length such as `"30d"`, or a
-    first date. `until` is then the end of that period.
+    Returns
+    -------
+    Table
+        The rows. `Table.left_out` counts, by reason, those that could not be used.
+
+    Raises
+    ------
+    InputError
+        If a source cannot be read, lacks a column that the profile needs, or has no rows.
+    ProfileError
+        If the profile is invalid.
+
+    Examples
+    --------
+    >>> import pullweight as pw
+    >>> rows = [
+    ...     {"who": "Ann", "won": True, "goals": 2},
+    ...     {"who": "Bo", "won": False, "goals": 0},
+    ...     {"who": None, "won": False, "goals": 1},
+    ... ]
+    >>> table = pw.read(rows, profile={"columns": {"player": "who", "outcome": "won"}, "stats": {"goals": "goals"}})
+    >>> len(table), table.left_out
+    (2, {'with no player': 1})
     """
-    return Source(sources, profile, [*carry, *(where or ())], snapshots=session is not None).chosen(
-        where, since, until, session
-    )
+    source = Source(sources, profile, [*carry, *(where or ())], session=session is not None)
+    return source.chosen(where, since, until, session)
 
 
-def as_table(data: Any, profile: ProfileLike | None = None) -> Table:
+def as_table(data: Table | Data, profile: ProfileLike | None = None) -> Table:
     """`data` itself if it is a table already, else what `read` makes of it."""
     return data if isinstance(data, Table) else read(data, profile=profile)
 
 
-def inputs_of(sources: Sequence[Any]) -> list[Input]:
+def inputs_of(sources: Sequence[Data]) -> list[Input]:
     """The files, tables, documents and stores in what `read` takes."""
     inputs = [each for source in _flattened(sources) for each in _opened(source)]
     if not inputs:
@@ -57,26 +113,35 @@ def inputs_of(sources: Sequence[Any]) -> list[Input]:
     return inputs
 
 
-def built_in_for(sources: Sequence[Any]) -> str | None:
-    """The name of the built-in profile that reads these, if one does."""
-    for views, _ in _readings(inputs_of(sources), snapshots=False):
-        for name in BUILT_IN:
-            if any(plan_for(load_profile(name), all_columns(view)).fits for view in views):
-                return name
-    return None
+def built_in_for(sources: Sequence[Data]) -> str | Path | None:
+    """The profile that reads these without being named, if one does."""
+    return unnamed_profile(inputs_of(sources))
+
+
+@dataclass(frozen=True)
+class _Together(Stacked):
+    @property
+    def own_names(self) -> Mapping[str, str]:
+        """The user's own names for the columns that all the inputs rename alike."""
+        first, *others = (each.own_names if isinstance(each, View) else {} for each in self.inputs)
+        return {name: own for name, own in first.items() if all(each.get(name) == own for each in others)}
 
 
 class Source:
     """Some input with the profile that suits it. Its rows are read when a table is first asked for."""
 
     def __init__(
-        self, sources: Sequence[Any], profile: ProfileLike | None, carry: Sequence[str], *, snapshots: bool
+        self, sources: Sequence[Data], profile: ProfileLike | None, carry: Sequence[str], *, session: bool
     ) -> None:
-        chosen = None if profile is None else load_profile(profile)
-        self.profile, self._inputs = _match(inputs_of(sources), chosen, snapshots)
-        self._snapshots = self._inputs[0] if isinstance(self._inputs[0], SnapshotInput) else None
-        for note in self._snapshots.notes if self._snapshots else ():
+        named = None if profile is None else load_profile(profile)
+        self.profile, self._inputs, skipped = match(inputs_of(sources), named, session)
+        if skipped:
+            names = listed((each.label for each in skipped), most=3)
+            log.warning("Skipped %s without the profile's columns: %s.", counted(len(skipped), "file"), names)
+        views = [each for each in self._inputs if isinstance(each, View)]
+        for note in (note for view in views for note in view.notes):
             log.info("%s", note)
+        self._view = views[0] if len(views) == len(self._inputs) == 1 else None
         self._carry = carry
         self._whole: Table | None = None
 
@@ -84,11 +149,11 @@ class Source:
     def whole(self) -> Table:
         """Every row; of snapshots, the careers."""
         if self._whole is None:
-            # The fair sample is chosen by `sampled`, which would otherwise take a second reading.
-            self._whole = assemble(
-                Stacked(self._inputs), self.profile, [*self._carry, *(["sampled"] if self._snapshots else ())]
-            )
-            self._whole.fair_sample = self._snapshots.fair_sample if self._snapshots else None
+            carry = [*self._carry, *(self._view.baseline_columns if self._view else ())]
+            self._whole = assemble(_Together(self._inputs), self.profile, carry)
+            if view := self._view:
+                self._whole.baseline_filter = view.baseline_filter
+                self._whole.fair_sample = lambda: view.baseline_filter(())
         return self._whole
 
     @property
@@ -100,16 +165,13 @@ class Source:
         self, where: Where | None, since: Moment | None, until: Moment | None, session: Moment | timedelta | None
     ) -> Table:
         """The rows that pass the filters, or the session's. A store reads only the players that they name."""
-        values = Selection.of(where, since, until).where
-        first = self._inputs[0]
-        scoped = self._snapshots.scoped(values, session, until) if self._snapshots else first
-        if session is not None and scoped is first:
-            raise UsageError(
-                "A session is the difference between snapshots of Blitz totals, which this input does not hold. "
-                "Choose games by date with `since`."
-            )
-        table = self.whole if scoped is first else assemble(scoped, self.profile, self._carry)
-        return table.filter(where, since=since, until=until if session is None else None)
+        view = self._view and self._view.narrowed(Selection.of(where, since, until).where)
+        if session is not None:
+            if view is None:
+                raise no_sessions()
+            view, until = view.session(session, until), None
+        table = self.whole if view is None or view is self._view else assemble(view, self.profile, self._carry)
+        return table.filter(where, since=since, until=until)
 
 
 def _flattened(sources: Sequence[Any]) -> Iterator[Any]:
@@ -127,51 +189,3 @@ def _opened(source: Any) -> Sequence[Input]:
         if is_store(source):
             return [StoreInput(source)]
     return open_inputs(source)
-
-
-def _readings(inputs: list[Input], snapshots: bool) -> Iterator[tuple[list[Sequence[Input]], Sequence[Input]]]:
-    """Ways to read the inputs, best first. Each has the inputs for each game, and those that it would skip."""
-    # Plain tables are taken as they stand if that works. Asking a JSON file for its columns would parse all of it.
-    plain_first = not snapshots and all(map(is_table, inputs))
-    if plain_first:
-        yield [inputs], []
-    yield provided(inputs)
-    if not plain_first:
-        yield [inputs], []
-    yield [list(map(NamedInput, inputs))], []
-
-
-def _match(inputs: list[Input], profile: Profile | None, snapshots: bool) -> tuple[Profile, Sequence[Input]]:
-    profiles = [profile] if profile else [load_profile(name) for name in BUILT_IN]
-    misfits: list[tuple[Plan, list[str]]] = []
-    for views, skipped in _readings(inputs, snapshots):
-        tried = [(plan_for(each, columns := all_columns(view)), columns, view) for view in views for each in profiles]
-        fitting = [(plan.profile if profile is None else profile, view) for plan, _, view in tried if plan.fits]
-        if len(fitting) > 1 and len(views) > 1:
-            raise UsageError(f"The input holds more than one game. Choose with --profile: {listed(BUILT_IN)}.")
-        if fitting:
-            if skipped:
-                names = listed((each.label for each in skipped), most=3)
-                log.info("Skipped %s in another format: %s.", counted(len(skipped), "file"), names)
-            return fitting[0]
-        misfits += [(plan, columns) for plan, columns, _ in tried]
-    label = inputs[0].label if len(inputs) == 1 else f"the {len(inputs)} inputs"
-    if all(isinstance(each, StoreInput) and each.is_empty for each in inputs):
-        raise InputError(f"Nothing has been fetched into {label} yet.")
-    if profile is None:
-        raise InputError(
-            f"No built-in profile fits {label}. Make one with `pullweight init FILE > game.toml`, "
-            "then pass it with --profile."
-        )
-    raise _misfit(*min(misfits, key=lambda each: len(each[0].missing) + len(each[0].invalid)), label)
-
-
-def _misfit(plan: Plan, columns: Sequence[str], label: str) -> Exception:
-    if plan.invalid:
-        return ProfileError(f"In the profile, {plan.invalid[0]}")
-    if len(plan.missing) == 1:
-        column = plan.missing[0]
-        return InputError(
-            f"The profile needs the column {column!r}, which is not in {label}.{suggestion(column, columns)}"
-        )
-    return InputError(f"The profile needs columns that are not in {label}: {listed(plan.missing)}.")

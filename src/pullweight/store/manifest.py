@@ -19,7 +19,7 @@ VERSION = 1
 PART_NAME = r"^[0-9a-f]{16}\.parquet$"
 
 
-class Part(msgspec.Struct, frozen=True):
+class StoredFile(msgspec.Struct, frozen=True):
     """A Parquet file that never changes."""
 
     file: Annotated[str, msgspec.Meta(pattern=PART_NAME)]
@@ -29,7 +29,7 @@ class Part(msgspec.Struct, frozen=True):
 
 
 # Parts in order of key, with no key in two of them.
-Run = list[Part]
+Run = list[StoredFile]
 
 
 class Manifest(Envelope):
@@ -39,7 +39,7 @@ class Manifest(Envelope):
     notes: dict[str, dict[str, Any]] = {}  # noqa: RUF012
     """What fetches remember between runs. No reader needs them."""
 
-    def parts(self, table: StoredTable) -> list[Part]:
+    def parts(self, table: StoredTable) -> list[StoredFile]:
         return [part for run in self.tables.get(table.name, []) for part in run]
 
 
@@ -64,7 +64,7 @@ Keys = Span | Collection[int] | Collection[str]
 EVERYTHING = Span()
 
 
-def spans(parts: Iterable[Part], rows: int) -> list[Span]:
+def spans(parts: Iterable[StoredFile], rows: int) -> list[Span]:
     """Cut all keys into spans that each hold about `rows` rows of these parts."""
     steps = sorted((mark, part.rows / (len(part.marks) - 1)) for part in parts for mark in part.marks[1:])
     cuts: list[int | str] = []
@@ -77,7 +77,7 @@ def spans(parts: Iterable[Part], rows: int) -> list[Span]:
     return [Span(*ends) for ends in zip([None, *cuts], [*cuts, None], strict=True)]
 
 
-def scan(folder: Path, table: StoredTable, parts: Sequence[Part], keys: Keys) -> pl.LazyFrame:
+def scan(folder: Path, table: StoredTable, parts: Sequence[StoredFile], keys: Keys) -> pl.LazyFrame:
     """The rows of `parts` that have one of `keys`. Only files that may hold some are opened."""
     key = pl.col(table.key)
     wanted = []

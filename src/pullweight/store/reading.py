@@ -29,6 +29,10 @@ class Store:
         self.notes = self._manifest.notes
 
     @property
+    def is_empty(self) -> bool:
+        return not (self.has_snapshots or self.has_matches)
+
+    @property
     def has_snapshots(self) -> bool:
         return bool(self._manifest.parts(SNAPSHOTS))
 

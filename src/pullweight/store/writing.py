@@ -18,8 +18,8 @@ from pullweight.store.manifest import (
     PART_NAME,
     VERSION,
     Manifest,
-    Part,
     Run,
+    StoredFile,
     read_manifest,
     scan,
     spans,
@@ -117,14 +117,14 @@ class StoreWriter:
                     with suppress(OSError):  # Windows keeps a file that is being read, until the next sweep.
                         path.unlink()
 
-    def _write(self, table: StoredTable, rows: pl.DataFrame) -> Part:
+    def _write(self, table: StoredTable, rows: pl.DataFrame) -> StoredFile:
         name = f"{os.urandom(8).hex()}.parquet"
         (self.folder / table.name).mkdir(exist_ok=True)
         with replacing(self.folder / table.name / name) as draft:
             rows.write_parquet(draft, row_group_size=table.part_rows // _GROUPS_IN_PART)
         steps = min(_MARK_STEPS, 1 + rows.height * _MARK_STEPS // table.part_rows)
         marks = rows[table.key].gather([step * (rows.height - 1) // steps for step in range(steps + 1)])
-        return Part(name, rows.height, tuple(marks))
+        return StoredFile(name, rows.height, tuple(marks))
 
     def _lock(self, name: str, seconds: float = _LOCK_SECONDS) -> AbstractContextManager[object]:
         from filelock import FileLock  # Slow to import, and readers need none.

@@ -28,7 +28,7 @@ from pullweight.methods import Method
 from pullweight.model import Model
 from pullweight.profile import Profile
 from pullweight.profile.expression import Kind
-from pullweight.providers.detection import provided
+from pullweight.providers.detection import detected
 from pullweight.providers.reading import inputs_of
 from pullweight.table import ColumnRequest, Rows
 from pullweight.table.layout import input_column
@@ -85,7 +85,7 @@ def _read(cells: pl.Series, kind: Kind) -> pl.Series:
 
 def _has_provider(fields: Sequence[str]) -> bool:
     """A provider corrects rows in the light of the others, such as older snapshots of one tank."""
-    views, _ = provided(inputs_of([[dict.fromkeys(fields)]]))
+    views, _ = detected(inputs_of([[dict.fromkeys(fields)]]))
     return bool(views)
 
 
@@ -126,7 +126,7 @@ class _Shape:
             if request.column == _REQUEST:
                 columns.append(pl.Series(name, owners))
                 continue
-            values = list(map(self._cells[request], rows))
+            values = list(map(self._cells.get(request, lambda row: None), rows))
             # The decoder has made sure of the numbers.
             column = pl.Series(name, values, pl.Float64) if request.kind == "number" else column_of(name, values)
             if request.kind == "text" and column.dtype == pl.String:

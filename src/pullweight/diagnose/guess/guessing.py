@@ -19,7 +19,7 @@ from pullweight.diagnose.guess.stats import Setting, guess_stats
 from pullweight.diagnose.guess.totals import guess_totals
 from pullweight.methods.wss import BORROWING_ROWS
 from pullweight.profile import Profile, parse_profile
-from pullweight.profile.loading import built_in_text
+from pullweight.providers.detection import profile_text
 from pullweight.providers.reading import built_in_for, inputs_of
 
 
@@ -56,7 +56,7 @@ def guess(*sources: Any) -> Guess:
     """The guess behind `guess_profile`. Large inputs are judged by a sample."""
     if name := built_in_for(sources):
         heading = f"The built-in profile `{name}` reads this input, so --profile is not needed. This is a copy to edit."
-        return Guess("\n".join([*comment(heading), built_in_text(name)]))
+        return Guess("\n".join([*comment(heading), profile_text(name)]))
     sheet, draft = Sheet.of(inputs_of(sources)), Draft()
     seen = f"{'a sample of ' if sheet.sampled else ''}{counted(sheet.height, 'row')}"
     rows.refuse_other_layouts(sheet)

@@ -1,5 +1,25 @@
 """World of Tanks Blitz: snapshots of players' totals in each tank."""
 
-from pullweight.providers.blitz.view import claim
+from collections.abc import Sequence
+from pathlib import Path
 
-__all__ = ["claim"]
+from pullweight.core.names import fold
+from pullweight.files.inputs import all_columns
+from pullweight.providers.base import Averages, Detected, Provider, is_table
+from pullweight.table import Input
+
+
+class Blitz(Provider):
+    profile = "blitz"
+
+    def detect(self, inputs: Sequence[Input]) -> Detected | None:
+        if all(map(is_table, inputs)) and "tankid" not in map(fold, all_columns(inputs)):
+            return None
+        from pullweight.providers.blitz.view import detect
+
+        return detect(inputs)
+
+    def averages(self, path: Path) -> Averages | None:
+        from pullweight.providers.blitz.averages import tank_averages
+
+        return tank_averages(path, self.profile)

@@ -12,12 +12,14 @@ BATTLE_STATS = (
 CORE_TOTALS = ("battles", "wins", "battle_life_time", *BATTLE_STATS)
 OTHER_TOTALS = ("losses", "survived_battles", "win_and_survived", "frags8p", "xp")
 
+NO_STATS_REASON = "with battles but no stats"
+
 SESSION_START = "session_start"
 FROM_REPLY = "from:reply"
 ACCOUNT = "account:number"
 KEY = (ACCOUNT, "tank_id")
 
-HOLLOW = (
+WITHOUT_STATS = (
     (pl.col("battles") > 0)
     & (pl.max_horizontal(BATTLE_STATS) == 0)
     # A real battle in which a player did nothing still has a length and a date.

@@ -1,8 +1,7 @@
 """Finding the rows that a newer snapshot has replaced, without holding all the rows."""
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,17 +10,17 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pullweight.core import progress
-from pullweight.core.arrays import Flags, Floats, Ints, has_repeats, read_only
-from pullweight.kernels.compiled import Loop
-from pullweight.kernels.grouping import Grouper, scrambled
-from pullweight.providers.blitz.fields import ACCOUNT, EMPTY, HOLLOW
+from pullweight.core.arrays import Ints, has_repeats, read_only
+from pullweight.kernels.hashing import scrambled
+from pullweight.providers.blitz.fields import ACCOUNT, CORE_TOTALS, EMPTY, WITHOUT_STATS
+from pullweight.stats.groups import group_codes
 from pullweight.table import Partition
+from pullweight.table.buckets import bucketed
 from pullweight.table.layout import ROW
 from pullweight.table.partitions import in_threads
-from pullweight.table.spill import Spill
 
-_PARTITIONS_A_BUCKET = 2
-_MOST_BUCKETS = 256
+SORTING = "Sorting the snapshots"
+_KEY = operator.itemgetter("key")
 
 Bits = NDArray[np.uint8]
 """A packed flag for each row of a partition."""
@@ -47,24 +46,11 @@ def replaced_across(partitions: Sequence[Partition], ids: Sequence[Partition]) -
         starts.append(starts[-1] + -(-frame.height // 8))
         return _ranks(frame, 8 * starts[-2])
 
-    buckets = bucketed(partitions, numbered, "key")
+    buckets = bucketed(partitions, _KEY, SORTING, prepare=numbered)
     bits = np.zeros(starts[-1], np.uint8)
-    for older in map(_older, buckets()):
+    for older in in_threads(lambda bucket: _older(bucket().frame), buckets):
         np.bitwise_or.at(bits, older >> 3, (128 >> (older & 7)).astype(np.uint8))
     return [bits[start:end] for start, end in pairwise(starts)]
-
-
-def bucketed(
-    partitions: Sequence[Partition], prepare: Callable[[pl.DataFrame], pl.DataFrame], by: str
-) -> Callable[[], Iterator[pl.DataFrame]]:
-    """Sort what `prepare` makes of each partition, in order, into buckets on disk. Rows alike in `by` share one."""
-    spill, count = Spill(), min(-(-len(partitions) // _PARTITIONS_A_BUCKET), _MOST_BUCKETS)
-    with progress.track("Sorting the snapshots", len(partitions)) as advance:
-        for rows in in_threads(operator.call, partitions):
-            frame = prepare(rows.frame)
-            spill.add(frame, frame.get_column(by).hash() % count)
-            advance(1)
-    return partial(in_threads, spill.bucket, sorted(spill.buckets))
 
 
 def _keys(frame: pl.DataFrame) -> Ints:
@@ -74,8 +60,8 @@ def _keys(frame: pl.DataFrame) -> Ints:
 
 
 def _any_repeat(ids: Sequence[Partition]) -> bool:
-    buckets = bucketed(ids, lambda frame: pl.DataFrame({"key": _keys(frame)}), "key")
-    return any(has_repeats(bucket.get_column("key").to_numpy()) for bucket in buckets())
+    buckets = bucketed(ids, _KEY, SORTING, prepare=lambda frame: pl.DataFrame({"key": _keys(frame)}))
+    return any(in_threads(lambda bucket: has_repeats(_KEY(bucket().frame).to_numpy()), buckets))
 
 
 def _ranks(frame: pl.DataFrame, first_row: int) -> pl.DataFrame:
@@ -84,30 +70,25 @@ def _ranks(frame: pl.DataFrame, first_row: int) -> pl.DataFrame:
         pl.int_range(first_row, first_row + frame.height).alias(ROW),
         key=pl.Series(_keys(frame)),
         time=pl.coalesce("seen_at", "last_battle_time").dt.epoch().fill_null(0),
-        battles=pl.col("battles").cast(pl.Float64),
-        usable=~(EMPTY | HOLLOW.fill_null(False)),
+        # Totals only grow. Battles count first, and the others share the digits after the point.
+        totals=pl.col("battles") + pl.sum_horizontal(pl.col(CORE_TOTALS).cast(pl.Float64)) / 2**32,
+        usable=~(EMPTY | WITHOUT_STATS.fill_null(False)),
     )
     return ranks.filter("usable").drop("usable")
 
 
 def _older(ranks: pl.DataFrame) -> Ints:
-    rows, keys, times, battles = (read_only(column.to_numpy()) for column in ranks.get_columns())
-    codes, newest = Grouper().codes(keys)
-    older = np.zeros(len(rows), bool)
-    _flag_older.over(len(rows))(codes, times, battles, newest, older)
-    found: Ints = rows[older]
-    return found
-
-
-@Loop
-def _flag_older(codes: Ints, times: Ints, battles: Floats, newest: Ints, older: Flags) -> None:
-    """`newest` starts as each code's first row. Ties in time go to more battles, and then to the later row."""
-    for row in range(len(codes)):
-        best = newest[codes[row]]
-        if times[row] < times[best] or (times[row] == times[best] and battles[row] < battles[best]):
-            older[row] = True
-        elif row != best:
-            older[best], newest[codes[row]] = True, row
+    """The rows that are not the newest of their key. Ties in time go to the larger totals, then to the later row."""
+    rows, keys, times, totals = (read_only(column.to_numpy()) for column in ranks.get_columns())
+    codes, firsts = group_codes(keys, in_key_order=False)
+    newest = np.arange(len(rows))
+    for measure in (times, totals, rows):
+        if len(newest) > len(firsts):
+            values, groups, best = measure[newest], codes[newest], np.zeros(len(firsts), measure.dtype)
+            best[groups] = values
+            np.maximum.at(best, groups, values)
+            newest = newest[values == best[groups]]
+    return np.delete(rows, newest)
 
 
 class _Extent(NamedTuple):

@@ -10,8 +10,8 @@ import polars as pl
 from msgspec import Meta, Struct, defstruct, structs
 
 from pullweight.core.arrays import Floats
-from pullweight.providers.base import decode_each
 from pullweight.providers.blitz.fields import CORE_TOTALS, OTHER_TOTALS
+from pullweight.providers.decoding import decode_each
 from pullweight.table import Input
 
 _Integer = Annotated[int, Meta(ge=-(1 << 53), le=1 << 53)]

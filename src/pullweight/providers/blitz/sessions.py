@@ -9,7 +9,7 @@ import polars as pl
 from pullweight.core.errors import InputError
 from pullweight.core.names import counted
 from pullweight.core.progress import log
-from pullweight.providers.blitz.fields import ACCOUNT, FROM_REPLY, HOLLOW, KEY, SESSION_START
+from pullweight.providers.blitz.fields import ACCOUNT, FROM_REPLY, KEY, NO_STATS_REASON, SESSION_START, WITHOUT_STATS
 from pullweight.providers.blitz.period import Period
 from pullweight.table import Rows
 from pullweight.table.layout import ROW
@@ -87,7 +87,7 @@ def _differences(
         pl.when(begins < start).then(begins).otherwise(late_start).alias(SESSION_START),
         *(pl.col(name) - pl.when(new).then(0).otherwise(then(pl.col(name))) for name in totals),
         unknown=begun_late & ~new & (pl.col("base") == pl.col("position")),
-        hollow=pl.col("hollow") | (~new & then(pl.col("hollow"))),
+        no_stats=pl.col("no_stats") | (~new & then(pl.col("no_stats"))),
     )
     backwards = pl.any_horizontal(pl.col(name) < 0 for name in totals if name != "battle_life_time")
     unchanged = pl.col("battles").fill_null(0) == 0
@@ -97,7 +97,7 @@ def _differences(
             "with only a snapshot from long before the period to subtract": pl.col("unknown") & pl.col("after_gap"),
             "with no earlier snapshot to subtract": pl.col("unknown"),
             "not played in the period": unchanged,
-            "hollow": pl.col("hollow"),
+            NO_STATS_REASON: pl.col("no_stats"),
             "with counters that went backwards": backwards,
         }
     )
@@ -132,7 +132,7 @@ def _with_history(frame: pl.DataFrame, oldest: datetime | None) -> pl.DataFrame:
     looked = pl.when(follows).then(pl.when(added).then(_SEEN.shift())).when("new").then("before")
     since = pl.when(last_battle <= looked).then(_SEEN).otherwise(pl.min_horizontal(last_battle, _SEEN))
     moved = ~follows | added | (last_battle > last_battle.shift())
-    return rows.with_columns(since=pl.when(moved).then(since).forward_fill(), hollow=HOLLOW.fill_null(False))
+    return rows.with_columns(since=pl.when(moved).then(since).forward_fill(), no_stats=WITHOUT_STATS.fill_null(False))
 
 
 def _snapshots(frame: pl.DataFrame) -> pl.DataFrame:

@@ -1,7 +1,7 @@
 """Replies, flat files and stores as one input with the columns of the `blitz` profile."""
 
 import operator
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import lru_cache, partial
@@ -16,16 +16,17 @@ from pullweight.core.progress import log
 from pullweight.files.inputs import FrameInput, all_columns, all_partitions
 from pullweight.files.values import typed
 from pullweight.profile.expression import Kind
-from pullweight.providers.base import Claim, SnapshotInput, StoreInput
+from pullweight.providers.base import Detected, StoreInput, View
 from pullweight.providers.blitz import history, tanks
 from pullweight.providers.blitz.fields import (
     ACCOUNT,
     CORE_TOTALS,
     EMPTY,
     FROM_REPLY,
-    HOLLOW,
+    NO_STATS_REASON,
     OTHER_TOTALS,
     SESSION_START,
+    WITHOUT_STATS,
     with_account_numbers,
 )
 from pullweight.providers.blitz.period import Period
@@ -34,11 +35,14 @@ from pullweight.providers.blitz.sessions import played_in
 from pullweight.providers.blitz.stored import StoredTanks
 from pullweight.table import ColumnRequest, ColumnRequests, Input, Partition, Rows
 from pullweight.table.assembly import HELD_PARTITIONS
+from pullweight.table.buckets import bucketed
 from pullweight.table.layout import ROW
 from pullweight.table.partitions import in_threads, load_all, slices
 from pullweight.table.selection import Moment, Where
 
 _FEWEST_SAMPLED = 100
+# A filter on one of these chooses its own sample of people.
+_ABOUT_WHO = {"player", "name", "team", "accountid", "nickname", "clan", "sampled"}
 _SIGNATURE = ("account_id", "tank_id", "battles", "wins", "damage_dealt")
 _IDS: dict[str, Kind] = {"account_id": "text", "tank_id": "number"}
 _ALWAYS: dict[str, Kind] = {
@@ -58,14 +62,15 @@ _OTHER_NAMES = {
 _DTYPES: dict[Kind, pl.DataType] = {"text": pl.String(), "number": pl.Int64(), "date": pl.Datetime("us")}
 
 
-def claim(inputs: Sequence[Input]) -> Claim:
+def detect(inputs: Sequence[Input]) -> Detected | None:
     """A view of the Blitz data among the inputs."""
     replies, rest = read_replies(inputs)
     tables: list[Input] = []
-    others = []
+    others: list[Input] = []
     for each in rest:
         if isinstance(each, StoreInput) and each.store.has_snapshots:
             tables.append(StoredTanks(each.store, each.label))
+            others.append(each)
         elif all(_source(name, each.columns) for name in _SIGNATURE):
             tables.append(each)
         else:
@@ -78,13 +83,14 @@ def claim(inputs: Sequence[Input]) -> Claim:
             raise InputError(
                 f"No tank statistics are in these replies of Wargaming's API{unusable and ': '}{unusable}."
             )
-        return Claim(None, inputs)
+        return None
     notes = [f"Left out {unusable}."] if unusable else []
     columns = all_columns(tables)
     if absent := [name for name in CORE_TOTALS if not _source(name, columns)]:
         notes.append(f"The Blitz rows have no {listed(absent)}. They are scored on their other stats.")
     details = _Details(replies.tank_list, {"nickname": replies.nicknames, "clan": replies.clans})
-    return Claim(Snapshots(tables, details, notes), others)
+    own_names = {name: own for name in (*_ALWAYS, *OTHER_TOTALS) if (own := _source(name, columns))}
+    return Detected(Snapshots(tables, details, notes, own_names), others)
 
 
 def _unusable(replies: Replies) -> str:
@@ -114,17 +120,19 @@ class _Details:
 
 
 @dataclass(frozen=True)
-class Snapshots(SnapshotInput):
+class Snapshots(View):
     """The newest row of each player and tank or, with a `period`, what they added in it."""
 
     tables: Sequence[Input]
     details: _Details
-    notes: Sequence[str]
+    notes: Sequence[str] = field()
+    own_names: Mapping[str, str] = field()
     period: Period | None = None
     _replaced: list[Sequence[history.Bits | None]] = field(default_factory=list, init=False)
     """Kept once found, for reading again with other columns."""
 
     label = "the Blitz data"
+    baseline_columns = ("sampled",)
 
     @property
     def columns(self) -> Sequence[str]:
@@ -141,9 +149,9 @@ class Snapshots(SnapshotInput):
     def _stores(self) -> list[StoredTanks]:
         return [each for each in self.tables if isinstance(each, StoredTanks)]
 
-    def fair_sample(self) -> Where | None:
+    def baseline_filter(self, filtered: Collection[str]) -> Where | None:
         """A store's random accounts, if it has enough. People who ask a bot, and their clans, are not typical."""
-        if len(self._stores) < len(self.tables):
+        if len(self._stores) < len(self.tables) or not _ABOUT_WHO.isdisjoint(map(fold, filtered)):
             return None
         drawn = [flags for each in self._stores for flags in each.sampled()]
         sampled = sum(int(flags.sum()) for flags in drawn)
@@ -152,15 +160,14 @@ class Snapshots(SnapshotInput):
         log.info("The baseline is the %s drawn at random.", counted(sampled, "account"))
         return {"sampled": "true"}
 
-    def scoped(
-        self, where: Mapping[str, Sequence[str]], session: Moment | timedelta | None, until: Moment | None
-    ) -> "Snapshots":
-        """The view for a session, reading only those accounts of a store that may pass the filters."""
+    def narrowed(self, where: Mapping[str, Sequence[str]]) -> "Snapshots":
+        """A store reads only the accounts that may pass the filters."""
         alone = len(self.tables) == 1
         tables = [each.narrowed(where, alone) if isinstance(each, StoredTanks) else each for each in self.tables]
-        if session is None and all(map(operator.is_, tables, self.tables)):
-            return self
-        return replace(self, tables=tables, period=None if session is None else Period.of(session, until))
+        return self if all(map(operator.is_, tables, self.tables)) else replace(self, tables=tables)
+
+    def session(self, start: Moment | timedelta, until: Moment | None) -> "Snapshots":
+        return replace(self, period=Period.of(start, until))
 
     def partitions(self, requests: ColumnRequests) -> list[Partition]:
         wanted = {request.column for request in requests.values()}
@@ -220,7 +227,11 @@ class Snapshots(SnapshotInput):
         def loaded() -> Iterator[pl.DataFrame]:
             return (numbered(rows.frame) for rows in in_threads(operator.call, partitions))
 
-        buckets = loaded if whole_accounts else history.bucketed(partitions, numbered, ACCOUNT)
+        def sorted_on_disk() -> Callable[[], Iterator[pl.DataFrame]]:
+            buckets = bucketed(partitions, operator.itemgetter(ACCOUNT), history.SORTING, prepare=numbered)
+            return partial(in_threads, lambda bucket: bucket().frame, buckets)
+
+        buckets = loaded if whole_accounts else sorted_on_disk()
         return played_in(period, buckets, totals, live=bool(self._stores))
 
 
@@ -248,7 +259,7 @@ def _finished(
     replaced: pl.Series | None = None,
 ) -> Rows:
     """The columns of `requests`, for the rows that count."""
-    faults = {"with no tank": pl.col("tank_id").is_null(), "with no battles": EMPTY, "hollow": HOLLOW}
+    faults = {"with no tank": pl.col("tank_id").is_null(), "with no battles": EMPTY, NO_STATS_REASON: WITHOUT_STATS}
     rows = rows.without(faults if replaced is None else faults | {"in older snapshots": pl.lit(replaced)})
     frame = rows.frame.with_columns_seq(
         *(

@@ -1,4 +1,4 @@
-"""Oracle's Elixir: professional League of Legends, a CSV file a year."""
+"""Files of Oracle's Elixir as one input with the columns of the `lol` profile."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,12 +11,12 @@ from pullweight.core.errors import InputError
 from pullweight.core.names import find_column, fold
 from pullweight.files.inputs import all_columns, all_partitions
 from pullweight.files.values import typed
+from pullweight.providers.base import View
 from pullweight.providers.oracle.games import name_series, without_bad_games
 from pullweight.providers.oracle.players import identify_players
 from pullweight.table import ColumnRequest, ColumnRequests, Input, Partition, Rows
 from pullweight.table.partitions import load_all
 
-_SIGNATURE = {"gameid", "position", "gamelength", "result", "teamkills"}
 _TEXTS = (
     "gameid",
     "league",
@@ -66,6 +66,8 @@ def _recorded(column: str) -> pl.Expr:
 _SUPPLIED = {
     "game_id": pl.col("gameid"),
     "series_id": pl.col("series"),
+    "game_number": pl.col("game"),
+    "series_games": pl.col("game").max().over("series"),
     "date": pl.col("date"),
     "league": pl.col("league"),
     # The patch went through a number: 13.1 stands for 13.10, and 13.01 for 13.1.
@@ -96,19 +98,8 @@ _SUPPLIED = {
 }
 
 
-def adapt(inputs: Sequence[Input]) -> Input | None:
-    """A view of Oracle's Elixir files with the columns of the `lol` profile beside their own."""
-    recognised = [set(map(fold, each.columns)) >= _SIGNATURE for each in inputs]
-    if not any(recognised):
-        return None
-    if not all(recognised):
-        stranger = inputs[recognised.index(False)].label
-        raise InputError(f"{stranger} is not an Oracle's Elixir file, unlike the others. Read it on its own.")
-    return _Oracle(inputs)
-
-
 @dataclass(frozen=True)
-class _Oracle:
+class OracleView(View):
     files: Sequence[Input]
     label = "the Oracle's Elixir data"
 

@@ -17,6 +17,7 @@ _NOT_LANED = (None, None, None)
 
 _TEXTS = ("game_id", "series_id", "league", "patch", "platform", "queue", "player_id", "player_name", "team", "side")
 _NUMBERS = (
+    *("game_number", "series_games"),
     *("win", "minutes", "kills", "deaths", "assists", "team_kills", "pentakills", "damage", "damage_share", "gold"),
     *("cs", "vision", "gold_diff", "xp_diff", "cs_diff", "crowd_control", "solo_kills"),
 )

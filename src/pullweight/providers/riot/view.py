@@ -13,7 +13,8 @@ from pullweight.core import progress
 from pullweight.core.errors import InputError
 from pullweight.core.names import counted
 from pullweight.files.inputs import FrameInput
-from pullweight.providers.base import Claim, StoreInput, decode_each
+from pullweight.providers.base import Detected, StoreInput, View
+from pullweight.providers.decoding import decode_each
 from pullweight.providers.riot.box_scores import SCHEMA, box_scores, fault
 from pullweight.providers.riot.documents import Document, Found, Match, Timeline, contents
 from pullweight.table import ColumnRequests, Input, Partition, Rows
@@ -23,16 +24,16 @@ _DEPTHS = r"\.info\.(participants\[\d+\]\.|game(Duration|Version))|\.participant
 _GAME_NUMBER = re.compile(r"\d{5,}")
 
 
-def claim(inputs: Sequence[Input]) -> Claim:
+def detect(inputs: Sequence[Input]) -> Detected | None:
     """A view of the matches in JSON documents and stores, with the columns of the `lol` profile."""
     documents, others = decode_each(inputs, Document | list[Document], _DEPTHS, _found_in)
     stores = [each for each in inputs if isinstance(each, StoreInput) and each.store.has_matches]
     found = list(chain.from_iterable(documents))
     if stores or any(each.match for each in found):
-        return Claim(_Matches(found, stores), others)
+        return Detected(_Matches(found, stores), others)
     if found and not others:
         raise InputError("These are timelines or errors from Riot's API, without their matches. Give the matches too.")
-    return Claim(None, inputs)
+    return None
 
 
 def _found_in(document: Document | list[Document], label: str) -> list[Found]:
@@ -41,12 +42,15 @@ def _found_in(document: Document | list[Document], label: str) -> list[Found]:
     return [each if each.id or each.match else each._replace(id=number) for each in contents(document)]
 
 
-class _Matches:
+class _Matches(View):
     label = "the Riot matches"
-    columns = SCHEMA.names()
 
     def __init__(self, found: list[Found], stores: Sequence[StoreInput]) -> None:
         self._found, self._stores = found, stores
+
+    @property
+    def columns(self) -> Sequence[str]:
+        return SCHEMA.names()
 
     def partitions(self, requests: ColumnRequests) -> list[Partition]:
         first, *others = FrameInput(self._rows.frame, self.label).partitions(requests)
