@@ -87,7 +87,9 @@ def test_a_cohort_summary_matches_plain_fits():
 
 
 def gappy_rows():
-    rows = random_rows(120).with_columns(game=pl.int_range(120) // 4, kind=pl.lit("x"), flat=1)
+    rows = random_rows(120).with_columns(
+        player=pl.format("p{}", pl.int_range(120) % 20), game=pl.int_range(120) // 4, kind=pl.lit("x"), flat=1
+    )
     unscored = pl.DataFrame({"player": ["stranger"], "win": [None], "game": [0], "kind": ["y"]})
     return pl.concat([rows, unscored], how="diagonal")
 

@@ -1,11 +1,14 @@
 """The keys of a profile. Every value that names a column can also be an expression."""
 
+from sys import float_info
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
 from pullweight.core.limits import MAX_COHORT_COLUMNS, MAX_STATS
 from pullweight.profile.expression import Formula
+
+_Limit = Annotated[float, Meta(ge=-float_info.max, le=float_info.max)]
 
 
 class Columns(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -50,12 +53,17 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     corrections: str | None = None
     """A condition. Rows that meet it replace other rows of the same player and game."""
     conflicts: Literal["refuse", "leave out"] = "refuse"
+    limits: dict[str, tuple[_Limit, _Limit]] = {}
+    """The lowest and highest possible value of an input column or, in totals, of a stat for each game."""
     sections: dict[str, dict[str, Any]] = {}
     """The TOML tables that are named after a method. Each method checks its own."""
 
     def __post_init__(self) -> None:
         if self.stats_needed > len(self.stats):
             raise ValueError(f"min_stats is {self.min_stats}, but there are only {len(self.stats)} stats")
+        for name, (low, high) in self.limits.items():
+            if low > high:
+                raise ValueError(f"limits.{name} must be the lowest value and then the highest")
 
     @property
     def cohort(self) -> tuple[str, ...]:

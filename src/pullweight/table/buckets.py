@@ -30,13 +30,14 @@ def bucketed(
     *,
     prepare: Callable[[pl.DataFrame], pl.DataFrame] = lambda frame: frame,
     below: int | None = None,
+    count: int | None = None,
 ) -> list[Partition]:
     """The same rows in new partitions, each with all the rows of its values of `key`.
 
     `prepare` is first called on each frame, in order. If the keys are integers from 0 to `below`, each partition has a
-    range of them, and the partitions are in order.
+    range of them, and the partitions are in order. `count` is how many to make, by default half as many.
     """
-    count = min(-(-len(partitions) // _PARTITIONS_A_BUCKET), _MOST_BUCKETS)
+    count = min(count or -(-len(partitions) // _PARTITIONS_A_BUCKET), _MOST_BUCKETS)
     left_out: Counter[str] = Counter()
     used: set[int] = set()
     try:

@@ -100,6 +100,7 @@ class Compiler:
     def __init__(self, columns: Collection[str]) -> None:
         self.columns = columns
         self.requests: dict[str, ColumnRequest] = {}
+        self.reads: set[str] = set()
         self.context: set[str] = set()
         self.lookups: dict[str, pl.Expr] = {}
         """Columns that look at other rows of the game, each of which may use those before it."""
@@ -121,6 +122,7 @@ class Compiler:
     def column(self, name: str, kind: Kind) -> pl.Expr:
         name = find_column(name, self.columns) or name
         self.requests[f"{kind}:{name}"] = ColumnRequest(name, kind)
+        self.reads.add(f"{kind}:{name}")
         return pl.col(f"{kind}:{name}")
 
     def value(self, node: Node, kind: Kind) -> pl.Expr:
@@ -200,7 +202,7 @@ class Compiler:
             return _CASINGS[name](values[0])
         if name in _FUNCTIONS:
             return _FUNCTIONS[name][1](*values)
-        self.context.add(_OTHER_PLAYERS.get(name, context.TEAM))
+        self.context.add(_OTHER_PLAYERS.get(name) or (context.TEAM if name.startswith("team") else context.GAME))
         own = self.lookup(node.args[0], kind, values[0])
         found = _TOTALS[name](own) if name in _TOTALS else own.gather(pl.col(_OTHER_PLAYERS[name]))
         return self.lookup(node, kind, found)

@@ -11,6 +11,12 @@ from pullweight.profile import Profile
 ROW = "row:position"
 """Where a row stood in the input, while rows are out of that order."""
 
+ORIGIN = "row:origin"
+"""The file and row, while a message is being prepared."""
+GAME_AS_WRITTEN = "game_as_written"
+"""The input's id, where some had to be added to because they recur."""
+DATE_AS_WRITTEN = "date_as_written"
+"""The input's date, where some were too far out to believe."""
 TEXT_COLUMNS = ("player", "name", "game", "team", "team_name", "side", "role", "league", "series", "period", "pick")
 
 NUMBER_COLUMNS = ("duration", "game_number", "series_games")
@@ -28,6 +34,11 @@ def stat_columns(profile: Profile) -> list[str]:
 
 def cohort_columns(profile: Profile) -> list[str]:
     return [f"cohort:{level}" for level in range(len(profile.cohort))]
+
+
+def incomplete_column(method: str | None = None) -> str:
+    """True where a formula of all methods, or of this one's section, looks at rows of the game that the input lacks."""
+    return f"incomplete:{method or ''}"
 
 
 def input_column(name: str) -> str:

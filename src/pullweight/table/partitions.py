@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 import polars as pl
 
 from pullweight.profile.expression import Kind
+from pullweight.table.extremes import Limits, widest
 
 # Large enough to spread the cost of each step, small enough for every thread to hold a few.
 BATCH_ROWS = 1 << 19
@@ -28,6 +29,8 @@ class ColumnRequest(NamedTuple):
     `number` and `outcome` give floats or integers, null where missing and never NaN or infinite; `date` gives
     microsecond datetimes in UTC, without a zone; `text` gives trimmed text or integers; `raw` is `text` before a
     provider has corrected it. `origin` ignores the column, and says where each row stands: `games.csv, row 17`.
+    `id` is `text` that names a person: in it `NA` is missing if the input uses that word so, and otherwise a nickname.
+    `verbatim` is the cell as written.
     """
 
     column: str
@@ -38,12 +41,34 @@ ColumnRequests = Mapping[str, ColumnRequest]
 """What to read, by the name that each column gets in the result."""
 
 
+class Slip(NamedTuple):
+    """A value that counts as missing, and the requested or canonical column that held it."""
+
+    column: str
+    value: object
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What building some rows brought to light."""
+
+    slips: Counter[Slip] = field(default_factory=Counter)
+    limits: Limits = field(default_factory=dict)
+    prints: Sequence[pl.DataFrame] = ()
+    """Fingerprints of some players' rows, to see whether files overlap."""
+
+    def __add__(self, other: "Findings") -> "Findings":
+        limits = self.limits if self.limits == other.limits else widest([self.limits, other.limits])
+        return Findings(self.slips + other.slips, limits, [*self.prints, *other.prints])
+
+
 @dataclass
 class Rows:
     """A frame, with a count by reason of the rows that were left out on the way to it."""
 
     frame: pl.DataFrame
     left_out: Counter[str] = field(default_factory=Counter)
+    findings: Findings = field(default_factory=Findings)
 
     def without(self, faults: Mapping[str, pl.Expr]) -> "Rows":
         """Leave out the rows that have a fault, each counted under its first one."""

@@ -1,6 +1,6 @@
 """A profile bound to an input's columns: what to read, and how to turn it into canonical rows."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 
 import msgspec
@@ -10,80 +10,98 @@ from pullweight.core.errors import InputError, ProfileError
 from pullweight.core.names import find_column, fold, suggestion
 from pullweight.profile import Profile
 from pullweight.profile.expression import Formula
-from pullweight.table.context import context_steps
+from pullweight.table import context
+from pullweight.table.extremes import Limits
 from pullweight.table.formulas import Compiler
-from pullweight.table.layout import NUMBER_COLUMNS, ROW, TEXT_COLUMNS, cohort_columns, input_column, stat_column
+from pullweight.table.layout import (
+    DATE_AS_WRITTEN,
+    GAME_AS_WRITTEN,
+    NUMBER_COLUMNS,
+    ORIGIN,
+    ROW,
+    TEXT_COLUMNS,
+    cohort_columns,
+    incomplete_column,
+    input_column,
+    stat_column,
+)
 from pullweight.table.partitions import Rows
 
-# Players are not among these, as two nicknames can differ by case alone.
-_TYPED_BY_HAND = ("team", "side", "role", "league")
-_FEW_ROWS = 1_000
+CORRECTION = "row:is correction"
+_LABELS = ("name", "team_name")
 
 
 class Plan:
-    """`requests` says what to read, and `build` makes canonical rows of it."""
+    """`requests` says what to read. `identified` and then `finished` make canonical rows of it."""
 
     def __init__(self, profile: Profile, columns: Collection[str], carry: Sequence[str] = ()) -> None:
         self.profile = profile
         self._compiler = compiler = Compiler(columns)
         self.invalid: list[str] = []
         """Formulas that are neither one of these columns nor an expression, each with its fault."""
+        self._reads: dict[str, set[str]] = {}
+        self._looks_at: dict[str, set[str]] = {}
+        named, totals = profile.columns, bool(profile.columns.games)
 
-        named = profile.columns
         about = {key: Formula(text, "text") for key in TEXT_COLUMNS if (text := getattr(named, key))}
+        about |= {key: Formula(text, "text") for key, text in zip(cohort_columns(profile), profile.cohort, strict=True)}
+        about |= {"date": Formula(named.date, "date")} if named.date else {}
         about["games"] = Formula(named.games or "1", "number")
-        self._about = [self._compile(key, formula, as_read=True) for key, formula in about.items()]
+        compiled = {key: self._compile(key, formula, as_read=True) for key, formula in about.items()}
         self._faults = self._row_faults()
-        if compiler.context:
+        if profile.corrections:
+            compiled[CORRECTION] = self._compile(CORRECTION, Formula(profile.corrections, "condition"))
+        if any(looks_at for key, looks_at in self._looks_at.items() if not key.startswith("cohort")):
             raise ProfileError("`keep` and the ids in [columns] cannot look at other players in the game.")
-        outcome = self._compile(
-            "outcome", Formula(named.outcome, "number" if named.games else "outcome"), as_read=bool(named.games)
+        compiled["outcome"] = self._compile(
+            "outcome", Formula(named.outcome, "number" if totals else "outcome"), totals
         )
-        plain_outcome = not compiler.context
-        if plain_outcome:
-            self._about.append(outcome)
+        self._about = [value for key, value in compiled.items() if not self._looks_at[key]]
 
-        totals = {"outcome": pl.col("outcome") if plain_outcome else outcome} | {
-            stat_column(stat): self._compile(f"stats.{stat}", Formula(text, "number"), as_read=bool(named.games))
-            for stat, text in profile.stats.items()
-        }
-        others = {
-            **({"date": Formula(named.date, "date")} if named.date else {}),
-            **{key: Formula(text, "number") for key in NUMBER_COLUMNS if (text := getattr(named, key))},
-            **{key: Formula(text, "text") for key, text in zip(cohort_columns(profile), profile.cohort, strict=True)},
-            **profile.section_formulas(),
-        }
+        measures = {stat_column(stat): Formula(text, "number") for stat, text in profile.stats.items()}
+        measures |= {key: Formula(text, "number") for key in NUMBER_COLUMNS if (text := getattr(named, key))}
+        measures |= profile.section_formulas()
         self._output = [
-            *(pl.col(key).cast(pl.Float64) if key == "games" else pl.col(key) for key in about),
-            *(value.alias(key) for key, value in totals.items()),
-            *(self._compile(key, formula) for key, formula in others.items()),
-            *(
-                compiler.column(name, "raw").alias(input_column(name))
-                for name in dict.fromkeys(carry)
-                if find_column(name, columns)
-            ),
+            *(value if self._looks_at[key] else pl.col(key) for key, value in compiled.items() if key != CORRECTION),
+            *(self._compile(key, formula, totals and key.startswith("stat:")) for key, formula in measures.items()),
+            *(compiler.column(name, "raw").alias(input_column(name)) for name in carry if find_column(name, columns)),
         ]
-        self._context = context_steps(profile, compiler.context, plain_outcome)
-        self._context += [[value.alias(name)] for name, value in compiler.lookups.items()]
+        self.context = set().union(*self._looks_at.values())
+        context.check_context(profile, self.context, plain_outcome=not self._looks_at["outcome"])
+
         self.requests = compiler.requests
-        self.missing = list(
-            dict.fromkeys(
-                request.column
-                for request in self.requests.values()
-                if request.column not in columns and fold(request.column) not in map(fold, profile.optional)
-            )
-        )
+        lacking = (request.column for request in self.requests.values() if request.column not in columns)
+        self.missing = [name for name in dict.fromkeys(lacking) if fold(name) not in map(fold, profile.optional)]
         self.fits = not self.missing and not self.invalid
 
+        self.compared = self._read_by(key for key in self._reads if key not in (*_LABELS, CORRECTION))
+        """The requested columns in which copies of a row must agree."""
+        self.figures = self._read_by(measures.keys() - {"game_number", "series_games"}, "number:")
+        """Those that hold what a player did."""
+
     def _compile(self, key: str, formula: Formula, as_read: bool = False) -> pl.Expr:
+        compiler = self._compiler
+        compiler.reads, compiler.context = self._reads.setdefault(key, set()), self._looks_at.setdefault(key, set())
         try:
-            return self._compiler.compile(formula, as_read).alias(key)
+            return compiler.compile(formula, as_read).alias(key)
         except ProfileError as error:
+            name = key.replace("stat:", "stats.").replace(CORRECTION, "corrections").split(":")[0]
             self.invalid.append(
-                f"{key.split(':')[0]} = {formula.text[:200]!r} is neither a column nor a valid expression: {error}."
-                + suggestion(formula.text[:200], self._compiler.columns)
+                f"{name} = {formula.text[:200]!r} is neither a column nor a valid expression: {error}."
+                + suggestion(formula.text[:200], compiler.columns)
             )
             return pl.lit(None)
+        finally:
+            compiler.reads = set()
+
+    def _read_by(self, keys: Iterable[str], kind: str = "") -> list[str]:
+        return sorted({alias for key in keys for alias in self._reads[key] if alias.startswith(kind)})
+
+    def columns_behind(self, name: str) -> list[str]:
+        """The input columns behind a requested or canonical one."""
+        aliases = [name] if name in self.requests else self._read_by([name])
+        own = [alias for alias in aliases if alias not in self._reads["games"]] or aliases
+        return [self.requests[alias].column for alias in own]
 
     def _row_faults(self) -> dict[str, pl.Expr]:
         profile, faults = self.profile, {}
@@ -98,25 +116,33 @@ class Plan:
             faults["with impossible wins"] = (pl.col("outcome") < 0) | (pl.col("outcome") > pl.col("games"))
         return faults
 
-    def build(self, rows: Rows) -> Rows:
-        """Canonical rows from the columns of `requests`. Each game must be wholly in one call."""
-        rows = Rows(rows.frame.with_columns_seq(self._about), rows.left_out).without(self._faults)
-        if self.profile.columns.game:
-            rows = rows.without({"repeated player and game": ~pl.struct("player", "game").is_first_distinct()})
-        frame = rows.frame
-        for name in _TYPED_BY_HAND:
-            if name in frame and (respelt := _in_commonest_case(frame.get_column(name))) is not None:
-                frame = frame.with_columns_seq(respelt)
-        for step in self._context:
-            frame = frame.with_columns_seq(step)
-        frame = frame.select_seq(*self._output, *([ROW] if ROW in frame else []))
+    def identified(self, rows: Rows) -> Rows:
+        """The rows that count, with the canonical columns that say who, when and where beside the requested ones."""
+        return Rows(rows.frame.with_columns_seq(self._about), rows.left_out).without(self._faults)
+
+    def finished(self, frame: pl.DataFrame, limits: Limits) -> pl.DataFrame:
+        """Canonical rows from identified ones. Each game must be wholly in one call."""
+        if self.context:
+            frame = frame.hstack(context.context_columns(frame, self.profile, self.context))
+        for name, lookup in self._compiler.lookups.items():
+            frame = frame.with_columns_seq(lookup.alias(name))
+        riders = [name for name in (ROW, ORIGIN, GAME_AS_WRITTEN, DATE_AS_WRITTEN) if name in frame]
+        frame = frame.select_seq(*self._output, *riders, *self._incomplete(limits))
+        if frame.schema["games"] != pl.Float64:
+            frame = frame.with_columns_seq(pl.col("games").cast(pl.Float64))
         if not self.profile.columns.games:
             self._check_outcomes(frame["outcome"])
-        return Rows(frame, rows.left_out)
+        return frame
 
-    def game_ids(self, frame: pl.DataFrame) -> pl.Series:
-        """Each row's game, from the columns of `requests`."""
-        return frame.with_columns_seq(self._about).get_column("game")
+    def _incomplete(self, limits: Limits) -> Iterable[pl.Expr]:
+        """For all methods, and for each with a section: whether the rows that the formulas look at are absent."""
+        users: dict[str | None, set[str]] = {}
+        for key, looks_at in self._looks_at.items():
+            section = key.partition(".")[0]
+            if looks_at and key not in NUMBER_COLUMNS:
+                users.setdefault(section if section in self.profile.sections else None, set()).update(looks_at)
+        for user, looks_at in users.items():
+            yield context.is_incomplete(looks_at, limits).alias(incomplete_column(user))
 
     def _check_outcomes(self, outcomes: pl.Series) -> None:
         for extreme in (outcomes.max(), outcomes.min()):
@@ -127,21 +153,9 @@ class Plan:
                 )
 
 
-def _in_commonest_case(column: pl.Series) -> pl.Series | None:
-    """`Red` and `RED` as one value. None if no values differ by case alone."""
-    if column.dtype != pl.String or not column.count():
-        return None
-    spellings = set((column if len(column) < _FEW_ROWS else column.unique()).to_list()) - {None}
-    if len(set(map(str.lower, spellings))) == len(spellings):
-        return None
-    counts = column.drop_nulls().rename("spelling").value_counts().sort("count", "spelling")
-    commonest = {spelling.lower(): spelling for spelling in counts["spelling"]}
-    return column.replace({spelling: commonest[spelling.lower()] for spelling in spellings})
-
-
 def plan_for(profile: Profile, columns: Sequence[str], carry: Sequence[str] = ()) -> Plan:
     """The plan for these columns. Recent plans are kept, since a server reads the same shape again and again."""
-    return _cached_plan(msgspec.json.encode(profile), tuple(columns), tuple(carry))
+    return _cached_plan(msgspec.json.encode(profile), tuple(columns), tuple(dict.fromkeys(carry)))
 
 
 @lru_cache(maxsize=32)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 import polars as pl
 
@@ -12,8 +12,11 @@ from pullweight.core import progress
 from pullweight.core.errors import InputError
 from pullweight.core.names import counted, find_column, fold
 from pullweight.profile import Profile
-from pullweight.table.partitions import Partition, Rows, batches, in_threads, slices
+from pullweight.table.extremes import Limits
+from pullweight.table.layout import stat_columns
+from pullweight.table.partitions import Findings, Partition, Rows, batches, in_threads, slices
 from pullweight.table.selection import Moment, Selection, Where
+from pullweight.table.slips import GAMES, SET_ASIDE, exceeds, spans_of
 
 Result = TypeVar("Result")
 # A filter on one of these chooses its own sample of people.
@@ -26,13 +29,14 @@ class Tally:
 
     kept: int = 0
     left_out: Counter[str] = field(default_factory=Counter)
+    findings: Findings = field(default_factory=Findings, compare=False)
 
     @classmethod
     def of(cls, rows: Rows) -> "Tally":
-        return cls(rows.frame.height, rows.left_out)
+        return cls(rows.frame.height, rows.left_out, rows.findings)
 
     def __add__(self, other: "Tally") -> "Tally":
-        return Tally(self.kept + other.kept, self.left_out + other.left_out)
+        return Tally(self.kept + other.kept, self.left_out + other.left_out, self.findings + other.findings)
 
     def __str__(self) -> str:
         reasons = "; ".join(f"{count:,} {reason}" for reason, count in self.left_out.most_common())
@@ -41,16 +45,41 @@ class Tally:
         )
 
 
+class Assembler(Protocol):
+    """Makes a table again from its input."""
+
+    @property
+    def carry(self) -> Sequence[str]: ...
+
+    @property
+    def given(self) -> Limits: ...
+
+    def carrying(self, columns: Sequence[str]) -> "Table": ...
+
+    def within(self, limits: Limits) -> "Table": ...
+
+    def review(self, findings: Findings) -> pl.DataFrame: ...
+
+
 @dataclass(eq=False, repr=False)
 class Table:
-    """Box scores, read through a profile. Get one from `pullweight.read`."""
+    """Box scores, read through a profile. Get one from `pullweight.read`.
+
+    Examples
+    --------
+    >>> import pullweight as pw
+    >>> table = pw.read(pw.simulate.league(games=20).rows)
+    >>> len(table), table.left_out
+    (200, {})
+    """
 
     profile: Profile
     partitions: Sequence[Partition]
     input_columns: Sequence[str] = ()
-    carried: Sequence[str] = ()
-    reread: Callable[[Sequence[str]], "Table"] | None = None
-    """Reads the input again, carrying the given input columns."""
+    assembly: Assembler | None = None
+    known_limits: Limits = field(default_factory=dict)
+    spans: Limits | None = None
+    """The lowest and highest values in the input, where they are known without a pass."""
     selections: Sequence[Selection] = ()
     tally: Tally | None = None
     """Known once all the partitions have been loaded."""
@@ -58,13 +87,14 @@ class Table:
     fair_sample: Callable[[], Where | None] | None = None
     baseline_filter: Callable[[Collection[str]], Where | None] | None = None
     """Given the columns filtered on, the rows to fit on, where the input knows that others would bias a fit."""
+    _within: "Table | None" = field(default=None, init=False)
 
     @classmethod
     def of(cls, profile: Profile, rows: Rows | pl.DataFrame) -> "Table":
         """A table of rows that are canonical already, such as some rows of another table's `frame`."""
         rows = rows if isinstance(rows, Rows) else Rows(rows)
         first, *others = slices(rows.frame)
-        partitions = [partial(Rows, first, rows.left_out), *(partial(Rows, other) for other in others)]
+        partitions = [partial(Rows, first, rows.left_out, rows.findings), *(partial(Rows, other) for other in others)]
         table = cls(profile, partitions, tally=Tally.of(rows))
         table.frame = rows.frame
         return table
@@ -79,6 +109,36 @@ class Table:
         """How many input rows were left out, by reason."""
         return dict(self._counted().left_out.most_common())
 
+    @property
+    def set_aside(self) -> pl.DataFrame:
+        """The impossible values and dates that count as missing: `where` each is, its `column`, `value` and `why`."""
+        return self.assembly.review(self._counted().findings) if self.assembly else SET_ASIDE.to_frame()
+
+    @property
+    def limits(self) -> dict[str, tuple[float, float]]:
+        """The lowest and highest possible values, as far as these rows show them, for a model to keep."""
+        found = {**self.known_limits, **self._counted().findings.limits}
+        # A model of short careers must still score long ones.
+        return {name: bounds for name, bounds in found.items() if name != GAMES}
+
+    def within(self, limits: Limits) -> "Table":
+        """The table with a model's limits in place of its own, so that a row's score does not depend on its batch."""
+        whole = self if self.unfiltered is None else self.unfiltered
+        own = {**whole.known_limits, **(self.tally or whole.tally or Tally()).findings.limits}
+        if not (limits and whole.assembly) or limits == whole.assembly.given or limits.items() <= own.items():
+            return self
+        if whole.spans is not None and not exceeds(whole.spans, own):
+            stats = [name for name in limits.keys() - whole.spans.keys() if name in stat_columns(self.profile)]
+            spans = spans_of(whole.frame, stats) if stats and whole.held else {}
+            if len(spans) == len(stats) and not exceeds({**whole.spans, **spans}, limits):
+                return self
+        if whole._within is None or whole._within.assembly is None or whole._within.assembly.given != limits:
+            whole._within = whole.assembly.within(limits)
+        table = whole._within
+        for each in self.selections:
+            table = table.filter(each.where, since=each.since, until=each.until)
+        return table
+
     def __len__(self) -> int:
         return self._counted().kept
 
@@ -90,7 +150,24 @@ class Table:
     ) -> "Table":
         """The rows that have one of the given values in each `where` column, between two dates (inclusive, UTC).
 
-        >>> table.filter({"league": ["LEC", "LCS"]}, since="2023-01-01")  # doctest: +SKIP
+        Parameters
+        ----------
+        where
+            For each column, a value or a list of them, in any letter case. The first filter on a column outside the
+            profile reads the input again, unless `read` was told to `carry` it.
+        since, until
+            Dates such as `"2023-01-31"`, or datetimes.
+
+        Returns
+        -------
+        A table of those rows. Their figures still come from their whole games.
+
+        Examples
+        --------
+        >>> import pullweight as pw
+        >>> table = pw.read(pw.simulate.league(games=20).rows)
+        >>> len(table.filter({"role": ["mid", "top"]}))
+        80
         """
         if not (where or since or until):
             return self
@@ -99,12 +176,13 @@ class Table:
         whole = self if self.unfiltered is None else self.unfiltered
         selections[-1].check(self.profile, whole.input_columns)
         fair_sample = None if _ABOUT_WHO & set(map(fold, wanted)) else self.fair_sample
-        unread = [name for name in wanted if name not in whole.carried and not whole._shows(name, selections)]
-        unread = [name for name in unread if find_column(name, whole.input_columns)]
-        if whole.reread and unread:
+        unread = [
+            name for name in wanted if find_column(name, whole.input_columns) and not whole._shows(name, selections)
+        ]
+        if whole.assembly and (unread := [name for name in unread if name not in whole.assembly.carry]):
             # Kept, so that the next filter on these columns is quick.
-            again = whole.reread([*whole.carried, *unread])
-            whole.partitions, whole.carried = again.partitions, again.carried
+            again = whole.assembly.carrying(unread)
+            whole.partitions, whole.assembly = again.partitions, again.assembly
             if again.held:
                 whole.frame = again.frame
             elif whole.held:
@@ -149,6 +227,8 @@ class Table:
     def record(self, tally: Tally) -> None:
         """Take note of a finished pass, and refuse a table that turned out empty."""
         self.tally = tally
+        if self.assembly and (tally.findings.slips or tally.findings.prints):
+            self.assembly.review(tally.findings)
         if tally.kept:
             return
         if self.unfiltered is not None and len(self.unfiltered):
@@ -170,4 +250,4 @@ def _filtered(partition: Partition, selections: Sequence[Selection], profile: Pr
     frame = rows.frame
     for selection in selections:
         frame = selection.applied(profile, columns, frame)
-    return Rows(frame, rows.left_out)
+    return Rows(frame, rows.left_out, rows.findings)

@@ -1,101 +1,117 @@
-"""Streaming game rows. Repeats and context are settled within a game, so each must be built in one partition."""
+"""Streaming game rows. Copies and context are settled within a game, so each must be in one partition."""
 
-import operator
 import pickle
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from pullweight.core import progress
 from pullweight.core.arrays import has_repeats
+from pullweight.table.buckets import bucketed
+from pullweight.table.extremes import Limits
 from pullweight.table.layout import ROW
-from pullweight.table.partitions import Partition, Rows, in_threads
+from pullweight.table.partitions import Findings, Partition, Rows, in_threads
 from pullweight.table.plan import Plan
-from pullweight.table.spill import Spill
-
-_PARTITIONS_A_BUCKET = 2
+from pullweight.table.survey import Corrections, Survey, without_copies
 
 
-def game_partitions(plan: Plan, partitions: Sequence[Partition]) -> list[Partition]:
-    """Canonical partitions, in input order. This reads the input once, to see where its games are."""
-    heads = _heads_to_pass_back(plan, partitions)
-    if heads is None:
-        return _regrouped(plan, partitions)
-    none = heads[0].clear()
-    return [
-        partial(_built, plan, partition, own.height, following)
-        for partition, own, following in zip(partitions, heads, [*heads[1:], none], strict=True)
-    ]
+def game_partitions(plan: Plan, partitions: Sequence[Partition], given: Limits) -> tuple[list[Partition], Corrections]:
+    """Canonical partitions, in input order. This reads the input once, to survey it and see where its games are."""
+    identified = [partial(_identified, plan, partition) for partition in partitions]
+    in_order = _in_order(plan, identified)
+    whole, survey, rows = (*in_order, 0) if in_order else _regrouped(plan, identified)
+    distinct = [partial(_distinct, plan, partition) for partition in whole]
+    corrections = Corrections.of(plan, survey, partial(in_threads, lambda load: load().frame, distinct), given)
+    canonical: list[Partition] = [partial(_corrected, corrections, partition) for partition in distinct]
+    return canonical if in_order else _back_in_order(canonical, rows), corrections
 
 
-def _built(plan: Plan, partition: Partition, skipped: int, following: pl.DataFrame) -> Rows:
-    rows = partition()
-    return plan.build(Rows(pl.concat([rows.frame[skipped:], following], how="vertical_relaxed"), rows.left_out))
+def _identified(plan: Plan, partition: Partition) -> Rows:
+    return plan.identified(partition())
 
 
-def _game_hashes(plan: Plan, frame: pl.DataFrame) -> pl.Series:
-    return plan.game_ids(frame).cast(pl.String).hash()
+def _distinct(plan: Plan, partition: Partition) -> Rows:
+    return without_copies(plan, partition())
 
 
-def _heads_to_pass_back(plan: Plan, partitions: Sequence[Partition]) -> list[pl.DataFrame] | None:
-    """For each partition, its first rows if they end a game of the one before. None if games are spread further."""
+def _corrected(corrections: Corrections, partition: Partition) -> Rows:
+    return corrections.applied(partition())
 
-    def survey(partition: Partition) -> tuple[pl.Series, pl.DataFrame]:
+
+def _surveyed(plan: Plan, frame: pl.DataFrame) -> Survey:
+    return Survey.of(plan, without_copies(plan, Rows(frame)).frame)
+
+
+def _games(frame: pl.DataFrame) -> pl.Series:
+    return frame.get_column("game").cast(pl.String).hash()
+
+
+def _in_order(plan: Plan, partitions: Sequence[Partition]) -> tuple[list[Partition], Survey] | None:
+    """A partition passes its first rows back if they end a game of the one before. None if games are spread further."""
+
+    def look(partition: Partition) -> tuple[pl.Series, pl.DataFrame, pl.DataFrame, Survey]:
         frame = partition().frame
-        hashes = _game_hashes(plan, frame)
-        length = hashes.rle().struct.field("len").head(1).sum()
-        # Copied, because a slice would keep the whole partition in memory.
-        return hashes, pickle.loads(pickle.dumps(frame.head(int(length))))
+        games = _games(frame)
+        first, last = (games == games[end] if len(games) else games.is_null() for end in (0, -1))
+        # Copied, because a filter may be a view that keeps the whole partition in memory.
+        head, tail = pickle.loads(pickle.dumps((frame.filter(first), frame.filter(last & ~first))))
+        return games, head, tail, _surveyed(plan, frame.filter(~(first | last)))
 
-    games = []
-    heads, last = [], None
+    seen, heads, edges, survey, last = [], [], [], Survey(), None
     with progress.track("Finding the games", len(partitions)) as advance:
-        for hashes, head in in_threads(survey, partitions):
-            continues = head.height < len(hashes) and hashes[0] == last
+        for games, head, tail, middle in in_threads(look, partitions):
+            continues = head.height < len(games) and games[0] == last
             heads.append(head if continues else head.clear())
-            games.append(hashes[heads[-1].height :].unique().to_numpy())
-            last = hashes[-1] if len(hashes) else None
+            seen.append((games.filter(games != last) if continues else games).unique().to_numpy())
+            last = games[-1] if len(games) else None
             # Looking now and then stops early on shuffled rows, at little cost in all.
-            look = len(games).bit_count() == 1 or len(games) == len(partitions)
-            if look and has_repeats(np.concatenate(games)):
+            if (len(seen).bit_count() == 1 or len(seen) == len(partitions)) and has_repeats(np.concatenate(seen)):
                 return None
+            edges += [head, tail]
+            survey.add(middle)
             advance(1)
-    return heads
+    survey.add(_surveyed(plan, pl.concat(edges, how="vertical_relaxed")))
+    following = [*heads[1:], heads[0].clear()]
+    joined = zip(partitions, heads, following, strict=True)
+    return [partial(_shifted, partition, own.height > 0, rest) for partition, own, rest in joined], survey
 
 
-def _regrouped(plan: Plan, partitions: Sequence[Partition]) -> list[Partition]:
-    """Sort the rows into buckets of whole games on disk, build those, and sort the result back into input order."""
-    by_game, by_position = Spill(), Spill()
-    left_out: Counter[str] = Counter()
-    position = 0
-    with progress.track("Sorting the games", 2 * len(partitions)) as advance:
-        buckets = -(-len(partitions) // _PARTITIONS_A_BUCKET)
-        for rows in in_threads(operator.call, partitions):
-            frame = rows.frame.with_columns(pl.int_range(position, position + rows.frame.height).alias(ROW))
-            by_game.add(frame, _game_hashes(plan, frame) % buckets)
-            left_out, position = left_out + rows.left_out, position + frame.height
-            advance(1)
-        for rows in in_threads(lambda bucket: plan.build(Rows(by_game.bucket(bucket))), sorted(by_game.buckets)):
-            by_position.add(rows.frame, rows.frame[ROW] * buckets // position)
-            left_out += rows.left_out
-            advance(_PARTITIONS_A_BUCKET)
-    nothing = partial(Rows, rows.frame.clear().drop(ROW), left_out)
-    return [*(_SpilledPartition(by_position, bucket) for bucket in sorted(by_position.buckets)), nothing]
+def _shifted(partition: Partition, passes_back: bool, following: pl.DataFrame) -> Rows:
+    rows = partition()
+    own = rows.frame.filter(pl.col("game") != pl.col("game").first()) if passes_back else rows.frame
+    return Rows(pl.concat([own, following], how="vertical_relaxed"), rows.left_out)
 
 
-@dataclass(frozen=True)
-class _SpilledPartition:
-    spill: Spill
-    bucket: int
+def _regrouped(plan: Plan, partitions: Sequence[Partition]) -> tuple[list[Partition], Survey, int]:
+    """The rows in buckets of whole games on disk, each with its position, and how many there are."""
+    count, survey = 0, Survey()
 
-    def __call__(self) -> Rows:
-        return Rows(self.spill.bucket(self.bucket).sort(ROW).drop(ROW))
+    def numbered(frame: pl.DataFrame) -> pl.DataFrame:
+        nonlocal count
+        count += frame.height
+        return frame.with_columns(pl.int_range(count - frame.height, count).alias(ROW))
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        # A cluster's workers cannot see this machine's temporary folder, so they get the rows.
-        return partial, (Rows, self().frame)
+    buckets = bucketed(partitions, _games, "Sorting the games", prepare=numbered)
+    for each in in_threads(lambda bucket: _surveyed(plan, bucket().frame), buckets):
+        survey.add(each)
+    return buckets, survey, count
+
+
+def _back_in_order(partitions: Sequence[Partition], rows: int) -> list[Partition]:
+    findings = []
+
+    def load(partition: Partition) -> Rows:
+        findings.append((loaded := partition()).findings)
+        return loaded
+
+    loads: list[Partition] = [partial(load, partition) for partition in partitions]
+    buckets = bucketed(loads, lambda frame: frame[ROW], "Putting the rows in order", below=rows, count=len(loads))
+    total = sum(findings, Findings())
+    return [partial(_sorted, bucket, Findings() if index else total) for index, bucket in enumerate(buckets)]
+
+
+def _sorted(bucket: Partition, findings: Findings) -> Rows:
+    rows = bucket()
+    return Rows(rows.frame.sort(ROW).drop(ROW), rows.left_out, findings)

@@ -43,14 +43,12 @@ async def score(request: Request) -> Response:
     loaded, query = _service(request).loaded, _score_query(request.scope["query_string"])
     model, body = _model(loaded, query), await body_of(request)
     name = model.method.name
-    if query.per == "row" and (rows := await loaded.batchers[name].score(body, query.parts)):
-        return _reply(scores_reply(name, rows, {}))
 
-    def alone() -> bytes:
+    def scored() -> bytes:
         table = table_in(body, loaded.profile)
         return scores_reply(name, json_rows(model.score(table, query.per, parts=query.parts)), table.left_out)
 
-    return _reply(await run_in_threadpool(alone))
+    return _reply(await run_in_threadpool(scored))
 
 
 @router.post("/explain", response_model=schemas.Explained, openapi_extra=schemas.ROWS_BODY)

@@ -8,7 +8,6 @@ from threading import Event
 from pullweight.core.errors import PullweightError
 from pullweight.core.progress import log
 from pullweight.model import Model, load
-from pullweight.web.batching import Batcher
 from pullweight.web.rendering import Renderer
 from pullweight.web.site import Site
 
@@ -25,7 +24,6 @@ class Loaded:
         self.models = {model.method.name: model for model in models}
         self.first = models[0]
         self.profile = self.site.site_data.source if self.site else self.first.profile
-        self.batchers = {name: Batcher(model, self.profile) for name, model in self.models.items()}
         self.renderer = self.site and Renderer(self.site, served=True)
         if self.renderer:
             self.renderer.warm_up()

@@ -1,0 +1,158 @@
+"""Values that no real game could give. They count as missing, and are named."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+
+import numpy as np
+import polars as pl
+
+from pullweight.core.arrays import Floats
+from pullweight.core.errors import InputError, ProfileError
+from pullweight.core.names import fold, suggestion
+from pullweight.table.extremes import NO_LIMIT, Extremes, Limits
+from pullweight.table.layout import ORIGIN, stat_column
+from pullweight.table.partitions import ColumnRequest, Input, Slip, in_threads
+from pullweight.table.plan import Plan
+
+GAMES = "games"
+# Careers differ far more in length than games do in their figures.
+_ROOM_FOR_CAREERS = 10
+_OTHER_UNIT_SHARE, _OTHER_UNIT_CELLS = 0.2, 20
+_MOST_SOUGHT = 1_000
+# A mean over few games strays further, so a total is divided by games + 3 * sqrt(games) to be judged.
+_TOTAL, _LUCK = "total:", 3
+_SMALL_COUNT = 10
+SET_ASIDE = pl.Schema({"where": pl.String, "column": pl.String, "value": pl.String, "why": pl.String})
+
+
+def limit_name(column: str) -> str:
+    """The name under which a requested column's limits are kept, however the input spells it. A stat keeps its own."""
+    return f"column:{fold(column.removeprefix('number:'))}" if column.startswith("number:") else column
+
+
+def checked_columns(plan: Plan) -> list[str]:
+    """Of a game row, the cells. A total means nothing until it is divided by its games, so there it is the stats."""
+    return [*(_TOTAL + stat for stat in plan.profile.stats), GAMES] if plan.profile.columns.games else plan.figures
+
+
+def stated_limits(plan: Plan) -> dict[str, tuple[float, float]]:
+    """Those of the profile, which overrule any others."""
+    limits = {}
+    for name, bounds in plan.profile.limits.items():
+        names = {fold(each.rpartition(":")[2]): limit_name(each) for each in checked_columns(plan)}
+        if fold(name) not in names:
+            noun = "a stat" if plan.profile.columns.games else "a column that a stat uses"
+            raise ProfileError(f"[limits] names {name[:200]!r}, which is not {noun}.{suggestion(name[:200], names)}")
+        limits[names[fold(name)]] = -NO_LIMIT, NO_LIMIT
+        limits[_column(names[fold(name)])] = bounds
+    return limits
+
+
+def extremes_of(frame: pl.DataFrame, columns: Iterable[str]) -> dict[str, Extremes]:
+    return {limit_name(name): Extremes.of(_values(frame, name)) for name in columns}
+
+
+def joined(one: Mapping[str, Extremes], other: Mapping[str, Extremes]) -> dict[str, Extremes]:
+    return {name: each.joined(other[name]) if name in other else each for name, each in one.items()} or dict(other)
+
+
+def learned_limits(extremes: Mapping[str, Extremes]) -> dict[str, tuple[float, float]]:
+    limits = {name: each.limits() for name, each in extremes.items()}
+    if GAMES in limits:
+        limits[GAMES] = 0.0, min(_ROOM_FOR_CAREERS * limits[GAMES][1], NO_LIMIT)
+    return {name: bounds for name, bounds in limits.items() if bounds[1] < NO_LIMIT or bounds[0] > -NO_LIMIT}
+
+
+def spans_of(frame: pl.DataFrame, columns: Iterable[str]) -> dict[str, tuple[float, float]]:
+    """Each column's lowest and highest value, with 0 between them."""
+    tables = ((limit_name(name), _values(frame, name)) for name in columns)
+    return {name: (np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)) for name, values in tables}
+
+
+def exceeds(spans: Limits, limits: Limits) -> list[str]:
+    """The names whose spans pass their limits."""
+    return [
+        name
+        for name, (low, high) in spans.items()
+        if name in limits and (low < limits[name][0] or high > limits[name][1])
+    ]
+
+
+def without_slips(
+    plan: Plan, frame: pl.DataFrame, columns: Iterable[str], limits: Limits
+) -> tuple[pl.DataFrame, Counter[Slip]]:
+    """The rows with null for each value past its limits, and those values. A row with impossible `games` goes."""
+    slips: Counter[Slip] = Counter()
+    for name in columns:
+        if (bounds := limits.get(limit_name(name))) is None:
+            continue
+        values, cells = _values(frame, name), frame.get_column(_column(name))
+        beyond = (values < bounds[0]) | (values > bounds[1])
+        if name.startswith(_TOTAL):
+            beyond &= np.abs(cells.to_numpy()) > _SMALL_COUNT
+        if not beyond.any():
+            continue
+        if beyond.sum() > max(_OTHER_UNIT_CELLS, _OTHER_UNIT_SHARE * cells.count()):
+            column, example = plan.columns_behind(cells.name)[0], cells.filter(beyond)[0]
+            raise InputError(
+                f"{int(beyond.sum()):,} values of {column!r}, such as {example:g}, "
+                "are past the limits of the model or profile. Check their unit. If they are right, fit a new model."
+            )
+        slips.update(Slip(cells.name, value) for value in cells.filter(beyond))
+        frame = frame.filter(~beyond) if name == GAMES else frame.with_columns(cells.set(pl.Series(beyond), None))
+    return frame, slips
+
+
+def left_out(before: pl.DataFrame, after: pl.DataFrame) -> Counter[str]:
+    return +Counter({"with an impossible number of games": before.height - after.height})
+
+
+def _column(name: str) -> str:
+    return stat_column(name.removeprefix(_TOTAL)) if name.startswith(_TOTAL) else name
+
+
+def _values(frame: pl.DataFrame, name: str) -> Floats:
+    values: Floats = frame.get_column(_column(name)).cast(pl.Float64).to_numpy()
+    if not name.startswith((_TOTAL, "stat:")):
+        return values
+    games = frame.get_column(GAMES).to_numpy()
+    means: Floats = values / (games + _LUCK * np.sqrt(games) if name.startswith(_TOTAL) else games)
+    return means
+
+
+def with_origins(source: Input, plan: Plan) -> Iterator[pl.DataFrame]:
+    """The identified rows, read again with where each stands."""
+    partitions = source.partitions({**plan.requests, ORIGIN: ColumnRequest("", "origin")})
+    return in_threads(lambda partition: plan.identified(partition()).frame, partitions)
+
+
+def column_name(source: Input, plan: Plan, name: str) -> str:
+    """What the user's files call a requested or canonical column."""
+    own_names: Mapping[str, str] = getattr(source, "own_names", {})
+    return ", ".join(own_names.get(column, column) for column in plan.columns_behind(name))
+
+
+def located(source: Input, plan: Plan, slips: Iterable[Slip]) -> pl.DataFrame:
+    """A row for each cell that holds one of these values, or the first thousand values if there are more."""
+    sought: dict[str, list[object]] = {}
+    for name, value in list(slips)[:_MOST_SOUGHT]:
+        sought.setdefault(name, []).append(value)
+    found = []
+    for frame in with_origins(source, plan):
+        if sought.keys() - set(frame.columns):
+            frame = frame.hstack(plan.finished(frame, {}).select(name for name in sought if name not in frame))
+        for name, values in sought.items():
+            why = "is too far from the other dates" if name == "date" else "is more than any real game could give"
+            cells = frame.filter(frame[name].is_in(pl.Series(values).cast(frame[name].dtype, strict=False).implode()))
+            if name == "date" and "game" in cells:
+                cells = cells.unique("game", keep="first", maintain_order=True)
+                cells = cells.with_columns(pl.format("{} (game {})", ORIGIN, "game").alias(ORIGIN))
+            found += [
+                (where, column_name(source, plan, name), _text(value), why)
+                for where, value in cells[[ORIGIN, name]].rows()
+            ]
+    return pl.DataFrame(found, SET_ASIDE, orient="row")
+
+
+def _text(value: object) -> str:
+    return f"{value:.15g}" if isinstance(value, float) else str(value).removesuffix(" 00:00:00")
