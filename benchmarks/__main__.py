@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 SUITE = (
+    "real_files",
     "engine",
     "shapes",
     "latency",
