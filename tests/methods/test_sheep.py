@@ -1,5 +1,6 @@
 """The Sheep score's rules, on made-up samples of one or two stats."""
 
+import sys
 from datetime import date, timedelta
 
 import numpy as np
@@ -25,6 +26,7 @@ def table(x, sheep=None, **columns):
         "columns": roles | {"cohort": [name for name in ("role", "champion") if name in frame]},
         "stats": {name: name for name in ("x", "y") if name in frame},
         "sheep": {"directions": {"x": "higher"}} | (sheep or {}),
+        "limits": {"x": [-sys.float_info.max, sys.float_info.max]},
     }
     return pw.read(frame, profile=profile)
 

@@ -3,7 +3,8 @@ import polars as pl
 import pytest
 
 from pullweight.model import group_sample
-from pullweight.model.group_sample import GroupSample, lasting_numbers
+from pullweight.model.group_sample import GroupSample
+from pullweight.table.keys import id_numbers
 
 
 def fnv(text):
@@ -21,7 +22,7 @@ def plain_hash(player):
 def test_ids_get_numbers_that_no_library_can_change():
     ids = ["Faker", "17", "", "페이커", "x" * 200]
     expected = [fnv("Faker"), 17, *map(fnv, ids[2:])]
-    assert lasting_numbers(pl.Series(ids)).view(np.uint64).tolist() == expected
+    assert id_numbers(pl.Series(ids)).to_numpy().view(np.uint64).tolist() == expected
 
 
 @pytest.mark.parametrize("pieces", [1, 3, 40])

@@ -70,10 +70,9 @@ def test_thread_count(tmp_path):
 @both_methods
 def test_interpreted_and_compiled_loops_agree(method, monkeypatch):
     model = pw.fit(ROWS, method, profile=SIMULATED.profile)
-    monkeypatch.setattr(compiled, "_INTERPRETED_CELLS", 0)
-    fast = model.score(ROWS, parts=True)
-    monkeypatch.setattr(compiled, "_INTERPRETED_CELLS", 10**18)
-    assert_same(model.score(ROWS, parts=True), fast)
+    fast = model.score(ROWS.head(300), parts=True)
+    monkeypatch.setattr(compiled, "_NEVER_COMPILE", True)
+    assert_same(model.score(ROWS.head(300), parts=True), fast)
 
 
 @both_methods
@@ -133,7 +132,10 @@ def test_pooled_moments_equal_plain_ones(seed, degree, missing, offset):
     for rows in np.split(np.arange(300), np.sort(random.integers(300, size=2))):
         accumulator = Accumulator(2, degree)
         accumulator.add(
-            groups[rows], 3, weights[rows], list((values[:, rows] + offset) * weights[rows]), np.full(2, missing > 0)
+            groups[rows],
+            3,
+            [*np.ascontiguousarray((values[:, rows] + offset) * weights[rows]), weights[rows]],
+            np.full(2, missing > 0),
         )
         parts.append((accumulator.result(), np.arange(3), np.arange(3)))
     moments = pool(parts, 3)

@@ -1,57 +1,76 @@
-"""Numba, set up to say when it compiles and to load cached code quickly. `compiled` imports this on first need."""
+"""From a kernel to machine code, by Numba. This is imported only when the cache lacks the code."""
 
+import math
 from collections.abc import Callable
-from contextlib import suppress
+from functools import cache
+from types import FunctionType
 from typing import Any
 
+import llvmlite.binding as llvm
 import numba
-from numba.core import event
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba import types
+from numba.extending import register_jitable
 
-import pullweight.kernels.simd_instructions  # noqa: F401  (registers them)
-from pullweight.core.progress import log
+from pullweight.core import progress
+from pullweight.kernels import simd
+from pullweight.kernels.arguments import Array, Group, Layout
+from pullweight.kernels.cache import dependencies
+from pullweight.kernels.simd_instructions import element_type
 
-
-class _Announcer(event.Listener):
-    announced = False
-
-    def on_start(self, _: object) -> None:
-        if not self.announced:
-            self.announced = True
-            log.info("Compiling numerical code for this machine. This takes some seconds, and happens once.")
-
-    def on_end(self, _: object) -> None:
-        pass
+_OPTIONS: dict[str, Any] = {"error_model": "numpy"}
 
 
-event.register("numba:compile", _Announcer())
+def compiled(function: Callable[..., Any], layout: Layout, returns_integer: bool) -> Any:
+    """A C function that puts `flattened` arguments together again, and calls the kernel."""
+    _announce()
+    for each in dependencies(function):
+        if isinstance(each, FunctionType) and each.__module__ != simd.__name__:
+            _allow_calls(each)
+    parameters: list[Any] = []
+    names: dict[str, Any] = {"function": function, "carray": numba.carray}
+
+    def parameter(kind: Any) -> str:
+        parameters.append(kind)
+        return f"p{len(parameters) - 1}"
+
+    def rebuilt(layout: Layout) -> str:
+        if isinstance(layout, Array):
+            address = parameter(types.CPointer(element_type(layout.dtype)))
+            return f"carray({address}, ({''.join(parameter(types.int64) + ', ' for _ in range(layout.dimensions))}))"
+        if isinstance(layout, Group):
+            name = "" if layout.kind is tuple else f"kind{len(names)}"
+            names[name] = layout.kind
+            return f"{name}({''.join(rebuilt(member) + ', ' for member in layout.members)})"
+        return parameter(types.float64 if layout is float else types.int64) + " != 0" * (layout is bool)
+
+    call = f"function{rebuilt(layout)}"
+    # Numba compiles only functions whose parameters are spelt out.
+    entry = eval(f"lambda {', '.join(f'p{number}' for number in range(len(parameters)))}: {call}", names)
+    return numba.cfunc((types.int64 if returns_integer else types.void)(*parameters), **_OPTIONS)(entry)
 
 
-class _LoadingContext:
-    """Numba's context, without the imports that only compiling needs. They take a quarter of a second."""
-
-    def __init__(self, context: Any) -> None:
-        self._context = context
-
-    def refresh(self) -> None:
-        rtsys.initialize(self._context)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._context, name)
-
-
-class _QuickCache(FunctionCache):
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        loaded = super().load_overload(sig, _LoadingContext(target_context))
-        return loaded and loaded._replace(target_context=target_context)
+def standalone(callback: Any, machine: Any, name: str) -> bytes | None:
+    """An object file with the function under this name; None if it needs more than the C library's mathematics."""
+    module = llvm.parse_assembly(callback.inspect_llvm())
+    module.get_function(callback.native_name).name = name
+    # With no other callers, LLVM can see that nothing is ever counted, freed or raised, and drops that code.
+    for each in (*module.functions, *module.global_variables):
+        if not each.is_declaration and each.name != name:
+            each.linkage = "internal"
+    passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=3))
+    passes.getModulePassManager().run(module, passes)
+    needed = [each.name for each in (*module.functions, *module.global_variables) if each.is_declaration]
+    if all(each.startswith("llvm.") or hasattr(math, each) for each in needed):
+        code: bytes = machine.emit_object(module)
+        return code
+    return None
 
 
-def compile_function(function: Callable[..., Any], options: dict[str, Any]) -> Any:
-    dispatcher: Any = numba.njit(**{"nogil": True, "error_model": "numpy", **options})(function)
-    # Numba refuses to cache where no folder can be written, as in a read-only container. Each run then compiles.
-    with suppress(RuntimeError):
-        dispatcher.enable_caching()
-        if isinstance(getattr(dispatcher, "_cache", None), FunctionCache):
-            dispatcher._cache = _QuickCache(function)
-    return dispatcher
+@cache
+def _allow_calls(function: Callable[..., Any]) -> None:
+    register_jitable(**_OPTIONS)(function)
+
+
+@cache
+def _announce() -> None:
+    progress.waits.info("Compiling numerical code for this machine. This takes some seconds, and happens once.")

@@ -4,8 +4,6 @@ Whatever has a closed form is solved inside each likelihood, so Newton's method 
 for gamma and lognormal, two for beta and three for Burr. An end of the support is searched as its
 *closeness* to the sample, log(1 + 1 / gap). The likelihood is smooth in that both where the end touches
 the sample and where it recedes to infinity, which is where many real maxima lie.
-
-The loops are written out because array expressions take Numba several times longer to compile.
 """
 
 import math
@@ -13,7 +11,7 @@ import math
 import numpy as np
 
 from pullweight.core.arrays import Floats, Ints
-from pullweight.kernels.compiled import jit
+from pullweight.kernels.compiled import kernel
 from pullweight.kernels.families import BETA, BURR, GAMMA, LOGNORMAL, NORMAL
 
 Parameters = tuple[float, float, float, float]  # two shapes, location and scale, as SciPy has them
@@ -29,7 +27,6 @@ TOLERANCE = 1e-7  # gain in mean log-likelihood that ends a search
 MAX_STEPS = 60
 
 
-@jit(cache=False)
 def _condense(sample: Floats, points: Floats, weights: Floats) -> int:
     """Stand a few weighted points in for a sample, and return how many.
 
@@ -50,7 +47,7 @@ def _condense(sample: Floats, points: Floats, weights: Floats) -> int:
         points[count], weights[count] = mean, length / size
         if variance > 1e-18:
             lean = third / (2 * variance)
-            reach = math.sqrt(variance + lean * lean)
+            reach = np.sqrt(variance + lean * lean)
             points[count], points[count + 1] = mean + lean - reach, mean + lean + reach
             weights[count + 1] = weights[count] * (reach - lean) / (2 * reach)
             weights[count] -= weights[count + 1]
@@ -60,7 +57,6 @@ def _condense(sample: Floats, points: Floats, weights: Floats) -> int:
     return count
 
 
-@jit(cache=False)
 def _polygamma(x: float) -> tuple[float, float]:
     """Digamma and trigamma, by recurrence and the asymptotic series."""
     digamma = trigamma = 0.0
@@ -69,12 +65,11 @@ def _polygamma(x: float) -> tuple[float, float]:
         trigamma += 1 / (x * x)
         x += 1
     r = 1 / (x * x)
-    digamma += math.log(x) - 0.5 / x - r * (1 / 12 - r * (1 / 120 - r / 252))
+    digamma += np.log(x) - 0.5 / x - r * (1 / 12 - r * (1 / 120 - r / 252))
     trigamma += 0.5 * r + (1 + r * (1 / 6 - r * (1 / 30 - r / 42))) / x
     return digamma, trigamma
 
 
-@jit(cache=False)
 def _beta_shapes(mean: float, variance: float, log_low: float, log_high: float) -> tuple[float, float]:
     """Solve for beta's shapes, given the means of log(y) and log(1 - y)."""
     total = mean * (1 - mean) / variance - 1
@@ -91,55 +86,52 @@ def _beta_shapes(mean: float, variance: float, log_low: float, log_high: float) 
     return a, b
 
 
-@jit(cache=False)
 def _profile(family: int, at: Floats, points: Floats, weights: Floats) -> tuple[float, Parameters]:
     """The best mean log-likelihood at a search position, and the parameters that reach it.
 
     The sample has mean 0 and variance 1. `at` holds the lower end's closeness, then for beta the upper
     end's, and for Burr the centre and log width of its logistic curve.
     """
-    below = 1 / math.expm1(at[0]) - points[0]  # from the lower end up to the mean
-    above = 1 / math.expm1(at[1]) + points[-1] if family == BETA else 0.0
-    power = below * math.exp(-at[2])
-    offset = at[1] * math.exp(-at[2])
+    below = 1 / np.expm1(at[0]) - points[0]  # from the lower end up to the mean
+    above = 1 / np.expm1(at[1]) + points[-1] if family == BETA else 0.0
+    power = below * np.exp(-at[2])
+    offset = at[1] * np.exp(-at[2])
     mean_log = other = 0.0
     for i in range(len(points)):
-        log = math.log(1 + points[i] / below)
+        log = np.log(1 + points[i] / below)
         mean_log += weights[i] * log
         if family == LOGNORMAL:
             other += weights[i] * log * log
         elif family == BETA:
-            other += weights[i] * math.log(1 - points[i] / above)
+            other += weights[i] * np.log(1 - points[i] / above)
         elif family == BURR:
             logit = offset - power * log
-            other += weights[i] * (logit if logit > 36 else math.log1p(math.exp(logit)))
+            other += weights[i] * (logit if logit > 36 else np.log1p(np.exp(logit)))
 
     if family == LOGNORMAL:
-        sigma = math.sqrt(other - mean_log * mean_log)
-        return -math.log(sigma * below) - mean_log, (sigma, 0.0, -below, below * math.exp(mean_log))
+        sigma = np.sqrt(other - mean_log * mean_log)
+        return -np.log(sigma * below) - mean_log, (sigma, 0.0, -below, below * np.exp(mean_log))
     if family == GAMMA:
-        shape = (3 + mean_log + math.sqrt((mean_log + 3) * (mean_log + 3) - 24 * mean_log)) / (-12 * mean_log)
+        shape = (3 + mean_log + np.sqrt((mean_log + 3) * (mean_log + 3) - 24 * mean_log)) / (-12 * mean_log)
         for _ in range(2):
             digamma, trigamma = _polygamma(shape)
-            shape -= (math.log(shape) - digamma + mean_log) / (1 / shape - trigamma)
-        value = shape * (math.log(shape) - 1) - math.lgamma(shape) + (shape - 1) * mean_log - math.log(below)
+            shape -= (np.log(shape) - digamma + mean_log) / (1 / shape - trigamma)
+        value = shape * (np.log(shape) - 1) - math.lgamma(shape) + (shape - 1) * mean_log - np.log(below)
         return value, (shape, 0.0, -below, below / shape)
     if family == BETA:
         span = below + above
-        log_low, log_high = mean_log + math.log(below / span), other + math.log(above / span)
+        log_low, log_high = mean_log + np.log(below / span), other + np.log(above / span)
         a, b = _beta_shapes(below / span, 1 / (span * span), log_low, log_high)
-        value = (a - 1) * log_low + (b - 1) * log_high - _log_beta(a, b) - math.log(span)
+        value = (a - 1) * log_low + (b - 1) * log_high - _log_beta(a, b) - np.log(span)
         return value, (a, b, -below, span)
-    value = offset - (power + 1) * mean_log - other - math.log(other) - at[2]
-    return value, (power, 1 / other, -below, below * math.exp(at[1] / below))
+    value = offset - (power + 1) * mean_log - other - np.log(other) - at[2]
+    return value, (power, 1 / other, -below, below * np.exp(at[1] / below))
 
 
-@jit(cache=False)
 def _log_beta(a: float, b: float) -> float:
     return math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
 
 
-@jit(cache=False)
 def _newton_step(curvature: Floats, slope: Floats, damping: float, step: Floats) -> bool:
     """Solve (curvature + damping) step = slope in three dimensions; False unless positive definite."""
     a, b, c = curvature[0, 0] + damping, curvature[1, 1] + damping, curvature[2, 2] + damping
@@ -154,7 +146,6 @@ def _newton_step(curvature: Floats, slope: Floats, damping: float, step: Floats)
     return bool(a > 0 and b > 0 and c > 0)
 
 
-@jit(cache=False)
 def _maximise(
     family: int,
     start: tuple[float, float, float],
@@ -167,8 +158,9 @@ def _maximise(
     at, trial, low, high, slope, step, ahead = work[0], work[1], work[2], work[3], work[4], work[5], work[6]
     curvature = work[7:]
     dimensions = 3 if family == BURR else 2 if family == BETA else 1
+    at[0], at[1], at[2] = start
     for i in range(3):
-        at[i], low[i], high[i] = start[i], FARTHEST, closest
+        low[i], high[i] = FARTHEST, closest
     if family == BURR:
         low[1], high[1], low[2], high[2] = -12.0, 12.0, -4.0, 2.0
     best, parameters = _profile(family, at, points, weights)
@@ -211,45 +203,50 @@ def _maximise(
     return best, parameters
 
 
-@jit(cache=False)
 def _histogram_error(family: int, parameters: Parameters, centres: Floats, heights: Floats) -> float:
     """Sum of squares between a fit's density and the histogram."""
     a, b, location, scale = parameters
-    constant = _log_beta(a, b) if family == BETA else math.lgamma(a)
+    constant = _log_beta(a, b) if family == BETA else math.lgamma(a) if family == GAMMA else 0.0
     error = 0.0
     for i in range(BINS):
         y = (centres[i] - location) / scale
-        log = math.log(y)
+        log = np.log(y)
         if family == NORMAL:
-            density = math.exp(-y * y / 2) / math.sqrt(2 * math.pi)
+            density = np.exp(-y * y / 2) / np.sqrt(2 * math.pi)
         elif family == GAMMA:
-            density = math.exp((a - 1) * log - y - constant)
+            density = np.exp((a - 1) * log - y - constant)
         elif family == LOGNORMAL:
-            density = math.exp(-log * log / (2 * a * a)) / (a * y * math.sqrt(2 * math.pi))
+            density = np.exp(-log * log / (2 * a * a)) / (a * y * np.sqrt(2 * math.pi))
         elif family == BETA:
-            density = math.exp((a - 1) * log + (b - 1) * math.log(1 - y) - constant)
+            density = np.exp((a - 1) * log + (b - 1) * np.log(1 - y) - constant)
         else:
-            softplus = max(-a * log, 0.0) + math.log1p(math.exp(-abs(a * log)))
-            density = a * b * math.exp(-(a + 1) * log - (b + 1) * softplus)
+            softplus = max(-a * log, 0.0) + np.log1p(np.exp(-abs(a * log)))
+            density = a * b * np.exp(-(a + 1) * log - (b + 1) * softplus)
         miss = density / scale - heights[i]
         error += miss * miss
     return error
 
 
-@jit
 def fit_families(values: Floats, bounds: Ints, parameters: Floats, errors: Floats) -> None:
     """Fit every family to each sample `values[bounds[i]:bounds[i + 1]]`, sorted and standardised.
 
     Fills `parameters[sample, family]` and `errors[sample, family]`, the misfit to the histogram.
     """
-    points, weights = np.empty(MAX_POINTS), np.empty(MAX_POINTS)
-    centres, heights = np.empty(BINS), np.empty(BINS)
-    work = np.empty((10, 3))
+    _fit_families(
+        values, bounds, parameters, errors, (*np.empty((2, MAX_POINTS)), *np.empty((2, BINS))), np.empty((10, 3))
+    )
+
+
+@kernel
+def _fit_families(
+    values: Floats, bounds: Ints, parameters: Floats, errors: Floats, scratch: tuple[Floats, ...], work: Floats
+) -> None:
+    points, weights, centres, heights = scratch
     for index in range(len(bounds) - 1):
         sample = values[bounds[index] : bounds[index + 1]]
         count = _condense(sample, points, weights)
         # The likelihood is unbounded where an end meets a value, so ends keep 1 / n deviations away.
-        closest = math.log1p(len(sample))
+        closest = np.log1p(len(sample))
         width = (sample[-1] - sample[0]) / BINS
         for i in range(BINS):
             centres[i], heights[i] = sample[0] + (i + 0.5) * width, 0.0
@@ -258,10 +255,10 @@ def fit_families(values: Floats, bounds: Ints, parameters: Floats, errors: Float
         for family in range(errors.shape[1]):
             best, fitted = -math.inf, (0.0, 0.0, 0.0, 1.0)
             for attempt in range(0 if family == NORMAL else 2 if family == BURR else 1):
-                start = BURR_STARTS[attempt] if family == BURR else START
+                start = START if family != BURR else BURR_STARTS[1] if attempt else BURR_STARTS[0]
                 value, reached = _maximise(family, start, closest, points[:count], weights[:count], work)
                 if value > best:
                     best, fitted = value, reached
             errors[index, family] = _histogram_error(family, fitted, centres, heights)
-            for i in range(4):
-                parameters[index, family, i] = fitted[i]
+            kept = parameters[index, family]
+            kept[0], kept[1], kept[2], kept[3] = fitted

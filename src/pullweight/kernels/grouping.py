@@ -1,132 +1,88 @@
-"""Numbering the distinct keys of a stream, and summing by them."""
+"""Numbering the distinct keys of a stream, and summing by those numbers."""
 
 import numpy as np
 
-from pullweight.core.arrays import Floats, Ints, read_only
-from pullweight.kernels.compiled import Loop
-from pullweight.kernels.simd import aligned, prefetch
+from pullweight.core.arrays import Floats, Ints
+from pullweight.kernels.compiled import kernel
+from pullweight.kernels.hashing import GOLDEN_RATIO
+from pullweight.kernels.simd import prefetch
 
-_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
-# With more keys than this, most look-ups miss the cache, so each is started some rows ahead.
-_CACHED_KEYS = 10_000
+# With more groups than this, most look-ups miss the cache, so each is started some rows ahead.
+_CACHED_GROUPS = 10_000
 _AHEAD = 24
-# A slot holds a key, its code plus one (0 while empty), and then any sums, as the bits of floats.
-_KEY, _CODE, _WEIGHT = range(3)
-_NO_WEIGHTS = read_only(np.empty(0))
-_NO_FIGURES = read_only(np.empty((0, 0)))
+# A slot of the hash table holds a key, and its code plus one (0 while empty).
+_KEY, _CODE = range(2)
 
 
-def scrambled(keys: Ints) -> Ints:
-    """A one-to-one hash of 64-bit integers, whose high bits are evenly spread."""
-    return (keys.view(np.uint64) * _GOLDEN_RATIO).view(np.int64)
-
-
-def lowest_hashes(keys: Ints, highest: int) -> tuple[Ints, Ints]:
-    """The rows whose `scrambled` key is at most `highest`, and those hashes."""
-    rows = np.empty(len(keys), np.int32)
-    rows = rows[: _find_low.over(len(keys))(read_only(keys), highest, rows)]
-    return rows, scrambled(keys[rows])
-
-
-@Loop
-def _find_low(keys: Ints, highest: int, rows: Ints) -> int:
-    found = 0
+@kernel
+def number_runs(keys: Ints, last_key: int, groups: int, codes: Ints, new_rows: Ints) -> int:
+    """Number keys that go on in ascending order from `groups` earlier ones. Return how many are new, or else -1."""
+    code = groups - 1
     for row in range(len(keys)):
-        if np.int64(np.uint64(keys[row]) * _GOLDEN_RATIO) <= highest:
-            rows[found] = row
-            found += 1
-    return found
+        if keys[row] != last_key or code < 0:
+            if keys[row] < last_key and code >= 0:
+                return -1
+            code, last_key = code + 1, keys[row]
+            new_rows[code - groups] = row
+        codes[row] = code
+    return code + 1 - groups
 
 
-class Grouper:
-    """Gives each distinct 64-bit key a code, counting up from 0 in order of first appearance.
+@kernel
+def number_keys(keys: Ints, start: int, slots: Ints, known: int, groups: Ints, codes: Ints, new_rows: Ints) -> int:
+    """Number keys from row `start` on, by open addressing. Stop when the slots are half full, and return the next row.
 
-    With a number of `figures`, it also sums the rows' weights, and each figure times the weight.
+    `groups[0]` counts the keys so far, of which `known` came in earlier batches.
     """
-
-    def __init__(self, figures: int = 0) -> None:
-        self.size = 0
-        self._slots = aligned(*((1 << 10, _WEIGHT + 1 + figures) if figures else (1 << 13, _WEIGHT))).view(np.int64)
-
-    def codes(self, keys: Ints, weights: Floats = _NO_WEIGHTS, figures: Floats = _NO_FIGURES) -> tuple[Ints, Ints]:
-        """The code of each key, and the rows where new ones first appear. `figures` is [figure, row]."""
-        codes, new_rows = np.empty(len(keys), np.int32), np.empty(len(keys), np.int32)
-        known, done = self.size, 0
-        batch = read_only(keys), read_only(weights), read_only(figures)
-        assign = _assign.over(len(keys) * (1 + len(figures)))
-        while True:
-            done, self.size = assign(*batch, done, self._slots, self.size, codes, new_rows, known)
-            if done == len(keys):
-                return codes, new_rows[: self.size - known]
-            self._grow()
-
-    def sums(self) -> Floats:
-        """[figure, code], with the weights first."""
-        result = np.empty((self._slots.shape[1] - _WEIGHT, self.size), np.int64)
-        _collect.over(result.size + len(self._slots) // 8)(self._slots, result)
-        return result.view(np.float64)
-
-    def _grow(self) -> None:
-        slots, width = self._slots.shape
-        grown = aligned(slots * (4 if slots < 1 << 20 else 2), width).view(np.int64)
-        _move.over(slots)(self._slots, grown)
-        self._slots = grown
-
-
-@Loop
-def _assign(
-    keys: Ints,
-    weights: Floats,
-    figures: Floats,
-    start: int,
-    slots: Ints,
-    size: int,
-    codes: Ints,
-    new_rows: Ints,
-    known: int,
-) -> tuple[int, int]:
-    """Open addressing. Stops early when the slots are half full, and returns the next row and the new size."""
-    mask, shift, sums = np.uint64(len(slots) - 1), np.uint64(64 - np.log2(len(slots))), slots.view(np.float64)
-    last = np.uint64(max(len(keys) - 1, 0))
+    size, shift, last = groups[0], _shift(slots), np.uint64(max(len(keys) - 1, 0))
     for position in range(start, len(keys)):
         row = np.uint64(position)
-        if size > _CACHED_KEYS:
+        if size > _CACHED_GROUPS:
             ahead = keys[min(row + np.uint64(_AHEAD), last)]
-            prefetch(slots, np.int64(np.uint64(ahead) * _GOLDEN_RATIO >> shift) * slots.shape[1])
-        key = keys[row]
-        slot = np.uint64(key) * _GOLDEN_RATIO >> shift
-        while slots[slot, _KEY] != key and slots[slot, _CODE] != 0:
-            slot = (slot + np.uint64(1)) & mask
+            prefetch(slots, 2 * np.int64(np.uint64(np.int64(ahead)) * GOLDEN_RATIO >> shift))
+        slot = _slot_of(np.int64(keys[row]), slots, shift)
         if slots[slot, _CODE] == 0:
             if 2 * size >= len(slots):
-                return position, size
+                return position
             new_rows[size - known] = position
             size += 1
-            slots[slot, _KEY], slots[slot, _CODE] = key, size
+            slots[slot, _KEY], slots[slot, _CODE], groups[0] = keys[row], size, size
         codes[row] = slots[slot, _CODE] - 1
-        if len(figures):
-            sums[slot, _WEIGHT] += weights[row]
-            sums[slot, _WEIGHT + 1] += weights[row] * figures[0, row]
-            for figure in range(1, len(figures)):
-                sums[slot, _WEIGHT + 1 + figure] += weights[row] * figures[figure, row]
-    return len(keys), size
+    return len(keys)
 
 
-@Loop
-def _move(slots: Ints, grown: Ints) -> None:
-    mask, shift = len(grown) - 1, np.uint64(64 - np.log2(len(grown)))
-    for old in range(len(slots)):
-        if slots[old, _CODE] != 0:
-            slot = np.int64(np.uint64(slots[old, _KEY]) * _GOLDEN_RATIO >> shift)
-            while grown[slot, _CODE] != 0:
-                slot = (slot + 1) & mask
-            for field in range(slots.shape[1]):
-                grown[slot, field] = slots[old, field]
+@kernel
+def fill_slots(entries: Ints, slots: Ints) -> None:
+    """Put the entries, which are slots of any table, into a larger one."""
+    shift = _shift(slots)
+    for entry in range(len(entries)):
+        if entries[entry, _CODE] != 0:
+            slot = _slot_of(entries[entry, _KEY], slots, shift)
+            slots[slot, _KEY], slots[slot, _CODE] = entries[entry, _KEY], entries[entry, _CODE]
 
 
-@Loop
-def _collect(slots: Ints, result: Ints) -> None:
-    for slot in range(len(slots)):
-        if slots[slot, _CODE] != 0:
-            for figure in range(len(result)):
-                result[figure, slots[slot, _CODE] - 1] = slots[slot, _WEIGHT + figure]
+def _shift(slots: Ints) -> np.uint64:
+    return np.uint64(64 - np.log2(len(slots)))
+
+
+def _slot_of(key: np.int64, slots: Ints, shift: np.uint64) -> np.uint64:
+    """The slot that holds a key, or the empty one where it belongs."""
+    slot = np.uint64(key) * GOLDEN_RATIO >> shift
+    while slots[slot, _KEY] != key and slots[slot, _CODE] != 0:
+        slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
+    return slot
+
+
+@kernel
+def add_by_code(codes: Ints, weights: Floats, values: Floats, sums: Floats) -> None:
+    """For each line of `values` that is known in a row, add the weight and the weighted value to [code, line, :]."""
+    lines, last = len(values), np.uint64(max(len(codes) - 1, 0))
+    for position in range(len(codes)):
+        row = np.uint64(position)
+        if len(sums) > _CACHED_GROUPS:
+            prefetch(sums, codes[min(row + np.uint64(_AHEAD), last)] * lines * 2)
+        code = np.uint32(codes[row])
+        for line in range(lines):
+            if values[line, row] == values[line, row]:
+                sums[code, line, 0] += weights[row]
+                sums[code, line, 1] += weights[row] * values[line, row]

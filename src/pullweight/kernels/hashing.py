@@ -4,29 +4,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pullweight.core.arrays import Ints
-from pullweight.kernels.compiled import Loop
+from pullweight.kernels.compiled import kernel
 
 GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 _FNV_START, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 
 
 def scrambled(keys: Ints) -> Ints:
-    """A one-to-one hash of 64-bit integers, whose high bits are evenly spread."""
-    return (keys.view(np.uint64) * GOLDEN_RATIO).view(np.int64)
+    """A one-to-one hash of integers, whose high bits are evenly spread."""
+    return (keys.astype(np.int64, copy=False).view(np.uint64) * GOLDEN_RATIO).view(np.int64)
 
 
-@Loop
+@kernel
 def find_low_hashes(keys: Ints, highest: int, rows: Ints) -> int:
     """Put in `rows` those whose `scrambled` key is at most `highest`, and return how many."""
     found = 0
     for row in range(len(keys)):
-        if np.int64(np.uint64(keys[row]) * GOLDEN_RATIO) <= highest:
+        if np.int64(np.uint64(np.int64(keys[row])) * GOLDEN_RATIO) <= highest:
             rows[found] = row
             found += 1
     return found
 
 
-@Loop
+@kernel
 def hash_texts(content: NDArray[np.uint8], lengths: NDArray[np.uint32], hashes: Ints) -> None:
     start = 0
     for row in range(len(lengths)):

@@ -1,24 +1,38 @@
 """The compiled loops that gather moments.
 
 A block of rows is laid out row by row and sorted by group. Each group's rows then pass through a tile that stays in the
-nearest cache, with a row's variables side by side in the lanes of a few vectors.
+nearest cache, with a row's variables side by side in a few vectors.
 """
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pullweight.core.arrays import Flags, Floats, Ints
-from pullweight.kernels.compiled import jit
+from pullweight.kernels.compiled import kernel
+from pullweight.kernels.row_blocks import Block, empty_block, lay_out
 from pullweight.kernels.shifting import shift
-from pullweight.kernels.simd import WIDTH, greater, lesser, load, prefetch, splat, store, where_known
+from pullweight.kernels.simd import (
+    WIDTH,
+    Columns,
+    aligned,
+    greater,
+    lesser,
+    load,
+    load_one,
+    prefetch,
+    splat,
+    store,
+    where_known,
+)
 
 # Enough independent sums to keep the processor's multipliers busy.
 SUMS_AT_ONCE = 5
-TILE_ROWS = 64
+_TILE_ROWS = 64
 # A tile holds u = value - centre (0 if missing), 1 where the value is known, and the terms g u^p.
-TILE_LINES = 3
-_U, _KNOWN, _TERM = range(TILE_LINES)
+_TILE_LINES = 3
+_U, _KNOWN, _TERM = range(_TILE_LINES)
 CENTRE, LOW, HIGH = range(3)
 # The square of how many standard deviations the mean may move from the centre before the centre follows.
 _DRIFT = 1.0
@@ -26,23 +40,69 @@ _DRIFT = 1.0
 _AHEAD = 32
 
 
-@jit
-def _sort_by_group(groups: Ints, group_count: int) -> tuple[Any, Ints]:
+class GroupSums(NamedTuple):
+    """The arrays of `Moments`, with the axes of `powers` and `products` as [group, p, k, i], and k and i padded.
+
+    Of the products for p = 1, which are symmetric, only those with k >= i are sure to be gathered.
+    """
+
+    rows: Floats
+    bounds: Floats
+    powers: Floats
+    products: Floats
+
+
+class Scratch(NamedTuple):
+    block_rows: int
+    block: Block
+    order: NDArray[np.uint32]
+    ends: Ints
+    tile: Floats
+    tile_sums: Floats
+    by: Floats
+
+
+def scratch_for(block_rows: int, groups: int, variables: int, degree: int) -> Scratch:
+    width = variables + -variables % WIDTH
+    return Scratch(
+        block_rows,
+        empty_block(block_rows, variables, variables),
+        np.zeros(block_rows + _AHEAD, np.uint32),
+        np.zeros(groups, np.int64),
+        aligned(_TILE_LINES * _TILE_ROWS + 1, width),
+        aligned(2 * degree + 3, width),
+        np.zeros(variables),
+    )
+
+
+@kernel
+def add_rows(columns: Columns, groups: Ints, weighted: bool, gaps: Flags, scratch: Scratch, sums: GroupSums) -> None:
+    """Add rows to the sums of their groups. `columns` are as for `lay_out`, and `gaps` says which hold NaN."""
+    for block in range(-(-len(groups) // scratch.block_rows)):
+        start = block * scratch.block_rows
+        count = min(scratch.block_rows, len(groups) - start)
+        lay_out(columns, start, count, scratch.block)
+        for row in range(0 if weighted else count):
+            scratch.block.games[row] = 1
+        _sort_by_group(groups[start : start + count], scratch.order, scratch.ends)
+        _add_block(gaps, scratch, sums)
+
+
+def _sort_by_group(groups: Ints, order: NDArray[np.uint32], ends: Ints) -> None:
     """A counting sort: the rows, group by group, and where each group ends."""
-    order, ends = np.zeros(len(groups) + _AHEAD, np.uint32), np.zeros(group_count, np.int64)
+    for group in range(len(ends)):
+        ends[group] = 0
     for row in range(len(groups)):
         ends[np.uint32(groups[row])] += 1
     start = 0
-    for group in range(group_count):
+    for group in range(len(ends)):
         ends[group], start = start, start + ends[group]
     for row in range(len(groups)):
         code = np.uint32(groups[row])
         order[np.uint64(ends[code])] = row
         ends[code] += 1
-    return order, ends
 
 
-@jit
 def _follow_mean(bounds: Floats, powers: Floats, products: Floats, by: Floats) -> None:
     """Move one group's centres `by` some amount, and its sums with them."""
     variables = len(by)
@@ -54,39 +114,22 @@ def _follow_mean(bounds: Floats, powers: Floats, products: Floats, by: Floats) -
     shift(powers[:, :variables, :variables].T, products[:, :variables, :variables].T, by)
 
 
-@jit
-def add_rows(
-    rows: Floats,
-    weights: Floats,
-    groups: Ints,
-    group_count: int,
-    gaps: Flags,
-    tile: Floats,
-    row_counts: Floats,
-    bounds: Floats,
-    powers: Floats,
-    products: Floats,
-) -> None:
-    """Add a block of `row_blocks` to the sums of their groups.
-
-    `powers` and `products` are those of `Moments` with their axes as [group, p, k, i], and k and i padded. Of the
-    products for p = 1, which are symmetric, only those with k >= i are sure to be gathered.
-    """
+def _add_block(gaps: Flags, scratch: Scratch, totals: GroupSums) -> None:
+    _, (rows, _, weights, _), order, ends, tile, sums, by = scratch
+    row_counts, bounds, powers, products = totals
     variables, width, degree, pairwise = len(gaps), bounds.shape[2], products.shape[1], powers.shape[2] > 1
-    sums, by = np.zeros((2 * degree + 3, width)), np.zeros(variables)
-    flat = tile.ravel()
 
     def cross(left: int, k: int, block: int, count: int, target: Floats, at: int) -> None:
         """Add to five lines of `target` the sums of the terms times variables k to k + 4 of a line of the tile."""
         a, b, c = load(target, at), load(target, at + width), load(target, at + 2 * width)
         d, e = load(target, at + 3 * width), load(target, at + 4 * width)
         for j in range(count):
-            term, other = load(flat, (_TERM * TILE_ROWS + j) * width + block), (left * TILE_ROWS + j) * width + k
-            a = a + term * splat(flat[np.uint64(other)])
-            b = b + term * splat(flat[np.uint64(other + 1)])
-            c = c + term * splat(flat[np.uint64(other + 2)])
-            d = d + term * splat(flat[np.uint64(other + 3)])
-            e = e + term * splat(flat[np.uint64(other + 4)])
+            term, other = load(tile, (_TERM * _TILE_ROWS + j) * width + block), (left * _TILE_ROWS + j) * width + k
+            a = a + term * load_one(tile, other)
+            b = b + term * load_one(tile, other + 1)
+            c = c + term * load_one(tile, other + 2)
+            d = d + term * load_one(tile, other + 3)
+            e = e + term * load_one(tile, other + 4)
         store(target, at, a)
         store(target, at + width, b)
         store(target, at + 2 * width, c)
@@ -97,12 +140,12 @@ def add_rows(
         """Powers p to p + 2 at once, for those that no product needs."""
         a = b = c = splat(0.0)
         for j in range(count):
-            at, u = (_TERM * TILE_ROWS + j) * width + block, load(flat, (_U * TILE_ROWS + j) * width + block)
-            lowest = load(flat, at) * u
+            at, u = (_TERM * _TILE_ROWS + j) * width + block, load(tile, (_U * _TILE_ROWS + j) * width + block)
+            lowest = load(tile, at) * u
             second = lowest * u
             third = second * u
             a, b, c = a + lowest, b + second, c + third
-            store(flat, at, third)
+            store(tile, at, third)
         store(sums, p * width + block, a)
         store(sums, (p + 1) * width + block, b)
         store(sums, (p + 2) * width + block, c)
@@ -110,30 +153,29 @@ def add_rows(
     def exponent(value: float) -> int:
         return np.float64(value).view(np.int64) >> 52  # type: ignore[return-value]
 
-    order, ends = _sort_by_group(groups, group_count)
     first = 0
-    for group in range(group_count):
+    for group in range(len(ends)):
         row_counts[group] += ends[group] - first
         just_moved = False
         while first < ends[group]:
-            count = min(TILE_ROWS, ends[group] - first)
+            count = min(_TILE_ROWS, ends[group] - first)
             for block in range(0, width, WIDTH):
                 at = group * 3 * width + block
                 centre, low, high = load(bounds, at), load(bounds, at + LOW * width), load(bounds, at + HIGH * width)
                 weight = total = squares = splat(0.0)
                 for j in range(count):
                     row = order[np.uint64(first + j)]
-                    prefetch(rows, order[np.uint64(first + j + _AHEAD)] * variables + block)
-                    value = load(rows, row * variables + block)
+                    prefetch(rows, int(order[np.uint64(first + j + _AHEAD)]) * variables + block)
+                    value = load(rows, int(row) * variables + block)
                     u, g = where_known(value, value - centre), splat(weights[row])
                     if pairwise:
                         g = where_known(value, g)
-                        store(flat, (_KNOWN * TILE_ROWS + j) * width + block, where_known(value, splat(1.0)))
+                        store(tile, (_KNOWN * _TILE_ROWS + j) * width + block, where_known(value, splat(1.0)))
                     term = g * u
                     low, high = lesser(value, low), greater(value, high)
                     weight, total, squares = weight + g, total + term, squares + term * u
-                    store(flat, (_U * TILE_ROWS + j) * width + block, u)
-                    store(flat, (_TERM * TILE_ROWS + j) * width + block, g if pairwise else term)
+                    store(tile, (_U * _TILE_ROWS + j) * width + block, u)
+                    store(tile, (_TERM * _TILE_ROWS + j) * width + block, g if pairwise else term)
                 store(bounds, at + LOW * width, low)
                 store(bounds, at + HIGH * width, high)
                 store(sums, block, weight)
@@ -167,9 +209,9 @@ def add_rows(
                     elif p > 0 if pairwise else p > 1 and degree > 1:
                         total = splat(0.0)
                         for j in range(count):
-                            at = (_TERM * TILE_ROWS + j) * width + block
-                            term = load(flat, at) * load(flat, (_U * TILE_ROWS + j) * width + block)
-                            store(flat, at, term)
+                            at = (_TERM * _TILE_ROWS + j) * width + block
+                            term = load(tile, at) * load(tile, (_U * _TILE_ROWS + j) * width + block)
+                            store(tile, at, term)
                             total = total + term
                         store(sums, p * width + block, total)
                     at = (group * (2 * degree + 1) + p) * powers.shape[2] * width + block

@@ -1,12 +1,9 @@
 """Moving the centre of moments, which is what lets them merge. `moments` describes the arrays."""
 
-import numpy as np
-
 from pullweight.core.arrays import Floats, Ints
-from pullweight.kernels.compiled import jit
+from pullweight.kernels.compiled import kernel
 
 
-@jit
 def shift(powers: Floats, products: Floats, by: Floats) -> None:
     """Rewrite one group's sums of u as sums of u + by."""
     variables, degree, pairwise = products.shape[0], products.shape[2], powers.shape[1] > 1
@@ -26,14 +23,19 @@ def shift(powers: Floats, products: Floats, by: Floats) -> None:
                     powers[i, k, p] += by[i] * powers[i, k, p - 1]
 
 
-@jit
-def add_moments(sources: Ints, targets: Ints, some: tuple[Floats, ...], pooled: tuple[Floats, ...]) -> None:
-    """Add each source group of `some` to its target in `pooled`, after shifting both to their joint mean."""
+@kernel
+def add_moments(
+    sources: Ints, targets: Ints, some: tuple[Floats, ...], pooled: tuple[Floats, ...], scratch: tuple[Floats, ...]
+) -> None:
+    """Add each source group of `some` to its target in `pooled`, after shifting both to their joint mean.
+
+    `scratch` has room for two shifts, and for one group's powers and products.
+    """
     rows, centre, low, high, powers, products = some
     all_rows, all_centre, all_low, all_high, all_powers, all_products = pooled
     variables, degree = products.shape[1], products.shape[3]
     pairwise, all_pairwise = powers.shape[2] > 1, all_powers.shape[2] > 1
-    by, all_by = np.zeros(variables), np.zeros(variables)
+    by, all_by, shifted_powers, shifted_products = scratch
     for pair in range(len(sources)):
         source, target = sources[pair], targets[pair]
         for i in range(variables):
@@ -47,7 +49,8 @@ def add_moments(sources: Ints, targets: Ints, some: tuple[Floats, ...], pooled: 
             all_centre[target, i] = joint
             all_low[target, i] = min(all_low[target, i], low[source, i])
             all_high[target, i] = max(all_high[target, i], high[source, i])
-        shifted_powers, shifted_products = powers[source].copy(), products[source].copy()
+        _copy(powers[source], shifted_powers)
+        _copy(products[source], shifted_products)
         if all_rows[target] > 0:
             shift(shifted_powers, shifted_products, by)
             shift(all_powers[target], all_products[target], all_by)
@@ -59,3 +62,8 @@ def add_moments(sources: Ints, targets: Ints, some: tuple[Floats, ...], pooled: 
             for k in range(variables):
                 for p in range(degree):
                     all_products[target, i, k, p] += shifted_products[i, k, p]
+
+
+def _copy(source: Floats, target: Floats) -> None:
+    for index in range(source.size):
+        target.flat[index] = source.flat[index]

@@ -9,24 +9,20 @@ Each stat i predicts the win rate y through a polynomial P_i:
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from pullweight.core.arrays import Floats, Ints, ratio
+from pullweight.core.arrays import Floats, ratio
 from pullweight.core.errors import UsageError
 from pullweight.core.limits import MAX_DEGREE
-from pullweight.kernels.compiled import Loop
-from pullweight.kernels.simd import WIDTH, greater, lesser, load, padded, prefetch, splat, store, total_of, where_known
+from pullweight.kernels.predictions import MEAN, POLYNOMIAL, WEIGHT, predict
+from pullweight.kernels.row_blocks import ROWS_AT_ONCE, empty_block
+from pullweight.kernels.simd import padded
 from pullweight.methods.base import Baseline, Options, Reason, Scores
-from pullweight.methods.sums import CACHED_VALUES, ROWS_AHEAD, MomentMethod, Sums
+from pullweight.methods.sums import MomentMethod, Sums
 from pullweight.profile import Profile
 from pullweight.stats.polynomials import fit_polynomials
 from pullweight.table.keys import per_game
 
 DEFAULT_DEGREE = 3
-# The lines of the baseline's `stats`, which is [cohort, line, stat].
-# From POLYNOMIAL on are the coefficients of (x - CENTRE), lowest first.
-CENTRE, MEAN, LOW, HIGH, WEIGHT, POLYNOMIAL = range(6)
-_NO_WEIGHT = 1e-14
 
 
 def stat_weights(with_outcome: Floats, among_stats: Floats) -> Floats:
@@ -69,22 +65,14 @@ class KitScore(MomentMethod):
         _simd_padded(baseline)
 
     def score(self, baseline: Baseline, frame: pl.DataFrame, *, explain: bool = False) -> Scores:
-        cohort, reason, blocks = self.locate(baseline, frame)
+        cohort, reason, columns = self.locate(baseline, frame)
         stats, count = _simd_padded(baseline), len(self.stats)
         expected = np.empty(frame.height)
         predicted = np.full((frame.height if explain else 0, stats.shape[2]), np.nan)
-        predict = _predict.over(count * frame.height)
-        for part, rows in blocks:
-            predict(
-                rows,
-                count,
-                cohort[part],
-                stats,
-                not self.options.literal,
-                reason[part],
-                expected[part],
-                predicted[part],
-            )
+        block = empty_block(ROWS_AT_ONCE, count, stats.shape[2])
+        predict.over(count * frame.height)(
+            columns, cohort, reason, stats, not self.options.literal, block, expected, predicted
+        )
         outcome = per_game(frame, ["outcome"])[0]
         score = 1000 * (outcome - expected)
         unexplained = np.flatnonzero(np.isnan(score) & (reason == 0))
@@ -109,38 +97,3 @@ def _simd_padded(baseline: Baseline) -> Floats:
         baseline.prepared = padded(baseline.arrays["stats"], np.nan)
     stats: Floats = baseline.prepared
     return stats
-
-
-@Loop
-def _predict(
-    rows: Floats,
-    count: int,
-    cohorts: Ints,
-    stats: Floats,
-    limited: bool,
-    reasons: NDArray[np.uint8],
-    expected: Floats,
-    predicted: Floats,
-) -> None:
-    lines, width, zero, one = stats.shape[1], stats.shape[2], splat(0.0), splat(1.0)
-    for row in range(len(cohorts)):
-        for at in range(0, lines * width if stats.size > CACHED_VALUES else 0, WIDTH):
-            prefetch(stats, cohorts[min(row + ROWS_AHEAD, len(cohorts) - 1)] * lines * width + at)
-        total = weights = zero
-        for block in range(0, 0 if reasons[row] else width, WIDTH):
-            at = int(cohorts[row]) * lines * width + block
-            value = load(rows, row * count + block)
-            if limited:
-                value = lesser(load(stats, at + HIGH * width), greater(load(stats, at + LOW * width), value))
-            u = value - load(stats, at + CENTRE * width)
-            prediction = zero
-            for line in range(lines - 1, POLYNOMIAL - 1, -1):
-                prediction = prediction * u + load(stats, at + line * width)
-            if limited:
-                prediction = lesser(one, greater(zero, prediction))
-            weight = load(stats, at + WEIGHT * width)
-            total, weights = total + where_known(u, weight * prediction), weights + where_known(u, weight)
-            if len(predicted):
-                store(predicted, row * width + block, prediction)
-        weight_sum = total_of(weights)
-        expected[row] = total_of(total) / weight_sum if weight_sum > _NO_WEIGHT else np.nan

@@ -1,6 +1,6 @@
 """The summary that WSS, KitScore and WN8 share: the moments of every cohort, small ones too."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
 
@@ -8,20 +8,18 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pullweight.core.arrays import Flags, Floats, Ints
+from pullweight.core.arrays import Flags, Ints
 from pullweight.core.errors import InputError
 from pullweight.core.limits import MAX_SUMS_BYTES
-from pullweight.kernels.row_blocks import row_blocks
+from pullweight.kernels.simd import Columns
 from pullweight.methods.base import Baseline, Method
 from pullweight.methods.cohorts import Cohorts, Family, Key, KeyCoder
 from pullweight.profile import Profile
+from pullweight.stats.accumulator import Accumulator
 from pullweight.stats.moments import Moments, pool
 from pullweight.table import cohort_columns, stat_columns
 from pullweight.table.keys import numbers
 
-# A baseline with more values than this outgrows a core's cache, so scoring loops fetch cohorts some rows ahead.
-CACHED_VALUES = 200_000
-ROWS_AHEAD = 8
 # With many cohorts, batches wait until each cohort has some rows to make a visit to its sums worth while.
 _ROWS_A_COHORT = 24
 _MOST_WAITING_VALUES = 12_000_000
@@ -41,8 +39,6 @@ class PartialSums:
     """Gathers `Sums` from canonical rows."""
 
     def __init__(self, profile: Profile, degree: int, weighted: bool) -> None:
-        from pullweight.stats.accumulator import Accumulator
-
         self._cohort, self._variables = cohort_columns(profile), [*stat_columns(profile), "outcome"]
         self._weighted = weighted
         self._coder = KeyCoder()
@@ -61,8 +57,8 @@ class PartialSums:
         columns = [frame.get_column(name) for name in self._variables]
         gaps = np.array([column.has_nulls() for column in columns])
         self._check_size(bool(gaps.any()))
-        games, totals = frame.get_column("games").to_numpy(), [numbers(column) for column in columns]
-        self._accumulator.add(codes, len(self._coder.keys), games, totals, gaps, self._weighted)
+        totals = [numbers(column) for column in (*columns, frame.get_column("games"))]
+        self._accumulator.add(codes, len(self._coder.keys), totals, gaps, self._weighted)
 
     def result(self) -> Sums:
         if self._waiting:
@@ -112,14 +108,11 @@ class MomentMethod(Method):
         """Which cohorts have enough rows, and both wins and losses among them."""
         return (moments.rows >= self.profile.min_rows) & moments.varies()[:, -1]
 
-    def locate(
-        self, baseline: Baseline, frame: pl.DataFrame
-    ) -> tuple[Ints, NDArray[np.uint8], Iterator[tuple[slice, Floats]]]:
-        """Each row's cohort and reason for having no score so far, and the stats as `row_blocks`."""
+    def locate(self, baseline: Baseline, frame: pl.DataFrame) -> tuple[Ints, NDArray[np.uint8], Columns]:
+        """Each row's cohort and reason for having no score so far, and the stats and then the games."""
         columns = [frame.get_column(name) for name in stat_columns(self.profile)]
         cohort = baseline.cohorts.locate(frame, cohort_columns(self.profile))
-        blocks = row_blocks([numbers(column) for column in columns], frame.get_column("games").to_numpy())
-        return cohort, self.reasons(cohort, columns), blocks
+        return cohort, self.reasons(cohort, columns), [numbers(each) for each in (*columns, frame.get_column("games"))]
 
     @staticmethod
     def chosen(keys: Sequence[Key], moments: Moments, flags: Flags) -> tuple[Cohorts, Moments]:

@@ -6,25 +6,20 @@ Each stat's z-score within the cohort is weighted by its correlation r with winn
     literal:  100 * sum(r z) / sum(r)
 """
 
-import math
-
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from pullweight.core.arrays import Floats, Ints, ratio
+from pullweight.core.arrays import ratio
 from pullweight.core.names import listed
-from pullweight.kernels.compiled import Loop
-from pullweight.kernels.simd import WIDTH, load, padded, prefetch, splat, store, total_of, where_known
+from pullweight.kernels.row_blocks import ROWS_AT_ONCE, empty_block
+from pullweight.kernels.simd import padded
+from pullweight.kernels.standard_scores import CENTRE, OFFSET, R, Tables, standard_scores
 from pullweight.methods.base import Baseline, Reason, Scores
-from pullweight.methods.sums import CACHED_VALUES, ROWS_AHEAD, MomentMethod, Sums
+from pullweight.methods.sums import MomentMethod, Sums
 from pullweight.stats.correlations import correlations, repaired
+from pullweight.table import stat_columns
 
 BORROWING_ROWS = 10
-# The lines of the baseline's `stats`, which is [cohort, line, stat].
-# The mean is CENTRE + OFFSET, and SCALE is 1 / sigma, or 0 for a constant.
-CENTRE, OFFSET, SCALE, R = range(4)
-_NO_DIVISOR = 1e-9
 
 
 class WSS(MomentMethod):
@@ -63,19 +58,20 @@ class WSS(MomentMethod):
     def check(self, baseline: Baseline) -> None:
         cohorts, stats = len(baseline.cohorts), len(self.stats)
         baseline.expect(stats=(cohorts, 4, stats), correlations=(cohorts, stats, stats), deviation=(cohorts,))
-        _simd_padded(baseline)
+        _tables(baseline, self.options.literal)
 
     def score(self, baseline: Baseline, frame: pl.DataFrame, *, explain: bool = False) -> Scores:
-        cohort, reason, blocks = self.locate(baseline, frame)
-        stats, among, count = *_simd_padded(baseline), len(self.stats)
-        score = np.empty(frame.height)
-        z, weight = np.full((2, frame.height if explain else 0, stats.shape[2]), np.nan)
-        score_rows = _score_rows.over(count * frame.height)
-        for part, rows in blocks:
-            score_rows(
-                rows, cohort[part], stats, among, baseline.arrays["deviation"], self.options.literal,
-                reason[part], score[part], z[part], weight[part],
-            )  # fmt: skip
+        cohort, reason, columns = self.locate(baseline, frame)
+        (tables, complete), count = _tables(baseline, self.options.literal), len(self.stats)
+        stats, width = tables.stats, tables.stats.shape[2]
+        complete &= not explain and not any(frame.get_column(name).has_nulls() for name in stat_columns(self.profile))
+        score, scratch = np.empty(frame.height), (empty_block(ROWS_AT_ONCE, count, width), np.zeros(width))
+        z, weight = np.full((2, frame.height if explain else 0, width), np.nan)
+        literal = self.options.literal
+        no_divisor = int(Reason.DIVISOR_NOT_POSITIVE if literal else Reason.NO_WEIGHT)
+        standard_scores.over(count * frame.height)(
+            columns, cohort, reason, tables, literal, no_divisor, complete, scratch, score, z, weight
+        )
         scores = Scores(cohort, score, reason)
         if explain:
             by_stat = {"typical": stats[cohort, CENTRE] + stats[cohort, OFFSET], "standing": z, "weight": weight}
@@ -83,70 +79,11 @@ class WSS(MomentMethod):
         return scores
 
 
-def _simd_padded(baseline: Baseline) -> tuple[Floats, Floats]:
-    """`stats` and `correlations`, padded with stats that are always missing and weigh nothing."""
+def _tables(baseline: Baseline, literal: bool) -> tuple[Tables, bool]:
+    """The baseline as the kernel takes it, and whether every cohort has every stat."""
     if baseline.prepared is None:
-        stats = padded(baseline.arrays["stats"])
-        stats[:, CENTRE, baseline.arrays["stats"].shape[2] :] = np.nan
-        baseline.prepared = stats, padded(baseline.arrays["correlations"])
-    prepared: tuple[Floats, Floats] = baseline.prepared
+        stats = baseline.arrays["stats"]
+        divisors = stats[:, R].sum(axis=1) if literal else baseline.arrays["deviation"]
+        baseline.prepared = Tables(padded(stats), baseline.arrays["correlations"], divisors), not np.isnan(stats).any()
+    prepared: tuple[Tables, bool] = baseline.prepared
     return prepared
-
-
-_NO_WEIGHT, _NOT_POSITIVE = int(Reason.NO_WEIGHT), int(Reason.DIVISOR_NOT_POSITIVE)
-
-
-@Loop
-def _score_rows(
-    rows: Floats,
-    cohorts: Ints,
-    stats: Floats,
-    among: Floats,
-    deviations: Floats,
-    literal: bool,
-    reasons: NDArray[np.uint8],
-    scores: Floats,
-    standings: Floats,
-    weights: Floats,
-) -> None:
-    count, width, zero = among.shape[1], among.shape[2], splat(0.0)
-    row_r = np.zeros(width)
-    for row in range(len(cohorts)):
-        for at in range(0, 4 * width if stats.size > CACHED_VALUES else 0, WIDTH):
-            prefetch(stats, cohorts[min(row + ROWS_AHEAD, len(cohorts) - 1)] * 4 * width + at)
-        scores[row] = np.nan
-        if reasons[row]:
-            continue
-        cohort = int(cohorts[row])
-        total = r_sum = r_lost = zero
-        for block in range(0, width, WIDTH):
-            at = cohort * 4 * width + block
-            u = load(rows, row * count + block) - load(stats, at + CENTRE * width)
-            z, full_r = (
-                (u - load(stats, at + OFFSET * width)) * load(stats, at + SCALE * width),
-                load(stats, at + R * width),
-            )
-            r = where_known(z, full_r)
-            total, r_sum, r_lost = total + where_known(z, r * z), r_sum + r, r_lost + (full_r - r) * full_r
-            store(row_r, block, r)
-            if len(standings):
-                store(standings, row * width + block, z)
-
-        if literal:
-            divisor = total_of(r_sum)
-        elif total_of(r_lost) == 0:
-            divisor = deviations[np.uint32(cohort)]
-        else:
-            variance = zero
-            for block in range(0, width, WIDTH):
-                across = zero
-                for k in range(count):
-                    across = across + splat(row_r[k]) * load(among, (cohort * count + k) * width + block)
-                variance = variance + across * load(row_r, block)
-            divisor = math.sqrt(max(total_of(variance), 0.0))
-        if not divisor > _NO_DIVISOR:
-            reasons[row] = _NOT_POSITIVE if literal else _NO_WEIGHT
-            continue
-        scores[row] = 100 * total_of(total) / divisor
-        for block in range(0, width if len(weights) else 0, WIDTH):
-            store(weights, row * width + block, load(row_r, block) * splat(1 / divisor))

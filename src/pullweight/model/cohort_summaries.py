@@ -8,8 +8,9 @@ import polars as pl
 from msgspec.structs import replace
 
 from pullweight.core.arrays import Floats, Ints, ratio
+from pullweight.kernels import predictions as kitscore
+from pullweight.kernels import standard_scores as wss
 from pullweight.kernels.families import FAMILIES, NORMAL
-from pullweight.methods import kitscore, wss
 from pullweight.methods.sheep.periods import Periods
 from pullweight.methods.sheep.samples import split_cohorts
 from pullweight.methods.sheep.scales import GRADINGS, Scales

@@ -50,8 +50,7 @@ def fit(
     if isinstance(table, Table) and profile is not None and load_profile(profile) != table.profile:
         raise UsageError("This table was read with another profile. Pass `profile` to `read`.")
     table = as_table(table, profile)
-    if table.fair_sample and (where := table.fair_sample()):
-        table = table.filter(where)
+    table = table.for_fitting()
     chosen = method_for(method, table.profile, Options(bool(literal), degree))
     with nullcontext() if cluster is None else connected(cluster) as workers:
         gathered = _gather_on_cluster(chosen, table, workers) if workers else _gather_in_threads(chosen, table)

@@ -4,23 +4,13 @@ import numpy as np
 import polars as pl
 
 from pullweight.core.arrays import Ints
-from pullweight.stats.sampling import Sampler, text_numbers
-from pullweight.table.keys import taken
+from pullweight.stats.sampling import Sampler
+from pullweight.table.keys import id_numbers, taken
 
 # Up to this many rows, every group is in the sample.
 WHOLE_ROWS = 500_000
 FEWEST_GROUPS = 200
 _GLANCE_ROWS = 50_000
-
-
-def lasting_numbers(ids: pl.Series) -> Ints:
-    """An integer for each id: the same whether it was read as text or as a number, and in every release."""
-    integers = ids.cast(pl.Int64, strict=False)
-    if not integers.has_nulls():
-        return integers.to_numpy()
-    texts = ids.cast(pl.String).fill_null("")
-    numbers = text_numbers(texts.str.join().cast(pl.Binary).item(), texts.str.len_bytes().to_numpy())
-    return integers.fill_null(pl.Series(numbers)).to_numpy() if integers.count() else numbers
 
 
 class GroupSample:
@@ -63,7 +53,7 @@ class GroupSample:
 
     def _sift(self) -> None:
         for frame in self._waiting:
-            ids = lasting_numbers(frame.get_column(self._by))
+            ids = id_numbers(frame.get_column(self._by)).to_numpy()
             # Any rows give a safe threshold, and a first one spares copying most of the batch.
             for some in () if self._rows_when_trimmed else (ids[:_GLANCE_ROWS], ids):
                 self._sampler.narrow(some[self._sampler.candidates(some)])

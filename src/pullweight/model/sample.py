@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from pullweight.core.arrays import Ints
-from pullweight.kernels.grouping import lowest_hashes
+from pullweight.kernels.hashing import scrambled
 from pullweight.table.keys import id_numbers, taken
 
 # Up to this many rows, every player is in the sample. Past it, only those whose ids hash lowest, so that the sample
@@ -14,6 +14,11 @@ FEWEST_PLAYERS = 200
 _GLANCE_ROWS = 50_000
 
 HASH = "sample:hash"
+
+
+def lowest_hashes(keys: Ints, highest: int) -> tuple[Ints, Ints]:
+    rows = np.flatnonzero(scrambled(keys) <= highest)
+    return rows, scrambled(keys[rows])
 
 
 class PlayerSample:

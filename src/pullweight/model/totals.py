@@ -8,16 +8,16 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from pullweight.core.arrays import Floats, Ints, ratio
+from pullweight.core.arrays import Floats, Ints
 from pullweight.core.errors import ModelError
 from pullweight.core.names import counted
 from pullweight.core.progress import log
-from pullweight.kernels.grouping import Grouper
 from pullweight.model.scorer import Scorer, column, unscored, whole_games
+from pullweight.stats.groups import GroupCoder, GroupMeans, group_codes, group_sums
 from pullweight.table import Table
 from pullweight.table.keys import key_hashes, taken
 
-_FEW_ROWS = 50_000
+UNSCORED = "unscored_games"
 
 
 @dataclass
@@ -27,38 +27,40 @@ class _Batch:
     games: Floats
     names: list[str]
     figures: Floats
+    """[figure, row], with NaN in a row that has no score."""
     lacking: Counter[str]
 
 
 def mean_scores(scorer: Scorer, table: Table, by: Sequence[str], usual: Sequence[str], parts: bool) -> pl.DataFrame:
     """A row for each value of `by`: the `usual` columns at their most played value, `games`, `score`, and the rest."""
-    totals, keys = None, []
+    coder, means, keys = GroupCoder(), None, []
     lacking: Counter[str] = Counter()
     for batch in table.map(partial(_scored, scorer, [*by, *usual], parts), "Scoring"):
-        totals = totals or Grouper(len(batch.names))
-        keys.append(taken(batch.keys, totals.codes(batch.hashes, batch.games, batch.figures)[1]))
+        codes, new_rows = coder.codes(batch.hashes)
+        means = means or GroupMeans(len(batch.names))
+        means.add(codes, batch.figures, batch.games, coder.size)
+        keys.append(taken(batch.keys, new_rows))
         lacking += batch.lacking
 
     why = "; ".join(f"{count:,} because {reason}" for reason, count in lacking.most_common())
-    if not (totals and totals.size):
+    if not (means and coder.size):
         raise ModelError(f"No row gets a score from this model: {why}.")
     if lacking:
         log.info("No score for %s: %s.", counted(lacking.total(), "row"), why)
-    figures = [pl.Series(name, sums) for name, sums in zip(["games", *batch.names], totals.sums(), strict=True)]
-    sums = pl.concat(keys, how="vertical_relaxed", rechunk=True).hstack(figures)
-    # An id that one file has as a number and another as text has been summed twice so far.
+    groups = pl.concat(keys, how="vertical_relaxed", rechunk=True)
+    # An id that one file has as a number and another as text has been two groups so far.
     if usual or any(each.schema != keys[0].schema for each in keys):
-        sums = _with_usual(sums, by, usual)
-    return _means(sums)
+        groups, means = _by_usual(groups, means, by, usual)
+    figures = map(column, batch.names, means.means())
+    return groups.hstack([whole_games(pl.Series("games", means.weights()[0])), *figures])
 
 
 def _scored(scorer: Scorer, keys: Sequence[str], parts: bool, frame: pl.DataFrame) -> _Batch:
     scores = scorer.scores(frame, explain=parts)
     figures = {"score": scores.score, **scores.extras}
     for part in scorer.parts(scores):
-        figures[part.name] = part.fill_null(0).to_numpy()
-        if part.name.endswith("_standing"):
-            figures[f"games:{part.name}"] = part.is_not_null().to_numpy().astype(np.float64)
+        # A stat that a row lacks adds no points to it.
+        figures[part.name] = (part.fill_null(0) if part.name.endswith("_part") else part).to_numpy()
     table = np.array(list(figures.values())) if len(figures) > 1 else scores.score[None]
     frame, lacking = pl.DataFrame([frame.get_column(key) for key in (*keys, "games")]), unscored(scores.reason)
     if lacking:
@@ -67,34 +69,27 @@ def _scored(scorer: Scorer, keys: Sequence[str], parts: bool, frame: pl.DataFram
     return _Batch(pl.DataFrame(key_columns), key_hashes(key_columns), games.to_numpy(), list(figures), table, lacking)
 
 
-def _with_usual(sums: pl.DataFrame, by: Sequence[str], usual: Sequence[str]) -> pl.DataFrame:
-    """Sum the rows that differ only in the usual columns."""
-    several = pl.Series(key_hashes([sums.get_column(key) for key in by])).is_duplicated()
-    if not several.any():
-        return sums
-    single, sums = sums.filter(~several), sums.filter(several)
-    # Ties go to the first in the alphabet, so that row order does not matter.
-    played = {f"played:{key}": pl.col("games").sum().over(*by, key) * pl.col(key).is_not_null() for key in usual}
-    most_played = [
-        pl.when(pl.col(games) == pl.col(games).max().over(by)).then(key).alias(key)
-        for key, games in zip(usual, played, strict=True)
-    ]
-    groups = sums.lazy().with_columns(**played).with_columns(most_played).group_by(by)
-    query = groups.agg(*(pl.col(key).min() for key in usual), pl.exclude(*by, *usual, *played).sum())
-    return pl.concat([single, query.collect(engine="in-memory" if sums.height < _FEW_ROWS else "streaming")])
+def _by_usual(
+    groups: pl.DataFrame, means: GroupMeans, by: Sequence[str], usual: Sequence[str]
+) -> tuple[pl.DataFrame, GroupMeans]:
+    """Join the groups that differ only in the usual columns, each of which takes its most played value."""
+    codes, first_rows = GroupCoder().codes(key_hashes([groups.get_column(key) for key in by]))
+    if len(first_rows) == groups.height:
+        return groups, means
+    most_played = [_most_played(codes, groups.get_column(key), means.weights()[0]) for key in usual]
+    return groups.select(by)[first_rows].hstack(most_played), means.joined(codes, len(first_rows))
 
 
-def _means(sums: pl.DataFrame) -> pl.DataFrame:
-    """Divide the columns after `games` by it. A standing is divided by the games in which it was known."""
-    first = sums.get_column_index("games")
-    columns = sums.get_columns()
-    games = columns[first]
-    means = [
-        column(
-            total.name,
-            ratio(total.to_numpy(), sums.get_column(f"games:{total.name}", default=games).to_numpy(), np.nan),
-        )
-        for total in columns[first + 1 :]
-        if not total.name.startswith("games:")
-    ]
-    return pl.DataFrame([*columns[:first], whole_games(games), *means])
+def _most_played(codes: Ints, values: pl.Series, games: Floats) -> pl.Series:
+    """Each group's most played value. Ties go to the first in the alphabet, so that row order does not matter."""
+    pairs, first_rows = group_codes(codes, key_hashes([values]), in_key_order=False)
+    values, codes = values.gather(first_rows), codes[first_rows]
+    played = np.where(values.is_null().to_numpy(), -1, group_sums(pairs, games))
+    most = np.full(codes.max() + 1, -1.0)
+    np.maximum.at(most, codes, played)
+    leaders = np.flatnonzero(played == most[codes])
+    tied = leaders[np.bincount(codes[leaders])[codes[leaders]] > 1]
+    chosen = np.empty(len(most), np.intp)
+    for rows in (leaders, tied[values.gather(tied).arg_sort(descending=True).to_numpy()]):
+        chosen[codes[rows]] = rows
+    return values.gather(chosen)

@@ -1,37 +1,32 @@
 """Gathering `Moments` from batches of rows."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-from pullweight.core.arrays import Flags, Floats, Ints, read_only
+from pullweight.core.arrays import Flags, Ints
 from pullweight.kernels import moments as kernel
-from pullweight.kernels.row_blocks import row_blocks
-from pullweight.kernels.simd import WIDTH, aligned
+from pullweight.kernels.simd import WIDTH, Columns, aligned
 from pullweight.stats.moments import Moments
 
 # Rows are sorted by group a block at a time. Small blocks stay in cache; large ones visit each group less often.
+_BLOCK_VALUES = 100_000
 _BLOCK_ROWS_A_GROUP = 52
 
 
 class Accumulator:
-    """Use one for each thread, and `pool` their results. Its arrays are those of `moment_kernel.add_rows`."""
+    """Use one for each thread, and `pool` their results."""
 
     def __init__(self, variables: int, degree: int) -> None:
         self.variables, self.degree, self.pairwise = variables, degree, False
         self._width = -(-variables // WIDTH) * WIDTH
         self._groups = 0
         self._sums = self._empty_sums(0)
-        self._tile = aligned(kernel.TILE_LINES * kernel.TILE_ROWS + 1, self._width)
 
-    def _empty_sums(self, groups: int) -> tuple[Floats, ...]:
+    def _empty_sums(self, groups: int) -> kernel.GroupSums:
         partners = self.variables + kernel.SUMS_AT_ONCE - 1
         bounds = aligned(groups, 3, self._width)
         bounds[:, kernel.LOW], bounds[:, kernel.HIGH] = np.inf, -np.inf
         powers = aligned(groups, 2 * self.degree + 1, partners if self.pairwise else 1, self._width)
-        return np.zeros(groups), bounds, powers, aligned(groups, self.degree, partners, self._width)
+        return kernel.GroupSums(np.zeros(groups), bounds, powers, aligned(groups, self.degree, partners, self._width))
 
     def _make_room(self, groups: int, pairwise: bool) -> None:
         room, self._groups = len(self._sums[0]), groups
@@ -41,20 +36,12 @@ class Accumulator:
             for old, new in zip(smaller, self._sums, strict=True):
                 new[:room] = old
 
-    def add(
-        self,
-        groups: Ints,
-        group_count: int,
-        games: Floats,
-        totals: Sequence[NDArray[Any]],
-        gaps: Flags,
-        weighted: bool = True,
-    ) -> None:
-        """Add rows. Each variable is a column of 64-bit `totals` divided by `games`; `gaps` says which hold NaN."""
+    def add(self, groups: Ints, group_count: int, columns: Columns, gaps: Flags, weighted: bool = True) -> None:
+        """Add rows. Each variable is a column of totals over the last column, the games. `gaps` says which hold NaN."""
         self._make_room(group_count, bool(gaps.any()))
-        weights = read_only(games if weighted else np.ones(len(games)))
-        for part, rows in row_blocks(totals, games, _BLOCK_ROWS_A_GROUP * group_count):
-            kernel.add_rows(rows, weights[part], groups[part], group_count, gaps, self._tile, *self._sums)
+        block_rows = min(max(_BLOCK_VALUES // self.variables, _BLOCK_ROWS_A_GROUP * group_count), len(groups) + 1)
+        scratch = kernel.scratch_for(block_rows, group_count, self.variables, self.degree)
+        kernel.add_rows(columns, groups, weighted, gaps, scratch, self._sums)
 
     def result(self) -> Moments:
         rows, bounds, powers, products = (array[: self._groups] for array in self._sums)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pullweight.core.arrays import Floats, Ints
+from pullweight.kernels.distributions import fit_families
 from pullweight.kernels.families import FAMILIES
 from pullweight.stats.distributions import cdf
 
@@ -27,8 +28,6 @@ def fit_samples(samples: Sequence[Floats]) -> Fits:
     Each sample must be finite and hold at least two distinct values. Its fit depends on those values alone, not on
     their order or units or on the other samples, so batches can go to any thread or worker.
     """
-    from pullweight.kernels.distributions import fit_families
-
     sizes = np.array([len(sample) for sample in samples])
     bounds = np.concatenate([[0], sizes.cumsum()])
     values = np.concatenate([np.sort(sample) for sample in samples], dtype=np.float64)

@@ -1,14 +1,15 @@
 """Rows in groups: a code for each group, and sums and weighted means by code."""
 
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pullweight.core.arrays import Floats, Ints, ratio
-from pullweight.kernels.grouping import Grouper as GroupCoder
+from pullweight.kernels.grouping import add_by_code, fill_slots, number_keys, number_runs
 
-__all__ = ["GroupCoder", "GroupCodes", "group_codes", "group_means", "group_sums"]
+_FIRST_SLOTS = 1 << 13
 
 
 class GroupCodes(NamedTuple):
@@ -16,6 +17,75 @@ class GroupCodes(NamedTuple):
     """Each row's group, counting from 0."""
     first_rows: Ints
     """The row where each group first appears."""
+
+
+class GroupCoder:
+    """Gives each distinct integer key in a stream of batches a code, from 0 in order of first appearance."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        # Keys that come in ascending order need no hash table, so there is none until one does not.
+        self._ascending: list[Ints] = []
+        self._slots: Ints | None = None
+
+    def codes(self, keys: Ints) -> GroupCodes:
+        """The code of each key, and the rows where new ones first appear."""
+        keys = np.ascontiguousarray(keys, np.int32 if keys.dtype == np.int32 else np.int64)
+        codes, new_rows, known = np.empty(len(keys), np.int32), np.empty(len(keys), np.int32), self.size
+        if self._slots is None:
+            last = int(self._ascending[-1][-1]) if known else 0
+            if (new := number_runs.over(len(keys))(keys, last, known, codes, new_rows)) >= 0:
+                self._ascending += [keys[new_rows[:new]]] if new else []
+                self.size += new
+                return GroupCodes(codes, new_rows[:new])
+            earlier, self._ascending = np.concatenate([keys[:0], *self._ascending]), []
+            self._slots = _hash_table(np.column_stack([earlier, np.arange(1, known + 1, dtype=np.int64)]), known)
+        size, done, number = np.array([known], np.int64), 0, number_keys.over(len(keys))
+        while (done := number(keys, done, self._slots, known, size, codes, new_rows)) < len(keys):
+            self._slots = _hash_table(self._slots, int(size[0]))
+        self.size = int(size[0])
+        return GroupCodes(codes, new_rows[: self.size - known])
+
+
+def _hash_table(entries: Ints, keys: int) -> Ints:
+    """A table of some entries, with room for at least as many again."""
+    room = max(_FIRST_SLOTS, (8 if keys < 1 << 19 else 4) * keys)
+    slots = np.zeros((1 << (room - 1).bit_length(), 2), np.int64)
+    fill_slots.over(len(entries))(entries, slots)
+    return slots
+
+
+class GroupMeans:
+    """Weighted means by group of some `lines` of values, gathered from batches of rows. NaN counts for nothing."""
+
+    def __init__(self, lines: int) -> None:
+        self._sums, self._groups = np.zeros((0, lines, 2)), 0
+
+    def add(self, codes: Ints, values: Floats, weights: Floats, groups: int) -> None:
+        """Add rows, whose `values` are [line, row] and whose codes are all from 0 to under `groups`."""
+        if groups > len(self._sums):
+            smaller, self._sums = self._sums, np.zeros((max(groups, 4 * len(self._sums)), *self._sums.shape[1:]))
+            self._sums[: self._groups] = smaller[: self._groups]
+        self._groups = max(self._groups, groups)
+        weights, values = np.ascontiguousarray(weights, np.float64), np.ascontiguousarray(values, np.float64)
+        add_by_code.over(values.size)(np.ascontiguousarray(codes, np.int32), weights, values, self._sums)
+
+    def joined(self, codes: Ints, groups: int) -> "GroupMeans":
+        """The same rows in fewer groups: group i becomes part of `codes[i]`."""
+        joined = GroupMeans(self._sums.shape[1])
+        joined._sums, joined._groups = (
+            np.ascontiguousarray(group_sums(codes, self._sums[: self._groups].T, groups).T),
+            groups,
+        )
+        return joined
+
+    def weights(self) -> Floats:
+        """[line, group]: the sum of the weights of the known values."""
+        return self._sums[: self._groups, :, 0].T
+
+    def means(self) -> Floats:
+        """[line, group]: NaN where a group has no value."""
+        return ratio(self._sums[: self._groups, :, 1].T, self.weights(), np.nan)
 
 
 def group_codes(*keys: NDArray[Any], in_key_order: bool = True) -> GroupCodes:
@@ -34,9 +104,9 @@ def group_codes(*keys: NDArray[Any], in_key_order: bool = True) -> GroupCodes:
     >>> group_codes(np.array([7, -1, 7, 7]), np.array([2, 2, 2, 1])).codes.tolist()
     [2, 0, 2, 1]
     """
-    codes, first_rows = GroupCoder().codes(keys[0].astype(np.int64, copy=False))
+    codes, first_rows = GroupCoder().codes(keys[0])
     for key in keys[1:]:
-        within = GroupCoder().codes(key.astype(np.int64, copy=False))[0]
+        within = GroupCoder().codes(key)[0]
         codes, first_rows = GroupCoder().codes(codes.astype(np.int64) << 32 | within)
     if not in_key_order:
         return GroupCodes(codes.astype(np.intp), first_rows.astype(np.intp))
@@ -78,8 +148,10 @@ def group_means(codes: Ints, values: Floats, weights: Floats | None = None, grou
     >>> group_means(np.array([0, 0, 1, 2]), np.array([1, 5, 2, np.nan]), np.array([3, 1, 1, 1])).tolist()
     [2.0, 2.0, nan]
     """
-    weights = np.ones(len(codes)) if weights is None else weights
-    missing = np.isnan(values)
-    if missing.any():
-        values, weights = np.where(missing, 0.0, values), np.where(missing, 0.0, weights)
-    return ratio(group_sums(codes, values * weights, groups), group_sums(codes, weights, groups), np.nan)
+    lines = values.reshape(prod(values.shape[:-1]), len(codes))
+    weights = np.broadcast_to(1.0 if weights is None else weights, len(codes))
+    if codes.min(initial=0) < 0:
+        raise ValueError("codes count from 0")
+    means, groups = GroupMeans(len(lines)), max(groups, int(codes.max(initial=-1)) + 1)
+    means.add(codes, lines, weights, groups)
+    return means.means().reshape(*values.shape[:-1], groups)

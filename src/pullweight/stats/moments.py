@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pullweight.core.arrays import Flags, Floats, Ints, ratio
+from pullweight.kernels.shifting import add_moments
 
 # A spread this small beside the sum of squares it came from is rounding error.
 NEGLIGIBLE = 1e-11
@@ -94,11 +95,12 @@ class Moments:
 
 def pool(parts: Sequence[tuple[Moments, Ints, Ints]], groups: int) -> Moments:
     """Merge moments. In each part `(moments, sources, targets)`, group `sources[j]` goes into `targets[j]`."""
-    from pullweight.kernels.shifting import add_moments
-
     first = parts[0][0]
     pooled = Moments.empty(groups, first.variables, first.degree, any(part[0].pairwise for part in parts))
     for moments, sources, targets in parts:
-        arrays = tuple(np.require(array, requirements=["C", "W"]) for array in moments.arrays().values())
-        add_moments(sources.astype(np.int64), targets.astype(np.int64), arrays, tuple(pooled.arrays().values()))
+        arrays = tuple(map(np.ascontiguousarray, moments.arrays().values()))
+        scratch = *np.empty((2, first.variables)), *(np.empty(each.shape[1:]) for each in arrays[-2:])
+        add_moments(
+            sources.astype(np.int64), targets.astype(np.int64), arrays, tuple(pooled.arrays().values()), scratch
+        )
     return pooled

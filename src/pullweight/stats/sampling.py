@@ -7,7 +7,7 @@ the version of any library.
 import numpy as np
 from numpy.typing import NDArray
 
-from pullweight.core.arrays import Ints, read_only
+from pullweight.core.arrays import Ints
 from pullweight.kernels.hashing import find_low_hashes, hash_texts, scrambled
 
 
@@ -18,7 +18,7 @@ def text_numbers(content: bytes, lengths: NDArray[np.uint32]) -> Ints:
     '0x85944171f73967e8'
     """
     numbers = np.empty(len(lengths), np.int64)
-    hash_texts.over(len(content))(np.frombuffer(content, np.uint8), read_only(lengths), numbers)
+    hash_texts.over(len(content))(np.frombuffer(content, np.uint8), lengths, numbers)
     return numbers
 
 
@@ -33,7 +33,7 @@ class Sampler:
     def candidates(self, ids: Ints) -> Ints:
         """The rows whose group may be in the sample."""
         rows = np.empty(len(ids), np.int32)
-        return rows[: find_low_hashes.over(len(ids))(read_only(ids), self.highest, rows)]
+        return rows[: find_low_hashes.over(len(ids))(np.ascontiguousarray(ids), self.highest, rows)]
 
     def narrow(self, ids: Ints) -> None:
         """Rule out the groups that these rows, each given once, show to be too many."""
