@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from pullweight.stats.groups import group_codes
 from pullweight.table.keys import key_hashes
 from pullweight.table.layout import GAME_AS_WRITTEN
 
@@ -11,6 +12,7 @@ from pullweight.table.layout import GAME_AS_WRITTEN
 _ROWS_BEYOND_CHANCE = 4
 # Longer than any one game lasts.
 _LONGEST_GAME = pl.duration(days=7)
+_FEW_ROWS = 100
 _OCCURRENCE = "game:occurrence"
 
 
@@ -67,13 +69,9 @@ def folded(name: str) -> pl.Expr:
 
 
 def _varies_within_a_game(frame: pl.DataFrame, names: Sequence[str]) -> bool:
-    games, marks = key_hashes([frame["game"]]), key_hashes([frame[name] for name in names])
-    # A game's rows are usually together, and then one of each is enough to look at.
-    starts = (games[1:] != games[:-1]) | (marks[1:] != marks[:-1])
-    if not starts.any():
-        return False
-    firsts = [0, *(starts.nonzero()[0] + 1).tolist()]
-    games, marks = games[firsts], marks[firsts]
-    order = games.argsort()
-    games, marks = games[order], marks[order]
-    return bool(((games[1:] == games[:-1]) & (marks[1:] != marks[:-1])).any())
+    if frame.height <= _FEW_ROWS:
+        rows = set(zip(*(frame.get_column(name).to_physical().to_list() for name in ("game", *names)), strict=True))
+        return len(rows) > len({row[0] for row in rows})
+    games, firsts = group_codes(key_hashes([frame.get_column("game")]), in_key_order=False)
+    marks = key_hashes([frame.get_column(name).to_physical() for name in names])
+    return bool((marks != marks[firsts][games]).any())

@@ -1,5 +1,6 @@
 """One person under two spellings, and two people under one name."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import combinations
@@ -42,9 +43,10 @@ class _Spell(NamedTuple):
         return max((self.first or date) - date, date - (self.last or date)).days
 
 
-def in_other_cases(spellings: pl.Series) -> pl.Series:
-    """Those of some distinct spellings that differ from another by letter case alone."""
-    return spellings.filter(spellings.str.to_lowercase().is_duplicated())
+def differ_by_case(spellings: set[str]) -> list[str]:
+    """In lower case, those that differ from another by letter case alone."""
+    lower = list(map(str.lower, spellings))
+    return [] if len(set(lower)) == len(lower) else [each for each, count in Counter(lower).items() if count > 1]
 
 
 def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:

@@ -13,12 +13,15 @@ _STRAY_SHARE = 0.03
 _SURE_GAP_DAYS, _SURE_SHARE = 8 * 365, 0.25
 
 
+def has_wide_gap(days: Ints) -> bool:
+    """Whether any of some days, in order, could be a stray."""
+    return len(days) > 1 and bool(np.diff(days).max() > _LEAST_GAP_DAYS)
+
+
 def stray_days(days: Ints, games: Ints) -> Flags:
     """Which of some distinct days, in order and counted in days, lie too far out for the few games on them."""
     gaps, before, total = np.diff(days), np.append(0, games.cumsum()), games.sum()
     best = np.zeros(len(days), bool)
-    if gaps.max(initial=0) <= _LEAST_GAP_DAYS:
-        return best
     wide = (np.flatnonzero(gaps > _LEAST_GAP_DAYS) + 1).tolist()
     for start in [0, *(cut for cut in wide if cut <= _MOST_STRAY_DAYS)]:
         for end in [len(days), *(cut for cut in wide if len(days) - cut <= _MOST_STRAY_DAYS and cut > start)]:

@@ -17,7 +17,9 @@ from pullweight.table.keys import key_hashes
 from pullweight.table.layout import DATE_AS_WRITTEN, GAME_AS_WRITTEN, cohort_columns, stat_columns
 from pullweight.table.partitions import Findings, Rows, Slip
 from pullweight.table.plan import CORRECTION, Plan
-from pullweight.table.stray_dates import stray_days
+from pullweight.table.stray_dates import has_wide_gap, stray_days
+
+Frames = Callable[[], Iterable[pl.DataFrame]]
 
 _TYPED_BY_HAND = ("player", "team", "side", "role", "league")
 _CLASHES = "row:clashes"
@@ -41,8 +43,8 @@ def without_copies(plan: Plan, rows: Rows) -> Rows:
         return rows
     frame = with_distinct_games(rows.frame, plan.figures)
     players = frame.get_column("player")
-    if players.dtype == pl.String and len(people.in_other_cases(_distinct(players))):
-        players = players.str.to_lowercase()
+    if people.differ_by_case(_spellings(players)):
+        players = players.cast(pl.String).str.to_lowercase()
     if not has_repeats(key_hashes([frame.get_column("game"), players])):
         return Rows(frame, rows.left_out)
 
@@ -59,8 +61,10 @@ def without_copies(plan: Plan, rows: Rows) -> Rows:
     return Rows(frame.with_columns((pl.len().over(key) > 1).alias(_CLASHES)), +left_out)
 
 
-def _distinct(column: pl.Series) -> pl.Series:
-    return column.unique().drop_nulls()
+def _spellings(column: pl.Series) -> set[str]:
+    if column.dtype.is_numeric():
+        return set()
+    return set((column if len(column) < _FEW_ROWS else column.unique()).to_list()) - {None}
 
 
 @dataclass
@@ -68,9 +72,8 @@ class Survey:
     """Of some rows from `without_copies`. Surveys of whole games add up."""
 
     extremes: dict[str, Extremes] = field(default_factory=dict)
-    days: Counter[int] = field(default_factory=Counter)
-    """How many games each day has."""
-    spellings: dict[str, Counter[str]] = field(default_factory=dict)
+    days: set[int] = field(default_factory=set)
+    spellings: dict[str, set[str]] = field(default_factory=dict)
     sizes: dict[str, Counter[int]] = field(default_factory=dict)
     clashes: list[pl.DataFrame] = field(default_factory=list)
 
@@ -79,8 +82,8 @@ class Survey:
         totals = bool(plan.profile.columns.games)
         return cls(
             {} if totals else slips.extremes_of(frame, plan.figures),
-            _games_by_day(frame) if "date" in frame and not totals else Counter(),
-            {name: _counts(frame[name]) for name in _TYPED_BY_HAND if frame.schema.get(name) == pl.String},
+            _distinct_days(frame["date"]) if "date" in frame and not totals else set(),
+            {name: _spellings(frame.get_column(name)) for name in _TYPED_BY_HAND if name in frame},
             context.group_sizes(frame, plan.profile) if plan.context & context.ROWS_IN.keys() else {},
             [frame.filter(_CLASHES)] if _CLASHES in frame else [],
         )
@@ -89,26 +92,37 @@ class Survey:
         self.extremes = slips.joined(self.extremes, other.extremes)
         self.days.update(other.days)
         for name, spellings in other.spellings.items():
-            self.spellings.setdefault(name, Counter()).update(spellings)
+            self.spellings.setdefault(name, set()).update(spellings)
         for name, sizes in other.sizes.items():
             self.sizes.setdefault(name, Counter()).update(sizes)
         self.clashes += other.clashes
 
 
-def _counts(column: pl.Series) -> Counter[str]:
-    if len(column) < _FEW_ROWS:
-        return Counter(filter(None, column.to_list()))
-    counts = column.drop_nulls().rename("spelling").value_counts()
-    return Counter(dict(zip(counts["spelling"].to_list(), counts["count"].to_list(), strict=True)))
+def _distinct_days(dates: pl.Series) -> set[int]:
+    days = dates.drop_nulls().to_physical().to_numpy() // _DAY_MICROSECONDS
+    if len(days) < _FEW_ROWS:
+        return set(days.tolist())
+    first = days.min()
+    return set((np.flatnonzero(np.bincount(days - first)) + first).tolist())
 
 
-def _games_by_day(frame: pl.DataFrame) -> Counter[int]:
-    dated = frame.drop_nulls("date") if frame["date"].has_nulls() else frame
-    days = dated.get_column("date").to_physical().to_numpy() // _DAY_MICROSECONDS
-    if "game" in dated:
-        games = np.unique(key_hashes([dated.get_column("game")]) + days, return_index=True)[1]
-        days = days[games]
-    return Counter(days.tolist()) if len(days) < _FEW_ROWS else Counter(dict(zip(*np.unique_counts(days), strict=True)))
+def _stray_days(days: set[int], frames: Frames) -> list[int]:
+    if not has_wide_gap(np.array(sorted(days))):
+        return []
+    day, games = pl.col("date").dt.date().to_physical(), Counter[int]()
+    for frame in frames():
+        counts = frame.drop_nulls("date").group_by(day).agg(pl.col("game").n_unique() if "game" in frame else pl.len())
+        games.update(dict(counts.rows()))
+    ordered, counts_in_order = np.array(sorted(games.items())).T
+    strays: list[int] = ordered[stray_days(ordered, counts_in_order)].tolist()
+    return strays
+
+
+def _usual_spellings(name: str, frames: Frames) -> dict[str, str]:
+    counts = Counter[str]()
+    for frame in frames():
+        counts.update(dict(frame.get_column(name).drop_nulls().rename("spelling").value_counts().rows()))
+    return people.usual_spellings({str(spelling): count for spelling, count in counts.items()})
 
 
 @dataclass
@@ -124,9 +138,7 @@ class Corrections:
     namesakes: people.Namesakes | None = None
 
     @classmethod
-    def of(
-        cls, plan: Plan, survey: Survey, frames: Callable[[], Iterable[pl.DataFrame]], given: Limits
-    ) -> "Corrections":
+    def of(cls, plan: Plan, survey: Survey, frames: Frames, given: Limits) -> "Corrections":
         """`frames` gives the surveyed rows again. The `given` limits take the place of learned ones."""
 
         def rows_of(players: Iterable[object]) -> pl.DataFrame:
@@ -135,15 +147,15 @@ class Corrections:
             some = (each.select(name for name in kept if name in each) for each in frames())
             return pl.concat((each.filter(folded("player").is_in(wanted)) for each in some), how="vertical_relaxed")
 
-        respelt = {name: people.usual_spellings(counts) for name, counts in survey.spellings.items()}
-        if respelt.get("player"):
-            rows = rows_of(respelt["player"])
+        mixed = {name: found for name, each in survey.spellings.items() if (found := people.differ_by_case(each))}
+        respelt = {name: _usual_spellings(name, frames) for name in mixed if name != "player"}
+        if "player" in mixed:
+            rows = rows_of(mixed["player"]).cast({"player": pl.String})
             totals = [name for name in ("date", "period", "pick", *cohort_columns(plan.profile)) if name in rows]
             slot = ["game"] if "game" in rows else totals if plan.profile.columns.games else None
             respelt["player"] = people.respelt_players(rows, slot)
 
-        days = np.array(sorted(survey.days), np.int64)
-        strays = days[stray_days(days, np.array([survey.days[day] for day in days], np.int64))].tolist()
+        strays = _stray_days(survey.days, frames)
         limits = {**slips.learned_limits(survey.extremes), **context.size_limits(survey.sizes), **given}
         spans = {name: each.span for name, each in survey.extremes.items()}
         spans |= {name: (float(min(sizes)), float(max(sizes))) for name, sizes in survey.sizes.items() if sizes}
