@@ -1,6 +1,7 @@
 import gzip
 import json
 from datetime import UTC, datetime
+from itertools import permutations
 
 import polars as pl
 import pytest
@@ -82,7 +83,11 @@ def timeline(number=100001, minutes=range(20)):
         }
         kills = [{"killerId": 1}, {"killerId": 1, "assistingParticipantIds": [2]}, {"killerId": 0}]
         events = [{"type": "CHAMPION_KILL", **kill} for kill in kills] + [{"type": "WARD_KILL", "killerId": 1}]
-        return {"timestamp": minute * 60_030, "participantFrames": standings, "events": events * (minute in (3, 17))}
+        return {
+            "timestamp": round(minute * 60_030),
+            "participantFrames": standings,
+            "events": events * (minute in (3, 17)),
+        }
 
     return {"metadata": {"matchId": f"EUW1_{number}"}, "info": {"gameId": number, "frames": [*map(frame, minutes)]}}
 
@@ -120,12 +125,19 @@ def test_roles_champions_and_patches_are_spelled_as_oracles_elixir_spells_them()
     ]
 
 
-def test_the_laning_frame_is_picked_by_its_time():
-    def gold_diff(minutes):
-        return pw.read(match(), timeline(minutes=minutes), profile=RAW).frame["stat:gold_diff"][9]
+def gold_diff(minutes):
+    return pw.read(match(), timeline(minutes=minutes), profile=RAW).frame["stat:gold_diff"][9]
 
+
+def test_the_laning_frame_is_picked_by_its_time():
     assert gold_diff([0, 5, 14, 15]) == 70
-    assert gold_diff([minute for minute in range(20) if minute != 14]) is None
+    assert gold_diff([0, 12, 16]) is gold_diff(range(14)) is None
+
+
+@pytest.mark.parametrize("seconds", [61, 63.5, 66, 69, 71, 125])
+def test_frames_that_miss_the_minute_are_interpolated(seconds):
+    # The lead grows by 5 in each 60.03 seconds.
+    assert gold_diff([step * seconds / 60.03 for step in range(20)]) == pytest.approx(5 * 840 / 60.03, abs=1e-3)
 
 
 def test_solo_kills_come_from_the_timeline_then_from_challenges_and_else_are_missing():
@@ -180,6 +192,57 @@ def test_leaguepedias_form_has_no_wrapper_ids_or_positions(tmp_path):
     assert (frame.height, frame["stat:gold_diff"].null_count()) == (20, 0)
 
 
+def saved(folder, **documents):
+    for name, document in documents.items():
+        (folder / f"{name}.json").write_text(json.dumps(document))
+    return [folder / f"{name}.json" for name in documents]
+
+
+def test_a_copy_that_lacks_values_yields_to_the_fuller_one_in_any_order():
+    thin, short = match(each=lambda slot: {"visionScore": None, "challenges": None}), timeline(minutes=range(10))
+    expected = pw.read(match(), timeline()).frame
+    for documents in permutations([thin, match(), short, timeline()]):
+        assert_frame_equal(pw.read(list(documents)).frame, expected)
+
+
+def test_a_stored_match_gives_its_timeline_to_a_saved_copy(tmp_path):
+    store_match(tmp_path)
+    assert_frame_equal(pw.read(match(), tmp_path, profile=RAW).frame, pw.read(tmp_path, profile=RAW).frame)
+
+
+def test_copies_that_disagree_are_refused_with_both_files(tmp_path):
+    corrected = match(each=lambda slot: {"goldEarned": 9_000} if slot == 3 else {})
+    with pytest.raises(pw.InputError, match=r"Participant 4 of match EUW1_100001.*'gold'.*first.json.*second.json"):
+        pw.read(saved(tmp_path, first=match(), second=corrected))
+    other = timeline()
+    other["info"]["frames"][14]["participantFrames"]["1"]["xp"] = 5
+    with pytest.raises(pw.InputError, match=r"'xp_diff'.*one.json.*two.json"):
+        pw.read(saved(tmp_path, first=match(), one=timeline(), two=other))
+
+
+def with_key(number, key, names=()):
+    def ids(slot):
+        return {"puuid": f"{key}{slot}"} | ({"riotIdGameName": dict(names)[slot]} if slot in dict(names) else {})
+
+    return match(number, ids, gameStartTimestamp=number * 10**10)
+
+
+def test_a_new_key_does_not_split_a_player_even_one_who_is_renamed():
+    games = [with_key(101, "old"), with_key(102, "new"), with_key(103, "new", {0: "B"}), with_key(104, "a", {0: "b"})]
+    for documents in (games, games[::-1]):
+        assert pw.read(documents).frame["player"].to_list() == [f"old{slot}" for slot in range(10)] * 4
+
+
+def test_a_match_under_two_keys_counts_once_and_joins_their_ids():
+    table = pw.read([with_key(101, "a"), with_key(101, "b"), with_key(102, "b", {0: "Renamed"})])
+    assert (len(table), table.frame["player"].n_unique(), table.left_out) == (20, 10, {"in repeated games": 10})
+
+
+def test_a_name_that_changed_hands_under_one_key_is_two_people():
+    later = match(100002, lambda slot: {"puuid": "newcomer"} if slot == 0 else {})
+    assert pw.read([match(), later]).frame["player"].n_unique() == 11
+
+
 def store_match(folder):
     row = {"match_id": "EUW1_100001", "match": json.dumps(match()), "timeline": json.dumps(timeline())}
     StoreWriter(folder).add(matches=pl.DataFrame([row | {"seen_at": datetime.now(UTC)}]))
@@ -231,6 +294,7 @@ def riot():
 def test_every_real_row_is_kept_or_counted(riot):
     assert len(riot) == 920
     assert riot.left_out == {"in other modes": 572, "in games with bots": 40, "in remakes": 10}
+    assert riot.frame["player"].n_unique() == 811
     assert riot.frame["duration"].is_between(13, 60).all()
     assert riot.frame.select("^stat:.*$").null_count().sum_horizontal().item() == 0
 

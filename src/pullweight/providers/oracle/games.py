@@ -1,78 +1,100 @@
-"""Which games of Oracle's Elixir count, and which series each belongs to."""
+"""Which games of Oracle's Elixir count."""
 
-from datetime import timedelta
-
+import numpy as np
 import polars as pl
 
-from pullweight.table import Rows
+from pullweight.core.arrays import Flags, Floats, Ints
+from pullweight.stats.groups import group_sums
+from pullweight.table.keys import numbers
+
+REMAKE, UNDECIDED, COPY = "in remakes", "in games without one winner", "in repeated games"
+FIGURES = ("gamelength", "kills", "deaths", "assists", "totalgold")
+STYLE = ("total cs", "damagetochampions")
 
 # The shortest finished professional games last about 13 minutes.
 _REMAKE_SECONDS = 600
-# Longer than any break within a series, shorter than a night.
-_SERIES_BREAK = timedelta(hours=8)
+# Without gold, fewer players' kills, deaths and assists can be the same by chance.
+_FEWEST_LINES = 5
+# A champion's mean is drawn towards its position's, as by this many more games.
+_PRIOR_GAMES = 3
 
 
-def without_bad_games(rows: Rows) -> Rows:
-    """Leave out repeated rows, remakes, games without one winner, and second copies of a game."""
-    rows = rows.without(
-        {
-            "with no game id": pl.col("gameid").is_null(),
-            "repeated rows": ~pl.struct("gameid", "side", "position").is_first_distinct(),
-        }
+def faults(frame: pl.DataFrame, game: Ints, games: pl.DataFrame, players: Flags, blue: Flags) -> dict[str, Flags]:
+    """Flags for each of the `games`, by the reason to leave it out. Only the rows of `players` are looked at."""
+
+    def total(values: Floats | Flags) -> Floats:
+        return group_sums(game, np.where(players, values, 0), games.height)
+
+    def known(column: str) -> Floats:
+        return numbers(frame.get_column(column).fill_null(0))
+
+    rows, blues = total(players), total(blue)
+    won, lost = (total((frame.get_column("result") == each).fill_null(False).to_numpy()) for each in (1, 0))
+    decided = total(frame.get_column("result").is_not_null().to_numpy())
+    length = numbers(games.get_column("gamelength"))
+    remake = length < _REMAKE_SECONDS
+    undecided = (blues > 0) & (blues < rows) & (decided > 0) & ((won == decided) | (lost == decided))
+
+    gold, involvement = (
+        total(known("totalgold")),
+        total(known("kills") + 128 * known("deaths") + 16_384 * known("assists")),
     )
-    result, side = pl.col("result"), pl.col("side")
-    line = pl.struct("position", "champion", "gamelength", "kills", "deaths", "assists", "totalgold").hash()
+    telling = ~remake & ~undecided & ((gold > 0) | ((involvement > 0) & (rows >= _FEWEST_LINES)))
+    alike = telling & pl.DataFrame([length, gold, involvement], orient="col").is_duplicated().to_numpy()
+    copy = np.zeros(games.height, bool)
+    if alike.any():
+        counted = frame.select_seq("position", "champion", "gamelength", *STYLE)
+        copy[_copies(frame, game, alike[game] & players, counted.filter(players & ~alike[game]))] = True
+    return {REMAKE: remake, UNDECIDED: undecided, COPY: copy}
+
+
+def _copies(frame: pl.DataFrame, game: Ints, suspect: Flags, others: pl.DataFrame) -> Ints:
+    """Of the games in which every player has the same figures, all but the one that the figures are from.
+
+    The source sometimes pastes one game's figures over another's, and leaves the other's champions and names.
+    """
+    rows = frame[np.flatnonzero(suspect)].with_columns(code=game[suspect])
     games = (
-        rows.frame.with_columns(line=line // 16)
-        .group_by("gameid")
+        rows.with_columns(_misfits(rows, others))
+        .group_by("code")
         .agg(
-            fingerprint=pl.col("line").sum(),
-            undecided=(side.min() != side.max()) & (result.min() == result.max()),
-            remake=pl.col("gamelength").max() < _REMAKE_SECONDS,
-            date=pl.col("date").min(),
+            pl.concat_str(pl.col(FIGURES).cast(pl.Float64).fill_null(-1), separator=" ")
+            .sort()
+            .str.join(",")
+            .alias("lines"),
+            pl.col("game", "date", "gameid").first(),
+            pl.col("misfit").sum().round(6),
+            gaps=pl.sum_horizontal(pl.col("champion", *STYLE).is_null()).sum(),
         )
-        .sort("date", "gameid", nulls_last=True)
-        .with_columns(copy=~pl.col("fingerprint").is_first_distinct())
+        # Where nothing else tells: in the known cases, a series' later game was pasted over its earlier one.
+        .sort("gaps", "misfit", -pl.col("game"), "date", "gameid", nulls_last=True)
     )
-    reasons = {
-        "remake": "in remakes",
-        "undecided": "in games without one winner",
-        "copy": "in repeated games",
-    }
-    return rows.without(
-        {reason: pl.col("gameid").is_in(games.filter(flag)["gameid"].implode()) for flag, reason in reasons.items()}
-    )
+    return games.filter(~pl.col("lines").is_first_distinct()).get_column("code").to_numpy()
 
 
-def name_series(frame: pl.DataFrame) -> pl.DataFrame:
-    """Add `series`: a run of games between two teams in one league, close in time and counting up in `game`."""
-    matchup = ("league", "first_team", "second_team")
-    same_matchup = pl.all_horizontal(pl.col(key).eq_missing(pl.col(key).shift()) for key in matchup)
-    soon_after = (pl.col("date").diff() <= _SERIES_BREAK).fill_null(False)
-    counts_up = (pl.col("game") > pl.col("game").shift()).fill_null(pl.col("game").ne_missing(1))
-    title = pl.concat_str(
-        pl.col("date").first().over("run").dt.date(),
-        "league",
-        "first_team",
-        pl.lit("v"),
-        "second_team",
-        separator=" ",
-        ignore_nulls=True,
-    )
-    meeting = pl.col("run").rank("dense").over("title")
-    games = (
-        frame.group_by("gameid")
+def _misfits(rows: pl.DataFrame, others: pl.DataFrame) -> pl.Series:
+    """How far each row's farm and damage are from what its champion does in other games."""
+    rate = pl.when(pl.col("gamelength") >= _REMAKE_SECONDS).then(pl.col(STYLE) / pl.col("gamelength"))
+    sums = (
+        others.lazy()
+        .group_by("position", "champion")
         .agg(
-            pl.col("league", "date", "game").first(),
-            first_team=pl.col("teamname").min(),
-            second_team=pl.col("teamname").max(),
+            rate.sum().name.suffix(" sum"), (rate**2).sum().name.suffix(" squares"), rate.count().name.suffix(" count")
         )
-        .sort(*matchup, "date", "game", "gameid")
-        .with_columns(run=(~(same_matchup & soon_after & counts_up)).cum_sum())
-        .with_columns(title=title)
-        .select(
-            "gameid",
-            series=pl.when(meeting > 1).then(pl.format("{} ({})", "title", meeting)).otherwise("title"),
-        )
+        .collect()
     )
-    return frame.join(games, on="gameid", maintain_order="left")
+    of_positions = sums.drop("champion").group_by("position").sum()
+    rows = rows.select("code", "position", "champion", rate)
+    rows = rows.join(sums, on=["position", "champion"], how="left", maintain_order="left")
+    rows = rows.join(of_positions, on="position", how="left", suffix=" in all", maintain_order="left")
+
+    def misfit(name: str) -> pl.Expr:
+        mean, square = (pl.col(f"{name} {part} in all") / pl.col(f"{name} count in all") for part in ("sum", "squares"))
+        total, count = (pl.col(f"{name} {part}").fill_null(0) for part in ("sum", "count"))
+        expected = (total + _PRIOR_GAMES * mean) / (count + _PRIOR_GAMES)
+        # A bloody game lifts everyone's damage, whatever they play.
+        expected *= (pl.col(name).sum() / expected.sum()).over("code")
+        variance = square - mean**2
+        return pl.when(variance > 1e-9 * square).then((pl.col(name) - expected) ** 2 / variance).fill_nan(None)
+
+    return rows.select(misfit=pl.sum_horizontal(map(misfit, STYLE))).to_series()

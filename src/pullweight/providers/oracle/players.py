@@ -1,45 +1,55 @@
 """Who is who in Oracle's Elixir, where ids go missing and names are shared."""
 
+import numpy as np
 import polars as pl
 
+from pullweight.core.arrays import Ints, has_repeats
+from pullweight.providers.oracle.codes import Coded
 
-def identify_players(frame: pl.DataFrame) -> pl.DataFrame:
-    """Add `player`, which no two rows of a game share, and `team`, which differs between its sides."""
-    name, team = pl.col("playername"), pl.col("teamname")
-    anonymous = name.str.to_lowercase() == "unknown player"
-    frame = frame.with_columns(
-        playername=pl.when(~anonymous).then(name),
-        playerid=pl.when(~anonymous.fill_null(False)).then("playerid"),
-        teamname=pl.coalesce(team, "teamid", pl.lit("unknown team")),
-    )
+_UNKNOWN = "unknown player"
+
+
+def player_columns(frame: pl.DataFrame, game: Ints) -> list[pl.Series]:
+    """`player_id`, which no two rows of a game share, and `player_name`."""
+    people = Coded.of(frame, "playerid", "playername", "teamname")
+    name = pl.col("playername")
+    anonymous = (name.str.to_lowercase() == _UNKNOWN).fill_null(False)
+    ids = pl.when(~anonymous).then("playerid")
     # A row without an id takes the one that its name has elsewhere in the same team.
     known = (
-        frame.select("playername", "teamname", known_id="playerid")
+        people.distinct.select("playername", "teamname", known_id=ids)
         .drop_nulls()
-        .unique()
         .unique(["playername", "teamname"], keep="none")
     )
-    stranger = pl.concat_str(pl.lit("unknown"), "gameid", "side", "position", separator=":", ignore_nulls=True)
-    shares_name = (team.min() == team.max()) & (pl.col("side").min() != pl.col("side").max())
-    frame = frame.join(known, on=["playername", "teamname"], how="left", maintain_order="left").with_columns(
-        player=pl.coalesce("playerid", "known_id", name, stranger),
-        team=pl.when(shares_name.over("gameid")).then(pl.format("{} ({})", team, "side")).otherwise(team),
+    people = people._replace(
+        distinct=people.distinct.join(known, on=["playername", "teamname"], how="left", maintain_order="left").select(
+            player_id=pl.coalesce(ids, "known_id", pl.when(~anonymous).then(name)),
+            player_name=pl.when(~anonymous).then(name).fill_null(_UNKNOWN),
+        )
     )
-    return _without_shared_ids(frame)
+    players = people.spread(pl.col("player_id"))
+    person = Coded.of(people.distinct, "player_id").codes[people.codes]
+    if players.has_nulls():
+        rows = players.is_null().arg_true()
+        place = pl.concat_str(pl.lit("unknown"), "gameid", "side", "position", separator=":", ignore_nulls=True)
+        players.scatter(rows, frame.select("gameid", "side", "position")[rows].select(place).to_series())
+        person[rows.to_numpy()] = people.distinct.height + np.arange(len(rows))
+    keys = game.astype(np.int64) << 32 | person
+    if has_repeats(keys):
+        ordered = np.sort(keys)
+        twice = ordered[1:][ordered[1:] == ordered[:-1]] & 0xFFFF_FFFF
+        _tell_apart(players, frame, np.flatnonzero(np.isin(person, twice)))
+    return [players, people.spread(pl.col("player_name"))]
 
 
-def _without_shared_ids(frame: pl.DataFrame) -> pl.DataFrame:
+def _tell_apart(players: pl.Series, frame: pl.DataFrame, rows: Ints) -> None:
     """Where a game holds one id twice, it stays with the row whose team and position that id usually has."""
-    twice = frame.filter(pl.struct("gameid", "player").is_duplicated())["player"]
-    if twice.is_empty():
-        return frame
     namesakes = (
-        frame.with_row_index("row")
-        .filter(pl.col("player").is_in(twice.implode()))
-        .with_columns(usual=pl.len().over("player", "teamname", "position"))
+        frame.select("gameid", "teamname", "team", "position", players)[rows]
+        .with_columns(row=rows, usual=pl.len().over("player_id", "teamname", "position"))
         .sort("usual", "team", "position", descending=True)
-        .filter(~pl.struct("gameid", "player").is_first_distinct())
-        .select("row", player=pl.concat_str("player", "team", "position", separator=":", ignore_nulls=True))
+        .filter(~pl.struct("gameid", "player_id").is_first_distinct())
+        .select("row", player=pl.concat_str("player_id", "team", "position", separator=":", ignore_nulls=True))
         .sort("row")
     )
-    return frame.with_columns(frame["player"].scatter(namesakes["row"], namesakes["player"]))
+    players.scatter(namesakes["row"], namesakes["player"])

@@ -21,11 +21,26 @@ _NUMBERS = (
     *("win", "minutes", "kills", "deaths", "assists", "team_kills", "pentakills", "damage", "damage_share", "gold"),
     *("cs", "vision", "gold_diff", "xp_diff", "cs_diff", "crowd_control", "solo_kills"),
 )
+COLUMNS = ("date", *_TEXTS, "role", "champion", *_NUMBERS)
+OWN_NAMES = {
+    "minutes": "gameDuration",
+    "pentakills": "pentaKills",
+    "damage": "totalDamageDealtToChampions",
+    "gold": "goldEarned",
+    "cs": "totalMinionsKilled",
+    "vision": "visionScore",
+    "crowd_control": "timeCCingOthers",
+}
+# These serve to tell copies of a match apart, and to compare them.
+SEAT, ORIGIN, LISTED_SOLO_KILLS = "row:seat", "row:origin", "soloKills"
 SCHEMA = pl.Schema(
     [
         ("date", pl.Datetime("ms")),
         *((name, pl.String()) for name in (*_TEXTS, "role", "champion")),
         *((name, pl.Float64()) for name in _NUMBERS),
+        (LISTED_SOLO_KILLS, pl.Float64()),
+        (SEAT, pl.Int64()),
+        (ORIGIN, pl.String()),
     ]
 )
 
@@ -48,7 +63,7 @@ def fault(match: Match) -> str | None:
     return None
 
 
-def box_scores(game: str, match: Match, timeline: Timeline | None) -> Iterator[dict[str, Any]]:
+def box_scores(game: str, match: Match, timeline: Timeline | None, origin: str) -> Iterator[dict[str, Any]]:
     """The rows of a match that has no `fault`."""
     tournament = (match.platform_id or "").upper().startswith(_TOURNAMENT_PLATFORMS)
     teams = {side: _team(match, side) for side in names.SIDES}
@@ -59,6 +74,7 @@ def box_scores(game: str, match: Match, timeline: Timeline | None) -> Iterator[d
     laning = timeline.laning if timeline else {}
     shared = {
         "game_id": game,
+        ORIGIN: origin,
         "date": match.game_start_timestamp or match.game_creation or None,
         "patch": names.patch(match.game_version),
         "platform": match.platform_id,
@@ -96,7 +112,11 @@ def box_scores(game: str, match: Match, timeline: Timeline | None) -> Iterator[d
                 "vision": player.vision_score,
                 **dict(zip(("gold_diff", "xp_diff", "cs_diff"), leads, strict=True)),
                 "crowd_control": player.time_c_cing_others,
-                "solo_kills": _solo_kills(player, timeline),
+                "solo_kills": timeline.solo_kills[player.participant_id]
+                if timeline and player.participant_id
+                else None,
+                LISTED_SOLO_KILLS: player.challenges.solo_kills if player.challenges else None,
+                SEAT: player.participant_id or side + slot,
             }
 
 
@@ -134,9 +154,3 @@ def _team_tag(team: list[Participant]) -> str | None:
     starts = {(_name(player) or "").partition(" ")[:2] for player in team}
     tag, space = starts.pop()
     return tag if space and not starts else None
-
-
-def _solo_kills(player: Participant, timeline: Timeline | None) -> float | None:
-    if timeline and player.participant_id:
-        return timeline.solo_kills[player.participant_id]
-    return player.challenges.solo_kills if player.challenges else None

@@ -2,25 +2,29 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
 
+_LANING_ENDS = 14 * 60_000
 # A frame falls up to a second after its minute.
-_LANING_ENDS = range(14 * 60_000, 14 * 60_000 + 5_000)
+_ON_TIME = 5_000
+# Frames have come 71 seconds apart, and one can be missing.
+_WIDEST_GAP = 150_000
 
 _Milliseconds = Annotated[int, Meta(ge=0, lt=10**14)]
 
 
-class _Part(Struct, rename="camel", gc=False):
+class _Fields(Struct, rename="camel", gc=False):
     pass
 
 
-class _Challenges(_Part):
+class _Challenges(_Fields):
     solo_kills: float | None = None
 
 
-class Participant(_Part):
+class Participant(_Fields):
     participant_id: int | None = None
     puuid: str | None = None
     summoner_id: str | int | None = None
@@ -46,26 +50,26 @@ class Participant(_Part):
     challenges: _Challenges | None = None
 
 
-class _Standing(_Part):
+class _Standing(_Fields):
     total_gold: float | None = None
     xp: float | None = None
     minions_killed: float | None = None
     jungle_minions_killed: float | None = None
 
 
-class _Event(_Part):
+class _Event(_Fields):
     type: str = ""
     killer_id: int | None = None
     assisting_participant_ids: list[int] | None = None
 
 
-class _Frame(_Part):
+class _Frame(_Fields):
     timestamp: int = 0
     participant_frames: dict[str, _Standing] | None = None
     events: list[_Event] | None = None
 
 
-class Match(_Part):
+class Match(_Fields):
     """What `info` holds: a match's fields, or a timeline's `frames`."""
 
     game_id: int | None = None
@@ -90,7 +94,7 @@ class Match(_Part):
         return named and self.game_duration is not None
 
 
-class _Metadata(_Part):
+class _Metadata(_Fields):
     match_id: str | None = None
 
 
@@ -114,12 +118,17 @@ class Document(Match):
             raise ValueError("neither a match nor a timeline")
 
 
+Standing = tuple[float | None, ...]
+"""Gold, experience and creep score."""
+
+
 class Timeline(NamedTuple):
     """What a timeline adds to a match, by participant id."""
 
-    laning: dict[str, tuple[float | None, float | None, float | None]]
-    """Gold, experience and creep score at 14 minutes. Empty if there is no such frame."""
+    laning: dict[str, Standing]
+    """At 14 minutes. Empty if no frames are near that time."""
     solo_kills: Counter[int | None]
+    frames: int
 
 
 class Found(NamedTuple):
@@ -128,9 +137,10 @@ class Found(NamedTuple):
     id: str | None
     match: Match | None
     timeline: Timeline | None
+    label: str
 
 
-def contents(document: Document | list[Document]) -> Iterator[Found]:
+def contents(document: Document | list[Document], label: str) -> Iterator[Found]:
     for each in document if isinstance(document, list) else [document]:
         main = each.match or each
         body = main.info or main
@@ -139,7 +149,7 @@ def contents(document: Document | list[Document]) -> Iterator[Found]:
         )
         identifier = "_".join(str(part) for part in parts if part) if parts[-1] else None
         timed = each.timeline or main
-        yield Found(identifier, body if body.is_match else None, _timeline((timed.info or timed).frames))
+        yield Found(identifier, body if body.is_match else None, _timeline((timed.info or timed).frames), label)
 
 
 def total(*values: float | None) -> float | None:
@@ -150,15 +160,36 @@ def total(*values: float | None) -> float | None:
 def _timeline(frames: list[_Frame] | None) -> Timeline | None:
     if not frames:
         return None
-    standings = next((frame.participant_frames for frame in frames if frame.timestamp in _LANING_ENDS), None)
-    laning = {
-        participant: (each.total_gold, each.xp, total(each.minions_killed, each.jungle_minions_killed))
-        for participant, each in (standings or {}).items()
-    }
     killers = (
         event.killer_id
         for frame in frames
         for event in frame.events or ()
         if event.type == "CHAMPION_KILL" and not event.assisting_participant_ids
     )
-    return Timeline(laning, Counter(killers))
+    return Timeline(_laning([frame for frame in frames if frame.participant_frames]), Counter(killers), len(frames))
+
+
+def _laning(frames: list[_Frame]) -> dict[str, Standing]:
+    """The frame at 14 minutes, or else the straight line between the frames on either side of that time."""
+    time = attrgetter("timestamp")
+    before = max((frame for frame in frames if frame.timestamp < _LANING_ENDS), key=time, default=None)
+    after = min((frame for frame in frames if frame.timestamp >= _LANING_ENDS), key=time, default=None)
+    if after and after.timestamp < _LANING_ENDS + _ON_TIME:
+        return _standings(after)
+    if not (before and after) or after.timestamp - before.timestamp > _WIDEST_GAP:
+        return {}
+    share, earlier = (_LANING_ENDS - before.timestamp) / (after.timestamp - before.timestamp), _standings(before)
+    return {
+        player: tuple(
+            None if a is None or b is None else a + share * (b - a) for a, b in zip(earlier[player], later, strict=True)
+        )
+        for player, later in _standings(after).items()
+        if player in earlier
+    }
+
+
+def _standings(frame: _Frame) -> dict[str, Standing]:
+    return {
+        player: (each.total_gold, each.xp, total(each.minions_killed, each.jungle_minions_killed))
+        for player, each in (frame.participant_frames or {}).items()
+    }

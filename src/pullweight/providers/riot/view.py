@@ -1,7 +1,7 @@
 """Finding Riot's documents among the inputs, and pairing each match with its timeline."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from itertools import chain
@@ -15,12 +15,26 @@ from pullweight.core.names import counted
 from pullweight.files.inputs import FrameInput
 from pullweight.providers.base import Detected, StoreInput, View
 from pullweight.providers.decoding import decode_each
-from pullweight.providers.riot.box_scores import SCHEMA, box_scores, fault
+from pullweight.providers.riot.box_scores import (
+    COLUMNS,
+    LISTED_SOLO_KILLS,
+    ORIGIN,
+    OWN_NAMES,
+    SCHEMA,
+    SEAT,
+    box_scores,
+    fault,
+)
 from pullweight.providers.riot.documents import Document, Found, Match, Timeline, contents
-from pullweight.table import ColumnRequests, Input, Partition, Rows
+from pullweight.providers.riot.people import with_one_id_each
+from pullweight.table import ColumnRequest, ColumnRequests, Input, Partition, Rows
+from pullweight.table.copies import differing, disagreement, merged_copies
 from pullweight.table.partitions import in_threads
 
 _DEPTHS = r"\.info\.(participants\[\d+\]\.|game(Duration|Version))|\.participantFrames"
+_ROW_KEY = ("game_id", SEAT)
+# Each key gets its own ids, and a copy may lack the tag of a name.
+_COMPARED = [name for name in (*COLUMNS, LISTED_SOLO_KILLS) if name not in ("player_id", "player_name", "team")]
 _GAME_NUMBER = re.compile(r"\d{5,}")
 
 
@@ -39,21 +53,25 @@ def detect(inputs: Sequence[Input]) -> Detected | None:
 def _found_in(document: Document | list[Document], label: str) -> list[Found]:
     """A timeline that does not say which game it is from goes by the number in its file's name."""
     number = next(reversed(_GAME_NUMBER.findall(label)), None)
-    return [each if each.id or each.match else each._replace(id=number) for each in contents(document)]
+    return [each if each.id or each.match else each._replace(id=number) for each in contents(document, label)]
 
 
 class _Matches(View):
     label = "the Riot matches"
+    own_names = OWN_NAMES
 
     def __init__(self, found: list[Found], stores: Sequence[StoreInput]) -> None:
         self._found, self._stores = found, stores
 
     @property
     def columns(self) -> Sequence[str]:
-        return SCHEMA.names()
+        return COLUMNS
 
     def partitions(self, requests: ColumnRequests) -> list[Partition]:
-        first, *others = FrameInput(self._rows.frame, self.label).partitions(requests)
+        asked = {
+            alias: ColumnRequest(ORIGIN, "raw") if each.kind == "origin" else each for alias, each in requests.items()
+        }
+        first, *others = FrameInput(self._rows.frame, self.label).partitions(asked)
         return [partial(_with_count, first, self._rows.left_out), *others]
 
     @cached_property
@@ -62,6 +80,10 @@ class _Matches(View):
         if errors := sum(not (each.match or each.timeline) for each in self._found):
             progress.log.info("Left out %s in place of a match or timeline.", counted(errors, "error"))
         self._found = []
+        if rows.frame.height > 10:
+            rows = Rows(with_one_id_each(rows.frame), rows.left_out)
+            rows = _without_repeats(rows) if rows.frame.height > 10 * rows.frame["game_id"].n_unique() else rows
+        rows = Rows(rows.frame.with_columns_seq(pl.coalesce("solo_kills", LISTED_SOLO_KILLS)), rows.left_out)
         games = rows.frame["game_id"]
         if lacking := games.n_unique() - games.filter(rows.frame["gold_diff"].is_not_null()).n_unique():
             progress.log.info("No lane differences in %s without a timeline to 14 minutes.", counted(lacking, "game"))
@@ -80,7 +102,7 @@ def _stored(source: StoreInput) -> Iterator[Rows]:
             except (msgspec.DecodeError, RecursionError) as error:
                 progress.log.info("Skipped a document of match %s in %s: %s.", identifier, source.label, error)
             else:
-                yield from (found._replace(id=identifier) for found in contents(document))
+                yield from (found._replace(id=identifier) for found in contents(document, source.label))
 
     spans = source.store.match_spans()
     with progress.track("Reading matches", len(spans)) as advance:
@@ -91,24 +113,40 @@ def _stored(source: StoreInput) -> Iterator[Rows]:
 
 
 def _paired(found: Sequence[Found]) -> Rows:
+    """Ten rows for each copy of a match, with each of the longest copies of its timeline that differ."""
     left_out: Counter[str] = Counter()
-    games: dict[str, Match] = {}
-    timelines: dict[str | None, Timeline] = {}
-    for identifier, match, timeline in found:
+    games: list[tuple[str, Match, str]] = []
+    timelines: dict[str | None, list[tuple[Timeline, str]]] = defaultdict(list)
+    for identifier, match, timeline, label in found:
         if match:
             identifier = identifier or f"game {match.game_creation or len(games) + 1}"
-            if reason := fault(match) or ("in repeated games" if identifier in games else None):
+            if reason := fault(match):
                 # An aborted game can come without its players.
                 left_out[reason] += len(match.participants or ()) or 10
             else:
-                games[identifier] = match
-        if timeline:
-            timelines[identifier] = timeline
-    unnamed = timelines.get(None) if len(games) == 1 and not left_out else None
-    rows = (
-        row
-        for game, match in games.items()
+                games.append((identifier, match, label))
+        if timeline and not any(timeline == other for other, _ in timelines[identifier]):
+            timelines[identifier].append((timeline, label))
+    unnamed = timelines[None] if len({game for game, _, _ in games}) == 1 and not left_out else []
+    rows: list[dict[str, object]] = []
+    for game, match, label in games:
         # A timeline without `metadata` knows only the number in NA1_4321.
-        for row in box_scores(game, match, timelines.get(game) or timelines.get(game.rpartition("_")[2]) or unnamed)
-    )
+        own = timelines[game] or timelines[game.rpartition("_")[2]] or unnamed
+        most = max((timeline.frames for timeline, _ in own), default=0)
+        longest: list[tuple[Timeline | None, str]] = [
+            (timeline, place) for timeline, place in own if timeline.frames == most
+        ]
+        for timeline, place in longest or [(None, label)]:
+            rows += box_scores(game, match, timeline, f"{place if len(longest) > 1 else label}, match {game}")
     return Rows(pl.DataFrame(rows, SCHEMA), left_out)
+
+
+def _without_repeats(rows: Rows) -> Rows:
+    """Merge the copies of a match. Copies that disagree are an error, as nothing says which is right."""
+    frame = merged_copies(rows.frame, _ROW_KEY, _COMPARED)
+    clashes = frame.filter(pl.struct(_ROW_KEY).is_duplicated()).sort(_ROW_KEY)
+    if clashes.height:
+        first = clashes.filter(pl.struct(_ROW_KEY).rle_id() == 0)
+        who = f"Participant {first[SEAT][0]} of match {first['game_id'][0]}"
+        raise InputError(disagreement(who, differing(first, _COMPARED), first[ORIGIN].to_list()))
+    return Rows(frame, rows.left_out + Counter({"in repeated games": rows.frame.height - frame.height}))

@@ -1,0 +1,137 @@
+"""From the files' rows to the supplied columns. The work is done for each game or distinct value, not for each row."""
+
+from collections.abc import Collection, Mapping
+
+import numpy as np
+import polars as pl
+
+from pullweight.core.arrays import Flags, Ints, has_repeats
+from pullweight.providers.oracle.codes import Coded
+from pullweight.providers.oracle.games import REMAKE, faults
+from pullweight.providers.oracle.players import player_columns
+from pullweight.providers.oracle.series import with_series
+from pullweight.table import Rows
+
+_ROLES = {"jng": "jungle", "sup": "support", "adc": "bot", "middle": "mid"}
+_RENAMED_LEAGUES = {
+    "EU LCS": "LEC",
+    "NA LCS": "LCS",
+    "LTA N": "LCS",
+    "LTA S": "CBLOL",
+    "WCS": "WLDs",
+    "LCS.A": "LCSA",
+    "LCK CL": "LCKC",
+    "LVP DDH": "DDH",
+    "SL": "LVP SL",
+}
+_RESPELLED = {
+    "league": pl.col("league").str.to_uppercase().replace_strict(_RENAMED_LEAGUES, default=pl.col("league")),
+    # The patch went through a number: 13.1 stands for 13.10, and 13.01 for 13.1.
+    "patch": pl.col("patch").str.replace(r"\.(\d)$", ".${1}0"),
+}
+_POSITION = pl.col("position").str.to_lowercase()
+_PLACE = {"side": pl.col("side").str.to_titlecase(), "position": _POSITION, "role": _POSITION.replace(_ROLES)}
+# One of these that is 0 for everyone in a game was not recorded.
+_NEVER_ALL_ZERO = {"damage", "damage_share", "gold", "cs", "vision"}
+
+
+class Corrected:
+    """The rows of some files, coded by their game and by their side and position."""
+
+    def __init__(self, rows: Rows) -> None:
+        frame, self._left_out = rows.frame, rows.left_out
+        slots = Coded.of(frame, "side", "position")
+        slots = slots._replace(distinct=slots.distinct.select_seq(**_PLACE))
+        self._frame = frame.with_columns_seq(slots.spread(pl.col(name)) for name in _PLACE)
+        self._games = Coded.of(frame, "gameid", extra=("date", "game", "gamelength"))
+
+        def flags(condition: pl.Expr) -> Flags:
+            return slots.distinct.select_seq(condition.fill_null(False)).to_series().to_numpy()[slots.codes]
+
+        self.team_totals, self._blue = flags(pl.col("position") == "team"), flags(pl.col("side") == "Blue")
+        if frame.get_column("side").has_nulls():
+            self._blue |= frame.select(pl.col("side").is_null() & pl.col("result").eq_missing(1)).to_series().to_numpy()
+        self.players = ~self.team_totals & frame.get_column("gameid").is_not_null().to_numpy()
+        places = self._games.codes.astype(np.int64) << 32 | Coded.of(slots.distinct, "side", "role").codes[slots.codes]
+        self.has_repeats = has_repeats(places[self.players])
+
+    def player_rows(self) -> Rows:
+        """The players' rows, spelled alike so that copies can be compared."""
+        rows = self._without({})
+        respelled = {name: value for name, value in _RESPELLED.items() if name in rows.frame}
+        return Rows(rows.frame.with_columns(**respelled), rows.left_out)
+
+    def supplied(self, wanted: Mapping[str, str | None], passed: Collection[str]) -> Rows:
+        """The rows that count, with the `passed` columns and the `wanted` ones, each given with the one behind it."""
+        frame, (game, games) = self._frame, self._games
+        flags = faults(frame, game, games, self.players, self._blue)
+        kept = ~np.logical_or.reduce(list(flags.values()))
+        names = frame.get_column("teamname").fill_null(frame.get_column("teamid")).fill_null("unknown team")
+        games = self._described(names).with_columns_seq(kept=kept, remake=flags[REMAKE])
+        if wanted.keys() & {"series_id", "series_games"}:
+            games = with_series(games)
+
+        self._frame = frame.with_columns_seq(names).drop("teamid")
+        rows = self._without({reason: flag[game] for reason, flag in flags.items()})
+        frame, game = rows.frame, game[self.players & kept[game]]
+        of_games = Coded(game, games)
+        frame = frame.with_columns_seq(team=_teams(frame, of_games))
+        made = [frame.get_column("team"), frame.get_column("role")]
+        if wanted.keys() & {"player_id", "player_name"}:
+            made += player_columns(frame, game)
+        made += [of_games.spread(pl.col(name)) for name in ("series_id", "series_games", *_RESPELLED) if name in wanted]
+
+        columns = {column.name: column for column in made}
+        for name, own in wanted.items():
+            if name not in columns:
+                column = frame.get_column(own) if own else pl.Series(dtype=pl.Float64).clear(frame.height)
+                column = _if_recorded(column, game) if name in _NEVER_ALL_ZERO else column
+                columns[name] = (column / 60 if name == "minutes" else column).alias(name)
+        return Rows(pl.DataFrame([*columns.values(), *map(frame.get_column, passed)]), rows.left_out)
+
+    def _without(self, faults: Mapping[str, Flags]) -> Rows:
+        flags = {"team totals": self.team_totals, "with no game id": ~self.players, **faults}
+        rows = Rows(self._frame, self._left_out)
+        return rows.without({reason: pl.lit(pl.Series(flag)) for reason, flag in flags.items()})
+
+    def _described(self, teams: pl.Series) -> pl.DataFrame:
+        """The games with their league, patch, teams and winner."""
+        game, games = self._games
+
+        def on_a_row(chosen: Flags) -> pl.Series:
+            rows = np.full(games.height, -1)
+            rows[game[chosen]] = np.flatnonzero(chosen)
+            return pl.Series(rows).replace(-1, None)
+
+        frame = self._frame
+        won = (frame.get_column("result") == 1).fill_null(False).to_numpy()
+        blue, red = on_a_row(self.players & self._blue), on_a_row(self.players & ~self._blue)
+        either = red.fill_null(blue)
+        about = [frame.get_column(name).gather(either) for name in _RESPELLED if name in frame]
+        sides = teams.gather(blue).alias("blue"), teams.gather(red).alias("red")
+        return games.hstack(
+            [*about, *sides, teams.gather(on_a_row(self.players & won)).alias("winner")]
+        ).with_columns_seq(
+            *(_RESPELLED[column.name].alias(column.name) for column in about),
+            first_team=pl.min_horizontal("blue", "red"),
+            second_team=pl.max_horizontal("blue", "red"),
+        )
+
+
+def _teams(frame: pl.DataFrame, games: Coded) -> pl.Series:
+    """The team's name, with its side in a game where both sides have one name."""
+    teams = frame.get_column("teamname")
+    shared = (games.distinct.get_column("blue") == games.distinct.get_column("red")).fill_null(False).to_numpy()
+    if not len(rows := np.flatnonzero(shared[games.codes])):
+        return teams
+    told_apart = frame.select("teamname", "side")[rows].select(pl.format("{} ({})", "teamname", "side"))
+    return teams.clone().scatter(rows, told_apart.to_series())
+
+
+def _if_recorded(column: pl.Series, game: Ints) -> pl.Series:
+    positive = (column > 0).fill_null(False).to_numpy()
+    if positive.all():
+        return column
+    recorded = np.zeros(game.max() + 1, bool)
+    recorded[game[positive]] = True
+    return column.set(pl.Series(~recorded[game]), None)
