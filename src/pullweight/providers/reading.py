@@ -151,9 +151,7 @@ class Source:
         if self._whole is None:
             carry = [*self._carry, *(self._view.baseline_columns if self._view else ())]
             self._whole = assemble(_Together(self._inputs), self.profile, carry)
-            if view := self._view:
-                self._whole.baseline_filter = view.baseline_filter
-                self._whole.fair_sample = lambda: view.baseline_filter(())
+            self._whole.baseline_filter = self._view.baseline_filter if self._view else None
         return self._whole
 
     @property
