@@ -10,7 +10,7 @@ import polars as pl
 
 from pullweight.core import progress
 from pullweight.core.errors import InputError
-from pullweight.core.names import counted, find_column, fold
+from pullweight.core.names import counted, find_column
 from pullweight.profile import Profile
 from pullweight.table.extremes import Limits
 from pullweight.table.layout import stat_columns
@@ -19,8 +19,6 @@ from pullweight.table.selection import Moment, Selection, Where
 from pullweight.table.slips import GAMES, SET_ASIDE, exceeds, spans_of
 
 Result = TypeVar("Result")
-# A filter on one of these chooses its own sample of people.
-_ABOUT_WHO = {"player", "name", "team", "accountid", "nickname", "clan", "sampled"}
 
 
 @dataclass(frozen=True)
@@ -84,7 +82,6 @@ class Table:
     tally: Tally | None = None
     """Known once all the partitions have been loaded."""
     unfiltered: "Table | None" = None
-    fair_sample: Callable[[], Where | None] | None = None
     baseline_filter: Callable[[Collection[str]], Where | None] | None = None
     """Given the columns filtered on, the rows to fit on, where the input knows that others would bias a fit."""
     _within: "Table | None" = field(default=None, init=False)
@@ -175,7 +172,6 @@ class Table:
         wanted = [name for selection in selections for name in selection.where]
         whole = self if self.unfiltered is None else self.unfiltered
         selections[-1].check(self.profile, whole.input_columns)
-        fair_sample = None if _ABOUT_WHO & set(map(fold, wanted)) else self.fair_sample
         unread = [
             name for name in wanted if find_column(name, whole.input_columns) and not whole._shows(name, selections)
         ]
@@ -191,9 +187,7 @@ class Table:
             partial(_filtered, partition, selections, self.profile, whole.input_columns)
             for partition in whole.partitions
         ]
-        return replace(
-            whole, partitions=partitions, selections=selections, tally=None, unfiltered=whole, fair_sample=fair_sample
-        )
+        return replace(whole, partitions=partitions, selections=selections, tally=None, unfiltered=whole)
 
     def for_fitting(self) -> "Table":
         """The rows that a baseline should come from."""
