@@ -1,5 +1,6 @@
 """The skill rating beside OpenSkill and PandaSkill's recipe: forecasts, intervals and speed."""
 
+from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
@@ -10,11 +11,10 @@ from sklearn.linear_model import LogisticRegression
 import pullweight as pw
 from benchmarks import careers, rating_peers
 from benchmarks.harness import best_times, real, report, report_speedup
-from pullweight.rating.beliefs import TRACE, Dynamics
-from pullweight.rating.filter import run
+from pullweight.rating.passes import rated
 from pullweight.rating.pool import Pool
 from pullweight.rating.scale import POINTS_PER_LOG_ODDS
-from pullweight.rating.schedule import in_order, lineup_starts, rateable
+from pullweight.rating.schedule import lineup_starts, schedule_of
 from pullweight.rating.tuning import tune
 
 WNBA = {
@@ -84,7 +84,7 @@ def pandaskill(rows, tune_until):
 
 def forecasts(label, table, tune_until, target, other_stats=None):
     """Tune everything on the games up to a date, and compare the forecasts of the later ones."""
-    rows = in_order(rateable(table))
+    rows = schedule_of(table)
     lineups = rows[lineup_starts(rows)[:-1]]
     games = lineups.gather_every(2)
     results, tuning = games["result"].to_numpy(), (games["date"] <= tune_until).to_numpy()
@@ -96,7 +96,7 @@ def forecasts(label, table, tune_until, target, other_stats=None):
     known = {"OpenSkill on wins": rating_peers.openskill(rating_peers.as_games(rows))}
     known["PandaSkill's recipe"] = pandaskill(rows, tune_until)
     if other_stats is not None:
-        known["PandaSkill's recipe, its own stats"] = pandaskill(in_order(rateable(other_stats)), tune_until)
+        known["PandaSkill's recipe, its own stats"] = pandaskill(schedule_of(other_stats), tune_until)
     chances = {name: rating_peers.calibrated(each[:, :1], side, results, tuning) for name, each in known.items()}
     # More than either peer publishes: their uncertainty tells how experienced a team is, which helps a forecast.
     chances |= {
@@ -173,20 +173,24 @@ def intervals(seeds=20):
 
 def speed(table):
     """Both get their games in the form that they take, and both forecast and update for every game."""
-    rows = in_order(rateable(table))
+    rows = schedule_of(table)
     settings, games = tune(rows, table.profile), rating_peers.as_games(rows)
     pool, fixtures = Pool().entering(rows, settings.sides)
     evidence = settings.standards.evidence(rows, table.profile)
-    learned = Dynamics(**settings.dynamics), np.array(settings.margin_weights), np.array(settings.performance_weights)
 
     def one_pass():
-        run(fixtures, evidence, *learned, pool.players.copy(), pool.leagues.copy(), np.zeros(rows.height, TRACE))
+        rated(
+            fixtures,
+            evidence,
+            settings.parameters,
+            replace(pool, players=pool.players.copy(), leagues=pool.leagues.copy()),
+        )
 
     jobs = {"pullweight": one_pass, "openskill": lambda: rating_peers.plain_pass(games)}
     report_speedup(f"a pass over {len(games):,} games with fixed settings", best_times(jobs), 50)
     jobs = {
-        "pullweight": lambda: settings.run(in_order(rateable(table)), table.profile, Pool()),
-        "openskill": lambda: rating_peers.plain_pass(rating_peers.as_games(in_order(rateable(table)))),
+        "pullweight": lambda: settings.run(schedule_of(table), table.profile, Pool()),
+        "openskill": lambda: rating_peers.plain_pass(rating_peers.as_games(schedule_of(table))),
     }
     report_speedup("the same from the table, with sorting and standardising", best_times(jobs))
     jobs = {"ratings": lambda: pw.rate(table).players(), "forecasts": lambda: pw.rate(table).games()}

@@ -12,6 +12,8 @@ def start() -> None:
     gc.set_threshold(200_000)
     # Polars' allocator hands large blocks back at once, and a stream of batches would fault them all in again.
     os.environ.setdefault("_RJEM_MALLOC_CONF", "oversize_threshold:0")
+    # We keep every core busy ourselves. OpenBLAS's threads would spin beside ours after each small product.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Unwind as for Ctrl-C, which clears away drafts and temporary files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     from pullweight.cli import main

@@ -77,14 +77,29 @@ def test_a_terminal_shows_the_latest_games_first(file):
     assert f"{ROWS.filter(player_name='AmberFox')['date'].max():%F}" in shown
 
 
-def test_a_terminal_lists_retired_players_last(tmp_path):
+@pytest.mark.parametrize("terminal", [False, True])
+def test_retired_players_are_ranked_last(tmp_path, terminal):
     best = pw.rate(ROWS).players().row(0, named=True)
     path, old = tmp_path / "games.csv", (pl.col("team") == best["team"]).any().over("game_id")
     ROWS.with_columns(date=pl.when(old).then(pl.col("date").dt.offset_by("-400d")).otherwise("date")).write_csv(path)
-    assert best["name"] in run("rate", path, "--top", 35).out
-    finished = run("rate", path, "--top", 35, terminal=True)
+    finished = run("rate", path, "--top", 35, terminal=terminal)
+    assert finished.out
     assert best["name"] not in finished.out
     assert "5 players with no game for a year" in finished.err
+
+
+def test_a_file_of_corrections_is_enough_beside_a_state(file, tmp_path):
+    state, tuning, game = (
+        tmp_path / "state.json",
+        ("--tune-until", "2024-01-15"),
+        pl.col("game_id") == ROWS["game_id"][50],
+    )
+    ROWS.with_columns(win=pl.when(game).then(1 - pl.col("win")).otherwise("win")).write_csv(tmp_path / "wrong.csv")
+    ROWS.filter(game).write_csv(tmp_path / "fix.csv")
+    assert run("rate", tmp_path / "wrong.csv", *tuning, "--save", state).code == 0
+    finished = run("rate", tmp_path / "fix.csv", "--state", state)
+    assert finished.out == run("rate", file, *tuning).out
+    assert "0 new games and 1 corrected one" in finished.err
 
 
 @pytest.mark.parametrize(
@@ -95,7 +110,6 @@ def test_a_terminal_lists_retired_players_last(tmp_path):
         (["--player", "AmberFx"], "Did you mean 'AmberFox'"),
         (["--player", "AmberFox", "--per", "game"], "shows a history"),
         (["--state", "absent.json"], "no pullweight rating state"),
-        (["--state", "state.json", "--tune-until", "2024-02-01"], "keeps its settings"),
         (["--tune-until", "31/12/2024"], "not a date"),
     ],
 )

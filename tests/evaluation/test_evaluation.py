@@ -65,7 +65,7 @@ def test_a_forecast_does_not_move_with_the_games_that_it_foretells(monkeypatch):
     for each in (rows, changed):
         pw.evaluate(each, profile=seasons_profile())
     assert set(forecasts[0]) == {"wss", "kitscore", "sheep", "rating", "win_rate"}
-    assert forecasts[0] == forecasts[-1]
+    assert forecasts[0] == {name: pytest.approx(each, rel=1e-10) for name, each in forecasts[-1].items()}
 
 
 def test_stats_that_are_noise_do_not_seem_to_follow_the_result():

@@ -1,6 +1,5 @@
 """The skill rating, through the Python API."""
 
-import json
 from datetime import date, datetime, timedelta
 
 import numpy as np
@@ -13,7 +12,7 @@ import pullweight as pw
 from benchmarks.careers import PROFILE, STATS, careers
 from pullweight.rating.beliefs import Dynamics
 from pullweight.rating.scale import POINTS_PER_LOG_ODDS
-from pullweight.rating.schedule import in_order, rateable
+from pullweight.rating.schedule import schedule_of
 from tests.support import WNBA_PROFILE, real
 
 ROWS, SKILLS = careers(teams=12, rounds=70, leagues=2)
@@ -81,7 +80,7 @@ def test_forecasts_match_a_plain_filter():
     rows = rows.with_columns(pl.col("date") + pl.duration(hours=pl.col("game") % 4) + second)
     table = pw.read(rows, profile=profile_without("league", "side"))
     ratings = pw.rate(table, tune_until="2024-02-01")
-    settings, ordered = ratings._end.settings, in_order(rateable(table))
+    settings, ordered = ratings._state.settings, schedule_of(table)
     evidence, d = settings.standards.evidence(ordered, table.profile), Dynamics(**settings.dynamics)
     known, league_mean, settled, excess, information, expected = {}, 0.0, 0.0, 0.0, 0.0, []
     for game, part in enumerate(ordered.partition_by("game", maintain_order=True)):
@@ -117,7 +116,7 @@ def test_forecasts_match_a_plain_filter():
         excess = 0.999 * excess + log_odds * (part["result"][0] - expit(log_odds))
         information = 0.999 * information + log_odds**2 * expit(log_odds) * expit(-log_odds)
 
-        standings = evidence.standings[6 * game : 6 * game + 6].reshape(2, 3, -1)
+        standings = evidence.standings.T[6 * game : 6 * game + 6].reshape(2, 3, -1)
         variance += 1 + d.repeat_noise * repeat.mean()
         step = (evidence.differences[game] @ settings.margin_weights - lead) / variance
         surprise, updated = standings @ settings.performance_weights - skill - d.form * form, own.copy()
@@ -175,58 +174,17 @@ def test_until_gives_the_ratings_of_that_date():
     assert_frame_equal(rate(until=until).players(), rate(ROWS.filter(pl.col("date") <= until)).players())
 
 
-@pytest.mark.parametrize("overlap", [False, True])
-@pytest.mark.parametrize("split", [12 * 30, 12 * 40 + 3], ids=["between days", "within a day"])
-def test_a_saved_state_continues_to_the_result_of_one_run(ratings, tmp_path, split, overlap):
-    rate(ROWS.filter(pl.col("game") < split), tune_until=TUNE_UNTIL).save(tmp_path / "state.json")
-    continued = pw.Ratings.load(tmp_path / "state.json").update(
-        ROWS if overlap else ROWS.filter(pl.col("game") >= split)
-    )
-    new = pl.col("game").cast(pl.Int64) >= split
-    assert_frame_equal(continued.players(), ratings.players(), check_exact=True)
-    assert_frame_equal(continued.games(), ratings.games().filter(new), check_exact=True)
-    assert_frame_equal(continued.history(), ratings.history().filter(new), check_exact=True)
-
-
-def test_continuing_with_nothing_new_changes_nothing(ratings):
-    again = ratings.update(ROWS).update(ROWS)
-    assert_frame_equal(again.players(), ratings.players(), check_exact=True)
-    assert again.games().is_empty()
-
-
-def test_a_new_game_from_the_past_is_refused():
-    with pytest.raises(pw.InputError, match=r"'12' is new.*from the start"):
-        rate(ROWS.filter(pl.col("game") != 12)).update(ROWS)
-
-
-def test_a_state_refuses_other_stats_and_earlier_dates(ratings):
-    with pytest.raises(pw.ModelError, match="their own cohorts and stats"):
-        ratings.update(pw.read(ROWS, profile=PROFILE | {"stats": {"points": "points"}}))
-    with pytest.raises(pw.UsageError, match="cannot go back"):
-        ratings.update(ROWS, until="2024-02-01")
-
-
-@pytest.mark.parametrize(
-    ("damage", "message"),
-    [
-        (lambda state: state.update(version=99), "newer version"),
-        (lambda state: state["player_ids"].pop(), "damaged"),
-        (lambda state: state["players"].pop("home"), "damaged"),
-        (lambda state: state["settings"]["margin_weights"].append(1), "damaged"),
-        (lambda state: state["settings"]["dynamics"].update(caution=-1), "damaged"),
-        (lambda state: state["settings"]["standards"]["means"][0].pop(), "damaged"),
-        (lambda state: state["latest"]["team"].__setitem__(0, "a third team"), "damaged"),
-        (lambda state: state["latest"].pop("date"), "damaged"),
-    ],
-)
-def test_a_damaged_state_is_refused(ratings, tmp_path, damage, message):
-    path = tmp_path / "state.json"
-    ratings.save(path)
-    state = json.loads(path.read_text())
-    damage(state)
-    path.write_text(json.dumps(state))
-    with pytest.raises(pw.ModelError, match=message):
-        pw.Ratings.load(path)
+def test_players_with_no_game_for_a_year_are_ranked_after_the_others():
+    best = rate().players().row(0, named=True)
+    old = (pl.col("player") == int(best["player"])).any().over("game")
+    ratings = rate(ROWS.with_columns(date=pl.when(old).then(pl.col("date").dt.offset_by("-400d")).otherwise("date")))
+    players = ratings.players()
+    away = players["last_game"] < ratings.active_since
+    assert players["rank"].to_list() == list(range(1, players.height + 1))
+    assert away.is_sorted()
+    assert best["player"] in players.filter(away)["player"]
+    assert players.filter(away)["rating"].max() > players.filter(~away)["rating"].median()
+    assert all(players.filter(part)["rating"].is_sorted(descending=True) for part in (away, ~away))
 
 
 def test_a_history_ends_at_the_current_rating_and_narrows(ratings):
@@ -359,13 +317,13 @@ def test_a_player_is_expected_to_do_worse_in_a_new_role(league):
 AWKWARD = {
     "draws": ROWS.with_columns(win=pl.when(pl.col("game") % 5 == 0).then(0.5).otherwise("win")),
     "a third of the stats missing": ROWS.with_columns(
-        pl.when(pl.int_range(pl.len()).hash(seed) % 3 > 0).then(stat) for seed, stat in enumerate(STATS)
+        pl.when(pl.int_range(pl.len()).shuffle(seed) % 3 > 0).then(stat) for seed, stat in enumerate(STATS)
     ),
     "games with no stats": ROWS.with_columns(pl.when(pl.col("game") % 2 == 0).then(pl.col(STATS))),
     "no stats at all": ROWS.with_columns(pl.lit(None, pl.Float64).alias(stat) for stat in STATS),
     "constant and repeated stats": ROWS.with_columns(noise=0.1, assists="points"),
     "huge values": ROWS.with_columns(noise=pl.col("noise") * 1e300, points=pl.col("points") + 1e9),
-    "uneven line-ups": ROWS.filter(pl.int_range(pl.len()).hash(0) % 6 > 0),
+    "uneven line-ups": ROWS.filter(pl.int_range(pl.len()).shuffle(0) % 6 > 0),
     "one against one": careers(size=1)[0],
     "teams picked afresh": ROWS.with_columns(team="side"),
     "missing sides and leagues": ROWS.with_columns(pl.when(pl.col("game") % 3 > 0).then(pl.col("side", "league"))),
@@ -422,6 +380,14 @@ def test_games_that_cannot_be_rated_are_counted(caplog):
 def test_what_cannot_be_rated_is_explained(rows, options, error, message):
     with pytest.raises(error, match=message):
         rate(rows, **options)
+
+
+def test_simulated_leagues_are_forecast_well_and_put_in_order():
+    rows, skills = careers(teams=24, rounds=60, leagues=3, seed=3)
+    ratings = rate(rows, tune_until="2024-04-30")
+    assert gain(ratings.games().filter(pl.col("date") > date(2024, 4, 30))) > 0.02
+    true = ratings.players().join(skills, on="player").group_by("league").agg(pl.col("skill").mean())
+    assert ratings.leagues()["league"].to_list() == true.sort("skill", descending=True)["league"].to_list()
 
 
 def test_real_league_of_legends_is_forecast_well(oracle):

@@ -32,7 +32,9 @@ def rate(
     lineup: Annotated[str | None, Option(metavar=_LINEUP, help="Forecast a game for this line-up.")] = None,
     against: Annotated[str | None, Option(metavar=_LINEUP, help="The other line-up.")] = None,
     side: Annotated[str | None, Option(metavar="NAME", help="The side of --lineup, such as home.")] = None,
-    state: Annotated[Path | None, Option(metavar="FILE", help="Continue a saved state with the new games.")] = None,
+    state: Annotated[
+        Path | None, Option(metavar="FILE", help="Continue a saved state with new or corrected games.")
+    ] = None,
     save: Annotated[Path | None, Option(metavar="FILE", help="Save the state (JSON), to continue later.")] = None,
     profile: o.ProfileOption = None,
     where: o.Where = None,
@@ -48,8 +50,6 @@ def rate(
         raise UsageError("A forecast for two line-ups cannot be combined with --per or --player.")
     if player and per not in (None, Per.history):
         raise UsageError(f"--player shows a history. For one player's rows, use --where name={player}.")
-    if state and tune_until:
-        raise UsageError("A saved state keeps its settings. Leave out --tune-until, or --state to start afresh.")
     if save and output and save.resolve() == output.resolve():
         raise UsageError("--save and --output need different files.")
 
@@ -58,15 +58,16 @@ def rate(
     from pullweight import rating
     from pullweight.cli.loading import load_data
     from pullweight.cli.output import check_output, emit
+    from pullweight.core.names import counted
     from pullweight.core.progress import log
-    from pullweight.views.ratings import current_first, ratings_view
+    from pullweight.views.ratings import latest_first, ratings_view
 
     check_output(output, [*files, str(state)])
     check_output(save, [*files, str(profile)], table=False)
     saved = rating.Ratings.load(state) if state else None
     data = load_data(files, profile or (saved.profile if saved else None), where, since, until)
     if saved:
-        ratings = saved.update(data.whole, until=until)
+        ratings = saved.update(data.whole, tune_until=tune_until, until=until)
     else:
         ratings = rating.rate(data.whole, tune_until=tune_until, until=until)
     among = data.chosen if where or since else None
@@ -80,14 +81,16 @@ def rate(
         tables = {Per.player: ratings.players, Per.game: ratings.games, Per.league: ratings.leagues}
         frame = tables[per or Per.player](among)
     if sys.stdout.isatty() and not output:
-        frame = current_first(frame, ratings.as_of)
+        frame = latest_first(frame)
     emit([frame], output, ratings_view, top)
     if save:
         ratings.save(save)
         log.info("Saved the state in %s.", save)
     data.report()
     log.info("Ratings as of %.10s, with settings learned from games up to %.10s.", ratings.as_of, ratings.tuned_until)
-    if per is Per.game and not saved:
+    if "last_game" in frame and (away := int((frame["last_game"] < ratings.active_since).sum())):
+        log.info("Ranked last: %s with no game for a year.", counted(away, "player"))
+    if per is Per.game:
         log.info("Each game was forecast with settings learned from earlier games only.")
 
 

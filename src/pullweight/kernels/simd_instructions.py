@@ -9,8 +9,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.typeconv import Conversion
 from numba.core.typing import signature
-from numba.extending import lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, lower_cast, models, register_model, type_callable
 
 from pullweight.kernels import simd
 from pullweight.kernels.simd import COLUMN_TYPES, WIDTH
@@ -24,6 +25,12 @@ class _VectorType(types.Type):
     def __init__(self) -> None:
         super().__init__(name="Vector")
 
+    def unify(self, context: Any, other: Any) -> Any:
+        return self if isinstance(other, types.Number) else None
+
+    def can_convert_from(self, context: Any, other: Any) -> Any:
+        return Conversion.safe if isinstance(other, types.Number) else None
+
 
 @register_model(_VectorType)
 class _VectorModel(models.PrimitiveModel):
@@ -35,9 +42,33 @@ _SIMD = _VectorType()
 _KINDS = {"array": types.Array, "index": types.Integer, "number": types.Float, "vector": _VectorType}
 
 
+def _from_number(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
+    return _splat(builder, context.cast(builder, value, source, types.float64))
+
+
+class _RecordType(types.Record):
+    """A record in which each field of `WIDTH` floats is a vector."""
+
+    def __init__(self, dtype: np.dtype[Any]) -> None:
+        self._given, vector = dtype, np.dtype((np.float64, (WIDTH,)))
+        fields: list[Any] = [
+            (name, {"type": _SIMD if kind == vector else numba.from_dtype(kind), "offset": offset})
+            for name, (kind, offset, *_) in (dtype.fields or {}).items()
+        ]
+        super().__init__(fields, dtype.itemsize, aligned=False)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._given
+
+
+register_model(_RecordType)(models.RecordModel)
+lower_cast(types.Number, _VectorType)(_from_number)
+
+
 def element_type(dtype: np.dtype[Any]) -> Any:
     """Numba's type for the elements of an array that a kernel is given."""
-    return numba.from_dtype(dtype)
+    return _RecordType(dtype) if dtype.fields else numba.from_dtype(dtype)
 
 
 def _define(operation: Any, takes: str, gives: Any, build: Callable[..., Any]) -> None:
@@ -47,6 +78,9 @@ def _define(operation: Any, takes: str, gives: Any, build: Callable[..., Any]) -
     def typer(context: Any) -> Any:
         def result(a: Any, b: Any = None, c: Any = None, d: Any = None, e: Any = None, f: Any = None) -> Any:
             given = [each for each in (a, b, c, d, e, f) if each is not None]
+            if _SIMD in given and set(kinds) == {_VectorType}:
+                # Beside a vector, a number stands for one.
+                given = [_SIMD if isinstance(each, types.Number) else each for each in given]
             if len(given) == len(kinds) and all(map(isinstance, given, kinds)):
                 return signature(gives, *(types.intp if isinstance(each, types.Integer) else each for each in given))
             return None
@@ -162,6 +196,12 @@ def _arithmetic(instruction: str) -> Callable[..., Any]:
     return lambda builder, left, right: getattr(builder, instruction)(left, right, flags=("contract",))
 
 
+def _intrinsic(name: str) -> Callable[..., Any]:
+    return lambda builder, value: builder.call(
+        _declared(builder, f"llvm.{name}.v{WIDTH}f64", _VECTOR, [value]), [value]
+    )
+
+
 def _choice(test: str) -> Callable[..., Any]:
     return lambda builder, new, old: builder.select(builder.fcmp_ordered(test, new, old), new, old)
 
@@ -182,7 +222,11 @@ _define(simd.transpose, "array index index array index index", types.none, _tran
 _define(simd.lesser, "vector vector", _SIMD, _choice("<"))
 _define(simd.greater, "vector vector", _SIMD, _choice(">"))
 _define(simd.where_known, "vector vector", _SIMD, _where_known)
-_define(operator.add, "vector vector", _SIMD, _arithmetic("fadd"))
-_define(operator.sub, "vector vector", _SIMD, _arithmetic("fsub"))
-_define(operator.truediv, "vector vector", _SIMD, _arithmetic("fdiv"))
-_define(operator.mul, "vector vector", _SIMD, _arithmetic("fmul"))
+# With these, code that is written for floats also compiles for vectors.
+for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    for _operation in (getattr(operator, _name), getattr(operator, f"i{_name}")):
+        _define(_operation, "vector vector", _SIMD, _arithmetic(_instruction))
+for _operation, _name in {abs: "fabs", np.sqrt: "sqrt", np.exp: "exp", np.log: "log"}.items():
+    _define(_operation, "vector", _SIMD, _intrinsic(_name))
+_define(operator.neg, "vector", _SIMD, lambda builder, value: builder.fneg(value))
+_define(np.maximum, "vector vector", _SIMD, _choice(">"))

@@ -6,31 +6,61 @@ shared with team-mates, which only results against other teams can reduce, and o
 multiples of the noise in one game's margin.
 """
 
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pullweight.core.arrays import Floats, Ints
+from pullweight.kernels import simd
 
 Records = NDArray[np.void]
 
 
-def record_type(floats: str, integers: str) -> np.dtype[Any]:
-    return np.dtype([(name, "f8") for name in floats.split()] + [(name, "i8") for name in integers.split()])
+class RecordType(NamedTuple):
+    """Names of fields: floats that depend on the settings, floats that do not, and integers."""
+
+    tuned: str
+    plain: str = ""
+    integers: str = ""
+
+    @property
+    def names(self) -> list[str]:
+        return " ".join(self).split()
+
+    def zeros(self, count: int, settings: int = 1) -> Records:
+        """Blank records for one set of settings, or for `simd.WIDTH` of them."""
+        dtype = self._dtype(settings)
+        return simd.aligned(count * dtype.itemsize // 8).view(dtype)
+
+    @cache  # noqa: B019  (there are only the few below)
+    def _dtype(self, settings: int) -> np.dtype[Any]:
+        kinds = ("f8", (settings,)) if settings > 1 else "f8", "f8", "i8"
+        fields = [(name, kind) for names, kind in zip(self, kinds, strict=True) for name in names.split()]
+        # Padding keeps each vector within one cache line.
+        size = -(-np.dtype(fields).itemsize // (8 * settings)) * 8 * settings
+        names, formats = zip(*fields, strict=True)
+        return np.dtype((np.record, {"names": names, "formats": formats, "itemsize": size}))
 
 
 # `form` is a fading sum of the surprises in the margins of a player's games.
-PLAYER = record_type(
-    "offset own_variance shared_variance involvement form day", "games team role role_games home loyalty"
+PLAYER = RecordType(
+    "offset own_variance shared_variance involvement form", "day", "games team role role_games home loyalty"
 )
 # `settled` is the recent share of a league's players who are not new. `favourites_excess` is how far its favourites
 # have beaten their forecasts, and `favourites_information` is that sum's variance by chance.
-LEAGUE = record_type("level variance mean_offset settled favourites_excess favourites_information day", "games")
+LEAGUE = RecordType("level variance mean_offset favourites_excess favourites_information", "settled day", "games")
+# A player during one game.
+ENTRANT = RecordType(
+    "skill form handicap own_variance shared_variance weight exposure involvement surprise precision",
+    integers="home role_games repeating exposed",
+)
 # How unexpected a game was: squared standardised surprises, and the log determinant of their covariance.
-SURPRISE = record_type("margin_square performance_squares log_determinant", "comparisons")
+SURPRISE = RecordType("margin_square performance_squares log_determinant", integers="comparisons")
 # What a row's player was rated after the game.
-TRACE = record_type("skill own_variance shared_variance league_variance", "home role")
+TRACE = RecordType("skill own_variance shared_variance league_variance", integers="home role")
+NUMBER = RecordType("value")
 
 
 class Dynamics(NamedTuple):
@@ -73,6 +103,9 @@ class Dynamics(NamedTuple):
     """Times the log of the ratio of the line-ups' sizes."""
     volume: float = 0.3
     """Where time played is unknown, how far high stats of every kind mark a player as more involved."""
+
+
+DYNAMICS = RecordType(" ".join(Dynamics._fields))
 
 
 class Fixtures(NamedTuple):

@@ -6,10 +6,13 @@ import numpy as np
 import polars as pl
 from msgspec import Struct
 
-from pullweight.core.arrays import Floats, Ints, ratio, sums_by
+from pullweight.core.arrays import Floats, Ints, ratio
 from pullweight.profile import Profile
 from pullweight.rating.schedule import lineup_starts, numbered
+from pullweight.stats.groups import group_codes, group_sums
 from pullweight.table import cohort_columns, stat_columns
+from pullweight.table.keys import numbers
+from pullweight.table.partitions import in_threads
 
 # What a game's differences hold after the stats. The number of players lets sums of standings recover team totals.
 GAME_FEATURES = ("players", "result_by_duration", "result")
@@ -17,11 +20,15 @@ GAME_FEATURES = ("players", "result_by_duration", "result")
 _PARENT_ROWS = 20
 _MAX_STANDING = 4.0
 _SEPARATOR = "\x1f"
+# Values are held to this, which keeps their squares finite.
+_LARGEST = 1e100
 
 
 class Evidence(NamedTuple):
     standings: Floats
-    """For each row and stat, deviations from the cohort's mean; 0 where the stat is missing."""
+    """[stat, row]: deviations from the cohort's mean; 0 where the stat is missing."""
+    volume: Floats
+    """For each row, the mean of its standings."""
     measured: Floats
     """For each row, the share of its team's stats that it has."""
     time_played: Floats
@@ -48,97 +55,125 @@ class Standards(Struct, frozen=True, forbid_unknown_fields=True):
     """Among the differences."""
 
     @classmethod
-    def learn(cls, rows: pl.DataFrame, profile: Profile) -> "Standards":
-        cohorts, means, deviations = _cohort_moments(rows, profile)
+    def learn(cls, rows: pl.DataFrame, profile: Profile) -> tuple["Standards", Evidence]:
+        """The standards of some ordered rows, and their evidence."""
+        levels = _cohort_levels(rows, profile)
+        moments = np.array(
+            list(in_threads(lambda stat: _cohort_moments(_values(rows, stat), levels), stat_columns(profile)))
+        )
         durations = rows["duration"].filter(rows["duration"] > 0).log().to_numpy()
-        usual = (cohorts, means.tolist(), deviations.tolist(), float(durations.sum() / max(1, len(durations))))
-        differences = np.nan_to_num(cls(*usual, [], [])._raw_evidence(rows, profile).differences)
-        products = np.einsum("gi,gj->ij", differences, differences) / max(1, len(differences))
-        spreads = np.sqrt(np.diag(products))
+        usual = (
+            ["", *(label for level in levels for label in level.labels)],
+            moments[:, 0].T.tolist(),
+            moments[:, 1].T.tolist(),
+            float(durations.sum() / max(1, len(durations))),
+        )
+        raw = cls(*usual, [], [])._raw_evidence(rows, profile, levels)
+        squares = products(np.nan_to_num(raw.differences).T) / max(1, len(raw.differences))
+        spreads = np.sqrt(np.diag(squares))
         spreads[spreads < 1e-6] = 1.0
-        return cls(*usual, spreads.tolist(), (products / np.outer(spreads, spreads)).tolist())
+        standards = cls(*usual, spreads.tolist(), (squares / np.outer(spreads, spreads)).tolist())
+        return standards, standards._completed(raw)
 
     def evidence(self, rows: pl.DataFrame, profile: Profile) -> Evidence:
-        """The evidence in ordered rows. A difference that a played game lacks is predicted from those that it has."""
-        evidence = self._raw_evidence(rows, profile)
-        differences = evidence.differences / np.array(self.spreads)
+        """The evidence in ordered rows."""
+        return self._completed(self._raw_evidence(rows, profile, _cohort_levels(rows, profile)))
+
+    def _completed(self, raw: Evidence) -> Evidence:
+        """With differences in standard units. One that a played game lacks is predicted from those that it has."""
+        differences = np.divide(raw.differences, self.spreads, order="C")
         correlations = np.array(self.correlations) + 0.01 * np.eye(len(self.spreads))
         gaps = np.isnan(differences) & ~np.isnan(differences[:, -1:])
         patterns = pl.DataFrame(gaps, orient="row").with_row_index("game").group_by(pl.exclude("game")).all()
-        for games in patterns["game"]:
-            gap = gaps[games[0]]
-            slopes = np.linalg.solve(correlations[np.ix_(~gap, ~gap)], correlations[np.ix_(~gap, gap)])
-            differences[np.ix_(games, gap)] = np.einsum("gi,ij->gj", differences[np.ix_(games, ~gap)], slopes)
-        return evidence._replace(differences=differences)
+        for games in (each.to_numpy() for each in patterns["game"]):
+            if (gap := gaps[games[0]]).any():
+                slopes = np.linalg.solve(correlations[np.ix_(~gap, ~gap)], correlations[np.ix_(~gap, gap)])
+                differences[np.ix_(games, gap)] = np.einsum("gi,ij->gj", differences[np.ix_(games, ~gap)], slopes)
+        return raw._replace(differences=differences)
 
-    def _raw_evidence(self, rows: pl.DataFrame, profile: Profile) -> Evidence:
-        cohort = np.zeros(rows.height, np.int64)
-        for labels in _cohort_labels(rows, profile):
-            places, _ = numbered(labels, self.cohorts)
-            cohort = np.where(places < len(self.cohorts), places, cohort)
-        deviations = np.array(self.deviations)
-        scales = ratio(np.ones(1), deviations, otherwise=np.nan)
-        standings = (_stats(rows, profile) - np.array(self.means)[cohort]) * scales[cohort]
-        present = ~np.isnan(standings)
-        standings = np.where(present, standings.clip(-_MAX_STANDING, _MAX_STANDING), 0.0)
+    def _raw_evidence(self, rows: pl.DataFrame, profile: Profile, levels: list["_Level"]) -> Evidence:
+        # Each row is measured against its narrowest cohort that the tuning games had.
+        cohort = np.zeros(1, np.int64)
+        for level in levels:
+            places, _ = numbered(pl.Series(level.labels, dtype=pl.String), self.cohorts)
+            cohort = np.where(places < len(self.cohorts), places, cohort[level.parents])
+        of_row = levels[-1].of_row if levels else np.zeros(1, np.int64)
+        means = np.array(self.means)[cohort].T
+        scales = ratio(np.ones(1), np.array(self.deviations), otherwise=np.nan)[cohort].T
 
         starts = lineup_starts(rows)[:-1]
         sizes = np.diff(starts, append=rows.height)
-        duration = rows["duration"].fill_null(0).clip(0, 1e100).to_numpy()
-        longest, counts = np.maximum.reduceat(duration, starts), present.sum(axis=1)
-        results = rows["result"].to_numpy()[starts[::2]]
+        stats = stat_columns(profile)
+        standings, missing = np.empty((len(stats), rows.height)), np.empty((len(stats), rows.height), bool)
+
+        def standardise(stat: int) -> Floats:
+            """Fill in a stat's standings. Returns each line-up's sum, as if all its players had the stat."""
+            line, gaps = standings[stat], missing[stat]
+            np.subtract(_values(rows, stats[stat]), means[stat].take(of_row), out=line)
+            line *= scales[stat].take(of_row)
+            if not np.isnan(line.clip(-_MAX_STANDING, _MAX_STANDING, out=line), out=gaps).any():
+                return np.add.reduceat(line, starts)
+            line[gaps] = 0.0
+            return ratio(np.add.reduceat(line, starts) * sizes, sizes - np.add.reduceat(gaps, starts), np.nan)
+
+        totals = np.array(list(in_threads(standardise, range(len(stats)))))
+        counts = len(stats) - missing.sum(axis=0, dtype=np.int16)
+        duration = rows["duration"].fill_null(0).clip(0, _LARGEST).to_numpy()
+        longest, results = np.maximum.reduceat(duration, starts), rows["result"].to_numpy()[starts[::2]]
         with np.errstate(invalid="ignore", divide="ignore"):
-            totals = np.add.reduceat(standings, starts) * sizes[:, None] / np.add.reduceat(present, starts)
-            measured = counts / np.maximum.reduceat(counts, starts).repeat(sizes)
+            measured = counts / np.maximum.reduceat(counts, starts).clip(1).repeat(sizes)
             time_played = duration / (np.add.reduceat(duration, starts) / sizes).repeat(sizes)
             length = np.log(np.maximum(longest[::2], longest[1::2])) - self.log_duration
         time_played[(np.minimum.reduceat(duration, starts) == longest).repeat(sizes)] = np.nan
         length = np.where(np.isfinite(length), length.clip(-0.5, 0.5), 0.0)
         won = 2 * results - 1
-        differences = np.column_stack([totals[::2] - totals[1::2], sizes[::2] - sizes[1::2], won * length, won])
-        return Evidence(standings, np.nan_to_num(measured), time_played, differences, results)
+        differences = np.vstack([totals[:, ::2] - totals[:, 1::2], sizes[::2] - sizes[1::2], won * length, won])
+        return Evidence(standings, standings.mean(axis=0), measured, time_played, differences.T, results)
 
 
-def _stats(rows: pl.DataFrame, profile: Profile) -> Floats:
-    # The limit keeps squares finite.
-    return rows.select(pl.col(stat_columns(profile)).clip(-1e100, 1e100)).to_numpy(order="c")
+def products(lines: Floats) -> Floats:
+    """[line, line]: the sums of their products."""
+    return lines @ lines.T
 
 
-def _cohort_labels(rows: pl.DataFrame, profile: Profile) -> list[pl.Series]:
-    """Each row's cohort at each depth below the whole sample, which is labelled "". Roles never share a cohort."""
+def _values(rows: pl.DataFrame, stat: str) -> Floats:
+    return numbers(rows[stat]).clip(-_LARGEST, _LARGEST)
+
+
+class _Level(NamedTuple):
+    """The cohorts at one depth below the whole sample, which is labelled ""."""
+
+    labels: list[str]
+    parents: Ints
+    of_row: Ints
+
+
+def _cohort_levels(rows: pl.DataFrame, profile: Profile) -> list[_Level]:
+    """From the widest to the narrowest. Roles never share a cohort."""
     columns = cohort_columns(profile)
     if profile.columns.role and profile.columns.role not in profile.cohort:
         columns.insert(0, "role")
-    labels = [pl.repeat("", rows.height, eager=True)]
+    levels = [_Level([""], np.zeros(1, np.int64), np.zeros(rows.height, np.int64))]
     for column in columns:
-        labels.append(labels[-1] + _SEPARATOR + rows[column].fill_null(""))
-    return labels[1:]
+        above, (values, names) = levels[-1], numbered(rows[column], [])
+        of_row, firsts = group_codes(above.of_row * len(names) + values, in_key_order=False)
+        parents = above.of_row[firsts]
+        pairs = zip(parents.tolist(), values[firsts].tolist(), strict=True)
+        levels.append(_Level([above.labels[up] + _SEPARATOR + names[own] for up, own in pairs], parents, of_row))
+    return levels[1:]
 
 
-def _sums(cohort: Ints, columns: Floats) -> Floats:
-    return np.array([sums_by(cohort, column) for column in columns])
-
-
-def _cohort_moments(rows: pl.DataFrame, profile: Profile) -> tuple[list[str], Floats, Floats]:
-    """Every cohort's label, with the mean and deviation of each stat, shrunk toward the parent cohort's."""
-    values = np.ascontiguousarray(_stats(rows, profile).T)
-    present = ~np.isnan(values)
-    values = np.where(present, values, 0.0)
-    counts = np.maximum(1, present.sum(axis=1))
-    mean = values.sum(axis=1) / counts
-    variance = ((values - mean[:, None]) ** 2 * present).sum(axis=1) / counts
-    variance[variance <= (1e-12 * mean) ** 2] = 0.0
-    cohorts, means, variances = [""], [mean[:, None]], [variance[:, None]]
-    parent_of_row = np.zeros(rows.height, np.int64)
-    for labels in _cohort_labels(rows, profile):
-        cohort, names = numbered(labels, [])
-        parent = np.zeros(len(names), np.int64)
-        parent[cohort] = parent_of_row
-        weight = _sums(cohort, present) + _PARENT_ROWS
-        means.append((_sums(cohort, values) + _PARENT_ROWS * means[-1][:, parent]) / weight)
-        squares = _sums(cohort, (values - means[-1][:, cohort]) ** 2 * present)
-        variances.append((squares + _PARENT_ROWS * variances[-1][:, parent]) / weight)
-        cohorts += names
-        parent_of_row = cohort
-    varies = variance[:, None] > 0
-    return cohorts, np.hstack(means).T, np.sqrt(np.hstack(variances) * varies).T
+def _cohort_moments(values: Floats, levels: list[_Level]) -> tuple[Floats, Floats]:
+    """One stat's mean and deviation in every cohort, each shrunk toward the parent cohort's."""
+    known = slice(None) if not np.isnan(values.sum()) else ~np.isnan(values)
+    values = values[known]
+    mean = values.sum() / max(1, len(values))
+    variance = np.square(values - mean).sum() / max(1, len(values))
+    means, variances = [np.array([mean])], [np.array([variance])]
+    for level in levels:
+        cohort, size = level.of_row[known], len(level.labels)
+        weight = np.bincount(cohort, minlength=size) + _PARENT_ROWS
+        means.append((group_sums(cohort, values, size) + _PARENT_ROWS * means[-1][level.parents]) / weight)
+        squares = group_sums(cohort, np.square(values - means[-1].take(cohort)), size)
+        variances.append((squares + _PARENT_ROWS * variances[-1][level.parents]) / weight)
+    return np.concatenate(means), np.sqrt(np.concatenate(variances) * (variance > (1e-12 * mean) ** 2))

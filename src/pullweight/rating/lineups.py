@@ -8,6 +8,7 @@ import polars as pl
 from pullweight.core.errors import UsageError
 from pullweight.core.names import listed, suggestion
 from pullweight.model.lookup import rows_of
+from pullweight.rating.pool import Pool
 from pullweight.rating.schedule import row_schema
 from pullweight.rating.state import State
 from pullweight.table import Table
@@ -16,7 +17,7 @@ Lineup = str | Sequence[str]
 
 
 def lineup_rows(
-    state: State, players: pl.DataFrame, lineups: tuple[Lineup, Lineup], side: str | None, date: datetime
+    state: State, pool: Pool, players: pl.DataFrame, lineups: tuple[Lineup, Lineup], side: str | None, date: datetime
 ) -> pl.DataFrame:
     """The ordered rows of an unplayed game between two line-ups of the leaderboard `players`."""
     rows = pl.concat(
@@ -26,14 +27,14 @@ def lineup_rows(
     twice = rows.filter(pl.col("player").is_duplicated())["name"].unique(maintain_order=True)
     if len(twice):
         raise UsageError(f"A player can only be named once: {listed(twice)}.")
-    records = state.pool.players[[state.pool.player_ids.index(player) for player in rows["player"]]]
+    records = pool.players[[pool.player_ids.index(player) for player in rows["player"]]]
     # The game is played where most of the players are at home, by the teams that most of them belong to.
     rows = rows.select(
         "player",
         "lineup",
         "side",
-        team=pl.Series(state.pool.team_ids).gather(records["team"].tolist()),
-        league=pl.Series(state.pool.league_ids).gather(records["home"].tolist()),
+        team=pl.Series(pool.team_ids).gather(records["team"].tolist()),
+        league=pl.Series(pool.league_ids).gather(records["home"].tolist()),
         date=date,
         result=pl.lit(None, pl.Float64),
     ).with_columns(pl.col("team").mode().min().over("lineup"), pl.col("league").mode().min())

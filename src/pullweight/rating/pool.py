@@ -20,8 +20,8 @@ class Pool:
     team_ids: list[str] = field(default_factory=list)
     role_ids: list[str] = field(default_factory=lambda: [""])
     league_ids: list[str] = field(default_factory=list)
-    players: Records = field(default_factory=lambda: np.zeros(0, PLAYER))
-    leagues: Records = field(default_factory=lambda: np.zeros(0, LEAGUE))
+    players: Records = field(default_factory=lambda: PLAYER.zeros(0))
+    leagues: Records = field(default_factory=lambda: LEAGUE.zeros(0))
 
     def entering(self, rows: pl.DataFrame, sides: list[str]) -> tuple["Pool", Fixtures]:
         """A copy with blank records for everyone who is new in these ordered rows, and the rows' fixtures."""
@@ -35,7 +35,8 @@ class Pool:
         fixtures = Fixtures(
             starts, player, role, team, league, days(lineups["date"].gather_every(2)), on_side[::2] - on_side[1::2]
         )
-        players, leagues = _grown(self.players, len(player_ids)), _grown(self.leagues, len(league_ids))
+        players, leagues = PLAYER.zeros(len(player_ids)), LEAGUE.zeros(len(league_ids))
+        players[: len(self.players)], leagues[: len(self.leagues)] = self.players, self.leagues
         return Pool(player_ids, team_ids, role_ids, league_ids, players, leagues), fixtures
 
     def last_games(self) -> pl.Series:
@@ -47,7 +48,3 @@ class Pool:
 def days(dates: pl.Series) -> Floats:
     """Dates as the filter counts them."""
     return np.asarray(dates.dt.epoch("us").to_numpy() / (1e6 * _SECONDS_PER_DAY))
-
-
-def _grown(records: Records, size: int) -> Records:
-    return np.concatenate([records, np.zeros(size - len(records), records.dtype)])

@@ -4,107 +4,154 @@ import os
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from pullweight.core.arrays import Floats
-from pullweight.core.errors import InputError, ModelError, UsageError
-from pullweight.core.names import counted, listed
-from pullweight.core.progress import log
+from pullweight.core.errors import InputError, UsageError
+from pullweight.core.names import counted
+from pullweight.core.progress import silenced
 from pullweight.model.lookup import rows_of
 from pullweight.profile import Profile, ProfileLike
-from pullweight.providers.reading import as_table
+from pullweight.providers.reading import Data, as_table
 from pullweight.rating.evidence import GAME_FEATURES
 from pullweight.rating.lineups import lineup_rows
+from pullweight.rating.runs import Run, first_run, next_run
 from pullweight.rating.scale import Scale
-from pullweight.rating.schedule import game_heads, in_order, lineup_starts, rateable, row_schema
-from pullweight.rating.state import State, read_state, write_state
-from pullweight.rating.tuning import tune, walk_forward, win_probability
+from pullweight.rating.schedule import PLAYED, game_heads, lineup_starts, schedule
+from pullweight.rating.state import damaged, read_state, write_state
+from pullweight.rating.tuning import walk_forward, win_probability
 from pullweight.table import Table
+from pullweight.table.game_ids import folded
 from pullweight.table.selection import Moment, moment
 
-_PLAYED = pl.col("result").is_not_null()
+_RETIRED_AFTER = timedelta(days=365)
+_AS_TEXT = pl.selectors.enum().cast(pl.String)
 
 
 def rate(
-    data: Any,
+    data: Table | Data,
     *,
     tune_until: Moment | None = None,
     until: Moment | None = None,
     profile: ProfileLike | None = None,
 ) -> "Ratings":
-    """Rate the players in a table, or in anything that `read` takes, from its games up to `until`.
+    """Rate players' skill over time, allowing for team-mates, opponents and leagues.
 
-    Settings and stat weights are learned from the games up to `tune_until`, or from all of them. No game's forecast
-    ever depends on that game or a later one: the tuning games are forecast with settings learned before them.
+    No game's forecast ever depends on that game or a later one: the tuning games are forecast with settings learned
+    before them. A missing stat counts as typical, and a game without an outcome is forecast but not rated.
 
+    Parameters
+    ----------
+    data : Table, or anything that `read` takes
+        A row for each player in each game, with `game`, `team` (or `side`) and `date` in the profile.
+    tune_until : str, date or datetime, optional
+        Learn the settings and stat weights from the games up to this date. By default, from all of them.
+    until : str, date or datetime, optional
+        Leave out the games after this date.
+    profile : str, path, mapping or Profile, optional
+        As for `read`, if `data` is not a table yet.
+
+    Returns
+    -------
+    Ratings
+
+    Examples
+    --------
     >>> import pullweight as pw
-    >>> ratings = pw.rate(pw.simulate.league().rows)
+    >>> ratings = pw.rate(pw.simulate.league(teams=4, games=60).rows)
     >>> ratings.players().columns[:7]
     ['rank', 'player', 'name', 'games', 'rating', 'low', 'high']
     """
-    tuned_by = _end_of(tune_until)
-    table = as_table(data, profile)
-    rows = in_order(rateable(table).filter(pl.col("date") <= _end_of(until)))
-    played = rows.filter(_PLAYED)
-    if played.is_empty():
-        raise InputError(f"There is no game with an outcome{f' up to {until}' if until else ''}.")
-    if played["date"][0] > tuned_by:
-        raise UsageError(f"There is no game to tune on up to {tune_until}: the first is on {played['date'][0]:%F}.")
-    settings = tune(played.filter(pl.col("date") <= tuned_by), table.profile)
-    return Ratings(State.blank(table.profile, settings), rows)
+    ends = _end_of(tune_until), _end_of(until)
+    return Ratings(first_run(as_table(data, profile), *ends))
 
 
 class Ratings:
     """Players' skill through a run of games. Get one from `rate` or `Ratings.load`.
 
     A rating of 1500 is the average player. A line-up that averages 100 above its opponents wins 64% of the time.
+
+    Attributes
+    ----------
+    as_of : datetime
+        The date of the last game that was rated.
+    active_since : datetime
+        A year before that. Players with no game since then are ranked after all the others.
+    tuned_until : datetime
+        The date of the last game that the settings were learned from.
+    profile : Profile
+
+    Examples
+    --------
+    >>> import pullweight as pw
+    >>> ratings = pw.rate(pw.simulate.league(teams=4, games=60).rows)
+    >>> round(ratings.players()["rating"].mean())
+    1500
     """
 
-    def __init__(self, start: State, rows: pl.DataFrame, reported: Sequence[str] = ()) -> None:
-        """`rows` follow `start`, in order. The games in `reported` belong to an earlier run's output."""
-        self._start, self._rows, self._reported = start, rows, list(reported)
-        self._end, self._log_odds, self._trace = start.after(rows)
-        self.as_of: datetime = rows.filter(_PLAYED)["date"][-1]
-        """The date of the last game that was rated."""
-        self._scale = Scale(self._end.settings, self._end.pool, self.as_of)
+    def __init__(self, run: Run) -> None:
+        self._run, self._rows, self._state = run, run.rows, run.state
+        self.profile: Profile = run.state.profile
+        self.as_of: datetime = run.as_of
+        self.active_since: datetime = max(self.as_of, datetime.min + _RETIRED_AFTER) - _RETIRED_AFTER
+        self.tuned_until: datetime = run.state.settings.until or run.state.tune_until
 
     def __repr__(self) -> str:
-        return (
-            f"<Ratings of {counted(self._end.roster.height, 'player')} "
-            f"after {counted(len(self._end.game_ids), 'game')}, as of {self.as_of:%F}>"
-        )
-
-    @property
-    def profile(self) -> Profile:
-        return self._end.profile
-
-    @property
-    def tuned_until(self) -> datetime | None:
-        """The date of the last game that the settings were learned from."""
-        return self._end.settings.until
+        games = len(self._state.start.game_ids) + game_heads(self._rows)["result"].count()
+        players = counted(self._players.height, "player")
+        return f"<Ratings of {players} after {counted(games, 'game')}, as of {self.as_of:%F}>"
 
     def players(self, among: Table | None = None) -> pl.DataFrame:
-        """The leaderboard: `rank`, `player`, `name`, `games`, `rating` and its 95% interval `low` to `high`.
+        """The leaderboard. Players with no game for a year are ranked after all those who still play.
 
-        Also the latest `team` and `role`, the home `league`, and the date of the `last_game`. With `among`, a filtered
-        table, it ranks only the players who appear there.
+        Parameters
+        ----------
+        among : Table, optional
+            A filtered table. Only the players who appear there are ranked; their ratings stay the same.
+
+        Returns
+        -------
+        DataFrame
+            `rank`, `player`, `name`, `games`, `rating` and its 95% interval `low` to `high`; the latest `team` and
+            `role`, the home `league`, and the date of the `last_game`.
+
+        Examples
+        --------
+        >>> import pullweight as pw
+        >>> table = pw.read(pw.simulate.league(teams=4, games=60).rows)
+        >>> pw.rate(table).players(table.filter({"role": "mid"}))["rank"].to_list()
+        [1, 2, 3, 4]
         """
-        players = self._players if among is None else self._players.filter(_is_among(among, "player"))
-        return players.select(pl.col("rating").rank("min", descending=True).alias("rank"), pl.all())
+        players = self._players if among is None else self._players.filter(self._is_among(among, "player"))
+        place = pl.struct(pl.col("last_game") < self.active_since, -pl.col("rating"))
+        return players.select(place.rank("min").alias("rank"), pl.all()).sort("rank", "player")
 
     def games(self, among: Table | None = None) -> pl.DataFrame:
-        """A row for each team in each game, by date: `game`, `date`, `team`, `win_probability`, `outcome`, `opponent`.
+        """Each game's forecast from before it was played. After `update`, those of the new and corrected games.
 
-        The probability is from before the game, and counts a draw as half a win. A game without an outcome is
-        forecast too. With `among`, a filtered table, only the teams and games that appear there are listed.
+        Parameters
+        ----------
+        among : Table, optional
+            A filtered table. Only the teams and games that appear there are listed.
+
+        Returns
+        -------
+        DataFrame
+            A row for each team in each game, by date: `game`, `date`, `team`, `win_probability`, `outcome` and
+            `opponent`. A draw counts as half a win. A game without an outcome is forecast too.
+
+        Examples
+        --------
+        >>> import pullweight as pw
+        >>> games = pw.rate(pw.simulate.league(teams=4, games=60).rows).games()
+        >>> games["win_probability"].head(2).to_list()  # nothing is known before the first game
+        [0.5, 0.5]
         """
-        lineups = self._rows[lineup_starts(self._rows)[:-1]]
+        lineups = self._rows[lineup_starts(self._rows)[:-1]].with_columns(_AS_TEXT)
         first = pl.col("lineup") % 2 == 0
         chance = pl.lit(pl.Series(win_probability(self._forecasts).repeat(2)))
-        team = pl.coalesce("team_name", "team")
         games = lineups.select(
             "game",
             "date",
@@ -112,24 +159,42 @@ class Ratings:
             win_probability=pl.when(first).then(chance).otherwise(1 - chance),
             outcome=pl.when(first).then("result").otherwise(1 - pl.col("result")),
             opponent=pl.when(first).then(pl.col("team").shift(-1)).otherwise(pl.col("team").shift()),
-            **({"team_name": team} if self.profile.columns.team_name else {}),
+            **({"team_name": pl.coalesce("team_name", "team")} if self.profile.columns.team_name else {}),
             **({"league": pl.col("league")} if self.profile.columns.league else {}),
-        ).filter(~pl.col("game").is_in(self._reported))
-        return games if among is None else games.filter(_is_among(among, "game", "team"))
+        ).filter(self._run.is_news)
+        return games if among is None else games.filter(self._is_among(among, "game", "team"))
 
     def history(self, player: str | None = None, among: Table | None = None) -> pl.DataFrame:
-        """The `rating`, `low` and `high` after each game, by date, of the player with this id or name, or of everyone.
+        """Ratings after each game.
 
-        The other columns are `player`, `name`, `game`, `date`, `team` and `outcome`. With `among`, a filtered table,
-        only its rows are listed.
+        Parameters
+        ----------
+        player : str, optional
+            The id or name of one player, for their whole career. Without it, everyone's rows are listed: after
+            `update`, those of the new and corrected games.
+        among : Table, optional
+            A filtered table. Only its rows are listed.
+
+        Returns
+        -------
+        DataFrame
+            `player`, `name`, `game`, `date`, `team`, `outcome`, and the `rating`, `low` and `high` after it, by date.
+
+        Examples
+        --------
+        >>> import pullweight as pw
+        >>> ratings = pw.rate(pw.simulate.league(teams=4, games=60).rows)
+        >>> ratings.history("AmberFox").height
+        30
         """
-        wanted = _PLAYED & ~pl.col("game").is_in(self._reported)
+        wanted = self._run.is_news
         if player is not None:
-            wanted &= pl.col("player") == rows_of(Table.of(self.profile, self._players), str(player))["player"][0]
+            wanted = pl.col("player") == rows_of(Table.of(self.profile, self._players), str(player))["player"][0]
         if among is not None:
-            wanted &= _is_among(among, "player", "game")
-        chosen = self._rows.select(wanted).to_series()
-        about = self._rows.filter(chosen).select(
+            wanted &= self._is_among(among, "player", "game")
+        rows = self._rows.with_columns(_AS_TEXT)
+        chosen = rows.select(PLAYED & wanted).to_series()
+        about = rows.filter(chosen).select(
             "player",
             pl.coalesce("name", "player"),
             "game",
@@ -137,18 +202,48 @@ class Ratings:
             pl.coalesce("team_name", "team").alias("team"),
             "outcome",
         )
-        return about.with_columns(**self._scale.points(self._trace[chosen.to_numpy()]))
+        return about.with_columns(**self._scale.points(self._run.filtered.trace[chosen.to_numpy()]))
 
     def leagues(self, among: Table | None = None) -> pl.DataFrame:
-        """Each home `league`, strongest first, with the number of its `players` and their mean `rating`."""
+        """The leagues, strongest first.
+
+        Parameters
+        ----------
+        among : Table, optional
+            A filtered table. Only the players who appear there count.
+
+        Returns
+        -------
+        DataFrame
+            Each home `league`, with the number of its `players` and their mean `rating`.
+
+        Examples
+        --------
+        >>> import pullweight as pw
+        >>> pw.rate(pw.simulate.league(teams=8, games=80, leagues=2).rows).leagues()["players"].to_list()
+        [20, 20]
+        """
         if not self.profile.columns.league:
             raise UsageError("Rating leagues needs `league` in the profile's [columns].")
         leagues = self.players(among).group_by("league").agg(pl.len().alias("players"), pl.col("rating").mean())
         return leagues.sort("rating", "league", descending=[True, False])
 
     def weights(self) -> pl.DataFrame:
-        """What each `stat` counts for, in log-odds a standard deviation: in a team's `margin` and a `performance`."""
-        settings = self._end.settings
+        """What each stat counts for, in log-odds a standard deviation.
+
+        Returns
+        -------
+        DataFrame
+            Each `stat`, with its weight in a team's `margin` and in a player's `performance`. The last rows are the
+            other parts of a margin.
+
+        Examples
+        --------
+        >>> import pullweight as pw
+        >>> pw.rate(pw.simulate.league(teams=4, games=60).rows).weights()["stat"].tail(3).to_list()
+        ['players', 'result_by_duration', 'result']
+        """
+        settings = self._state.settings
         return pl.DataFrame(
             {
                 "stat": [*self.profile.stats, *GAME_FEATURES],
@@ -158,60 +253,112 @@ class Ratings:
         )
 
     def forecast(self, lineup: str | Sequence[str], against: str | Sequence[str], *, side: str | None = None) -> float:
-        """The probability that `lineup` would beat `against` a day after `as_of`, counting a draw as half a win.
+        """The chance that one line-up would beat another, a day after `as_of`.
 
-        Each is a list of players' ids or names, or the name of a team, for those who played its latest game. `side`
-        is the first line-up's, such as "home"; without it neither has an advantage.
+        Parameters
+        ----------
+        lineup, against : str or list of str
+            Players' ids or names, or the name of a team, for those who played its latest game.
+        side : str, optional
+            The first line-up's, such as "home". Without it neither has an advantage.
+
+        Returns
+        -------
+        float
+            The probability that `lineup` wins, counting a draw as half a win.
+
+        Examples
+        --------
+        >>> import pullweight as pw
+        >>> ratings = pw.rate(pw.simulate.league(teams=4, games=60).rows)
+        >>> names = ratings.players()["name"].to_list()
+        >>> ratings.forecast(names[:5], names[-5:]) > 0.5
+        True
         """
-        rows = lineup_rows(self._end, self._players, (lineup, against), side, self.as_of + timedelta(days=1))
-        _, log_odds, _ = self._end.settings.run(rows, self.profile, self._end.pool)
-        return float(win_probability(log_odds)[0])
+        pool, date = self._run.filtered.pool, self.as_of + timedelta(days=1)
+        rows = lineup_rows(self._state, pool, self._players, (lineup, against), side, date)
+        return float(win_probability(self._state.settings.run(rows, self.profile, pool).log_odds)[0])
 
-    def update(self, data: Any, *, until: Moment | None = None) -> "Ratings":
-        """New ratings that continue these with more games, under the same settings.
+    def update(self, data: Table | Data, *, until: Moment | None = None, tune_until: Moment | None = None) -> "Ratings":
+        """Take in new, late and corrected games.
 
-        The result equals one run over all the games with the same `tune_until`. Games that were rated already are
-        skipped, and `games` and `history` cover only the new ones.
+        The result equals one run over the latest version of every game, with the same `tune_until`. So the settings
+        are kept, unless one of the games that they were learned from has changed.
+
+        Parameters
+        ----------
+        data : Table, or anything that `read` takes
+            Only what has changed, or all the games, or anything between.
+        until : str, date or datetime, optional
+            Leave out the games after this date.
+        tune_until : str, date or datetime, optional
+            Learn the settings again, from the games up to this date.
+
+        Returns
+        -------
+        Ratings
+            New ones: these stay as they are.
+
+        Examples
+        --------
+        >>> import pullweight as pw
+        >>> rows = pw.simulate.league(teams=4, games=60).rows
+        >>> early = pw.rate(rows.head(400))
+        >>> early.update(rows.tail(200)).players().equals(pw.rate(rows, tune_until=early.tuned_until).players())
+        True
         """
-        table = as_table(data, self.profile)
-        if row_schema(table.profile) != row_schema(self.profile):
-            raise ModelError(
-                f"These ratings need a table with their own cohorts and stats: {listed(self.profile.stats)}."
-            )
-        if until and _end_of(until) < self.as_of:
-            raise UsageError(f"These ratings already run to {self.as_of:%F}, so they cannot go back to {until}.")
-        rows = in_order(rateable(table).filter(pl.col("date") <= _end_of(until)))
-        known = rows["game"].is_in(self._end.game_ids.implode())
-        if known.any():
-            log.info("Skipped %s rated before.", counted(rows["game"].filter(known).n_unique(), "game"))
-        late = rows.filter(~known, _PLAYED, pl.col("date") < self.as_of)
-        if late.height:
-            raise InputError(
-                f"The game {late['game'][0]!r} is new, but dates from {late['date'][0]}, and the ratings already run "
-                f"to {self.as_of}. Games are rated in order, so rate all of them again from the start."
-            )
-        state, latest = self._before_latest()
-        rows = in_order(pl.concat([latest, rows.filter(~known, pl.col("date") >= self.as_of)]))
-        return Ratings(state, rows, latest["game"].unique().to_list())
+        ends = _end_of(tune_until), _end_of(until)
+        return Ratings(next_run(self._run, as_table(data, self.profile), *ends))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the state as versioned JSON, replacing the file atomically."""
-        write_state(path, *self._before_latest())
+        """Write the state, with the rows of its games, as versioned JSON.
+
+        Parameters
+        ----------
+        path : str or path
+            The file, which is replaced atomically.
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> import pullweight as pw
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     pw.rate(pw.simulate.league(teams=4, games=60).rows).save(f"{folder}/state.json")
+        ...     pw.Ratings.load(f"{folder}/state.json").players().height
+        20
+        """
+        write_state(path, self._run.lasting())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Ratings":
-        """Open a saved state. It holds the ratings, but not the histories or past forecasts."""
-        state, latest = read_state(path)
-        return cls(state, latest, latest["game"].unique().to_list())
+        """Open a state that `save` wrote, in this release or an earlier one.
 
-    def _before_latest(self) -> tuple[State, pl.DataFrame]:
-        played = in_order(self._rows.filter(_PLAYED))
-        state, _, _ = self._start.after(played.filter(pl.col("date") < self.as_of))
-        return state, played.filter(pl.col("date") == self.as_of)
+        Parameters
+        ----------
+        path : str or path
+
+        Returns
+        -------
+        Ratings
+            No game is new to them, so `games` is empty until an `update`.
+        """
+        state = read_state(path)
+        try:
+            with silenced():
+                rows = schedule(state.rows)
+        except InputError:
+            raise damaged(path) from None
+        if not rows["result"].count():
+            raise damaged(path)
+        return cls(Run(state, rows, news=pl.Series(dtype=pl.String)))
+
+    @cached_property
+    def _scale(self) -> Scale:
+        return Scale(self._state.settings, self._run.filtered.pool, self.as_of)
 
     @cached_property
     def _players(self) -> pl.DataFrame:
-        pool, columns = self._end.pool, self.profile.columns
+        pool, columns = self._run.filtered.pool, self.profile.columns
         players = pl.DataFrame(
             {
                 "player": pool.player_ids,
@@ -220,7 +367,7 @@ class Ratings:
                 "league": pl.Series(pool.league_ids).replace("", None).gather(pool.players["home"].copy()),
                 "last_game": pool.last_games(),
             }
-        ).join(self._end.roster, on="player")
+        ).join(self._run.roster(), on="player")
         return players.select(
             "player",
             pl.coalesce("name", "player"),
@@ -232,17 +379,17 @@ class Ratings:
     @cached_property
     def _forecasts(self) -> Floats:
         """Each game's log-odds. The settings saw the tuning games, so those are forecast with earlier settings."""
-        if self._reported:
-            return self._log_odds
-        unseen = (game_heads(self._rows)["date"] > self.tuned_until).to_numpy()
-        seen = self._rows.filter(pl.col("date") <= self.tuned_until)
-        return np.concatenate([walk_forward(seen, self.profile), self._log_odds[unseen]])
+        log_odds, seen = self._run.filtered.log_odds, self._rows.filter(pl.col("date") <= self.tuned_until)
+        if self._state.start or game_heads(seen).filter(self._run.is_news).is_empty():
+            return log_odds
+        earlier = walk_forward(seen, self.profile)
+        return np.append(earlier, log_odds[len(earlier) :])
+
+    def _is_among(self, table: Table, *keys: str) -> pl.Expr:
+        ids = (pl.col(key).cast(pl.String).replace(self._run.renamed.get(key, {})) for key in keys)
+        frame = table.frame if self.profile.columns.team else table.frame.with_columns(team=folded("side"))
+        return pl.struct(keys).is_in(frame.select(pl.struct(ids).unique()).to_series().implode())
 
 
-def _end_of(date: Moment | None) -> datetime:
-    return moment(date, end_of_day=True) if date else datetime.max
-
-
-def _is_among(table: Table, *keys: str) -> pl.Expr:
-    chosen = table.frame.select(pl.struct(pl.col(keys).cast(pl.String)).unique()).to_series()
-    return pl.struct(keys).is_in(chosen.implode())
+def _end_of(date: Moment | None) -> datetime | None:
+    return moment(date, end_of_day=True) if date else None

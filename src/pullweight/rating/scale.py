@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from pullweight.core.arrays import Floats
+from pullweight.kernels.rating_filter import aged, level_variance
 from pullweight.rating.beliefs import TRACE, Dynamics, Records
-from pullweight.rating.filter import aged, level_variance
 from pullweight.rating.pool import Pool, days
-from pullweight.rating.tuning import Settings
+from pullweight.rating.settings import Settings
 
 AVERAGE = 1500.0
 # Elo's scale: 400 points are odds of 10 to 1.
@@ -25,7 +25,7 @@ class Scale:
         dynamics, rated = Dynamics(**settings.dynamics), players["games"] > 0
         home = leagues[players["home"]]
         skills = players["offset"] + home["level"]
-        self.now = now = np.zeros(len(players), TRACE)
+        self.now = now = TRACE.zeros(len(players))
         """Every player in the pool on that date."""
         now["skill"], now["own_variance"], now["shared_variance"] = aged(
             players, skills, home["level"] + home["mean_offset"], day, dynamics

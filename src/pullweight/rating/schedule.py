@@ -8,67 +8,79 @@ from pullweight.core.errors import InputError, ProfileError
 from pullweight.core.names import counted
 from pullweight.core.progress import log
 from pullweight.profile import Profile
+from pullweight.stats.groups import group_codes, group_means
 from pullweight.table import Rows, Table, cohort_columns, stat_columns
+from pullweight.table.layout import DATE_AS_WRITTEN, GAME_AS_WRITTEN
 
-_TEXT = ("player", "name", "game", "team", "team_name", "side", "role", "league")
+PLAYED = pl.col("result").is_not_null()
+_TEXT = ("player", "name", "game", GAME_AS_WRITTEN, "team", "team_name", "side", "role", "league", "period")
 
 
 def row_schema(profile: Profile) -> pl.Schema:
     """The columns that the rating reads. Those that a profile does not name are empty."""
     text = dict.fromkeys([*_TEXT, *cohort_columns(profile)], pl.String())
     numbers = dict.fromkeys(["outcome", "duration", *stat_columns(profile)], pl.Float64())
-    return pl.Schema({**text, **numbers, "date": pl.Datetime("us")})
+    return pl.Schema({**text, **numbers, **dict.fromkeys(["date", DATE_AS_WRITTEN], pl.Datetime("us"))})
 
 
-def rateable(table: Table) -> pl.DataFrame:
-    """The rows of games that have a date and two teams. A game's date is the earliest among its rows.
-
-    Where teams have no names, as in matchmaking, the sides stand in.
-    """
-    columns = table.profile.columns
+def lacking_columns(profile: Profile) -> list[str]:
+    """The keys of `[columns]` that a rating needs, and that this profile does not name."""
+    columns = profile.columns
     needed = {"game": columns.game, "team": columns.team or columns.side, "date": columns.date}
-    missing = [key for key, column in needed.items() if not column]
-    if missing:
+    return [key for key, column in needed.items() if not column]
+
+
+def game_rows(frame: pl.DataFrame, profile: Profile) -> pl.DataFrame:
+    """Canonical rows in `row_schema`. Where teams have no names, as in matchmaking, the sides stand in."""
+    if missing := lacking_columns(profile):
         raise ProfileError(
             "A rating needs a row for each player in each game, with `game`, `team` (or `side`) and `date` in the "
             f"profile's [columns]. This profile has no {' and no '.join(f'`{key}`' for key in missing)}."
         )
-    frame = table.frame
-    frame = frame.select(
+    frame = frame.select_seq(
         (pl.col(name) if name in frame else pl.lit(None)).cast(dtype).alias(name)
-        for name, dtype in row_schema(table.profile).items()
-    ).with_columns(pl.col("date").min().over("game"), pl.col("side").str.to_lowercase())
-    if not columns.team:
-        frame = frame.with_columns(team="side")
-    rows = Rows(frame).without({"without a date": pl.col("date").is_null(), "without a team": pl.col("team").is_null()})
-    rows = rows.without({"in games that do not have two teams": pl.col("team").n_unique().over("game") != 2})
-    reasons = "; ".join(f"{counted(count, 'row')} {reason}" for reason, count in rows.left_out.most_common())
-    if rows.frame.is_empty():
+        for name, dtype in row_schema(profile).items()
+    ).with_columns_seq(
+        pl.col("side").str.to_lowercase(), pl.coalesce(GAME_AS_WRITTEN, "game"), pl.coalesce(DATE_AS_WRITTEN, "date")
+    )
+    return frame if profile.columns.team else frame.with_columns_seq(team="side")
+
+
+def schedule(rows: pl.DataFrame) -> pl.DataFrame:
+    """The games that have a date and two teams, by date, game, team and player, whatever the input's order.
+
+    A game's date is the earliest among its rows. Adds `lineup`, which counts up by one for each team in each game, and
+    `result`: the outcome for the game's first team, null until the game is played. Two teams with the same outcome have
+    drawn. The ids are enumerations, so that later steps need not look at their text again.
+    """
+    ids = [enumerated(rows[key]) for key in ("game", "team", "player")]
+    rows = rows.drop(DATE_AS_WRITTEN, "period").with_columns_seq(ids).with_columns(pl.col("date").min().over("game"))
+    kept = Rows(rows).without({"without a date": pl.col("date").is_null(), "without a team": pl.col("team").is_null()})
+    rows = kept.frame[kept.frame.select(pl.arg_sort_by("date", "game", "team", "player")).to_series()]
+
+    new_game, new_team = (np.diff(_codes(rows[key]), prepend=-1) != 0 for key in ("game", "team"))
+    firsts, new_lineup = np.flatnonzero(new_game), new_game | new_team
+    two_teams = (np.add.reduceat(new_lineup, firsts) == 2).repeat(np.diff(firsts, append=rows.height))
+    kept = Rows(rows, kept.left_out).without({"in games that do not have two teams": pl.lit(pl.Series(~two_teams))})
+    reasons = "; ".join(f"{counted(count, 'row')} {reason}" for reason, count in kept.left_out.most_common())
+    if kept.frame.is_empty():
         raise InputError(f"There is no game to rate: the input has {reasons}.")
     if reasons:
         log.info("Not rated: %s.", reasons)
-    return rows.frame
+
+    lineup = new_lineup[two_teams].cumsum() - 1
+    first, second = group_means(lineup, kept.frame["outcome"].to_numpy()).reshape(-1, 2).T
+    result = pl.DataFrame({"first": first, "second": 1 - second}, nan_to_null=True).mean_horizontal()
+    return kept.frame.with_columns_seq(lineup=pl.Series(lineup), result=result.gather(lineup // 2))
 
 
-def in_order(rows: pl.DataFrame) -> pl.DataFrame:
-    """Rows by date, game and team, whatever the input's order.
-
-    Adds `lineup`, which counts up by one for each team in each game, and `result`: the outcome for the game's first
-    team, null until the game is played. Two teams with the same outcome have drawn.
-    """
-    rows = rows.sort("date", "game", "team", "player").with_columns(
-        lineup=((pl.col("game") != pl.col("game").shift()) | (pl.col("team") != pl.col("team").shift()))
-        .fill_null(False)
-        .cum_sum()
-    )
-    outcome = rows.group_by("lineup", maintain_order=True).agg(pl.col("outcome").mean())["outcome"]
-    views = pl.DataFrame({"first": outcome.gather_every(2), "second": 1 - outcome.gather_every(2, offset=1)})
-    return rows.with_columns(result=views.mean_horizontal().gather(rows["lineup"] // 2))
+def schedule_of(table: Table) -> pl.DataFrame:
+    return schedule(game_rows(table.frame, table.profile))
 
 
 def lineup_starts(rows: pl.DataFrame) -> Ints:
     """The first row of each line-up, and then the number of rows."""
-    return np.flatnonzero(np.diff(rows["lineup"].to_numpy().astype(np.int64), prepend=-1, append=-2))
+    return np.flatnonzero(np.diff(rows["lineup"].to_numpy(), prepend=-1, append=-2))
 
 
 def game_heads(rows: pl.DataFrame) -> pl.DataFrame:
@@ -76,8 +88,18 @@ def game_heads(rows: pl.DataFrame) -> pl.DataFrame:
     return rows[lineup_starts(rows)[:-1:2]]
 
 
+def enumerated(labels: pl.Series) -> pl.Series:
+    """Text as an enumeration of its values, in sorted order."""
+    return labels if labels.dtype == pl.Enum else labels.cast(pl.Enum(labels.unique().drop_nulls().sort()))
+
+
+def _codes(labels: pl.Series) -> Ints:
+    return labels.to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
+
+
 def numbered(labels: pl.Series, known: list[str]) -> tuple[Ints, list[str]]:
-    """Each label's place in `known`, and `known` with the new labels added in order of appearance."""
-    labels = labels.fill_null("")
-    every = pl.concat([pl.Series(known, dtype=pl.String), labels]).unique(maintain_order=True)
-    return labels.cast(pl.Enum(every)).to_physical().to_numpy().astype(np.int64), every.to_list()
+    """Each label's place in `known`, and `known` with the new labels added in order of appearance. Null is ""."""
+    codes, firsts = group_codes(_codes(enumerated(labels)), in_key_order=False)
+    places = {label: place for place, label in enumerate(known)}
+    found = [places.setdefault(label or "", len(places)) for label in labels.gather(firsts).to_list()]
+    return np.array(found, np.int64)[codes], list(places)

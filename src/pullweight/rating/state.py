@@ -1,121 +1,151 @@
 """A rating that can be continued, and its file."""
 
+import io
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from pullweight.core.arrays import Floats
 from pullweight.core.documents import Array, Envelope, read_document, write_document
 from pullweight.core.errors import ModelError, PullweightError
 from pullweight.profile import Profile, load_profile, profile_keys
-from pullweight.rating.beliefs import LEAGUE, PLAYER, Dynamics, Records
-from pullweight.rating.evidence import GAME_FEATURES
+from pullweight.rating.beliefs import LEAGUE, PLAYER, Dynamics, Records, RecordType
+from pullweight.rating.evidence import GAME_FEATURES, Standards
 from pullweight.rating.pool import Pool
 from pullweight.rating.prior import SIGNED
-from pullweight.rating.schedule import in_order, row_schema
-from pullweight.rating.tuning import Settings
+from pullweight.rating.schedule import game_rows, row_schema
+from pullweight.rating.settings import Settings
+from pullweight.rating.snapshot import ROSTER, Snapshot
+from pullweight.table import stat_columns
+from pullweight.table.extremes import Limits
 
 FORMAT = "pullweight rating state"
-VERSION = 1
-
-_ROSTER = pl.Schema(dict.fromkeys(("player", "name", "team", "role"), pl.String()))
+VERSION = 2
+# Far beyond any record. A rare feat has a tiny deviation, so some whole units are allowed on top.
+_POSSIBLE_DEVIATIONS, _POSSIBLE_UNITS = 100, 10
 
 
 @dataclass(frozen=True)
 class State:
-    """The filter after some games."""
+    """All that the ratings follow from. It keeps the games themselves, so that any of them can be rated again."""
 
     profile: Profile
     settings: Settings
-    pool: Pool
-    roster: pl.DataFrame
-    """Each rated player's latest name, team and role."""
-    game_ids: pl.Series
-
-    @classmethod
-    def blank(cls, profile: Profile, settings: Settings) -> "State":
-        return cls(profile, settings, Pool(), _ROSTER.to_frame(), pl.Series("game", dtype=pl.String))
-
-    def after(self, rows: pl.DataFrame) -> tuple["State", Floats, Records]:
-        """The state after these ordered rows, each game's pre-game log-odds, and each row's trace."""
-        pool, log_odds, trace = self.settings.run(rows, self.profile, self.pool)
-        played = rows.select("game", "player", "name", "role", team=pl.coalesce("team_name", "team"))
-        played = played.filter(rows["result"].is_not_null())
-        roster = pl.concat([self.roster, played.select(_ROSTER.names())])
-        roster = roster.group_by("player", maintain_order=True).agg(pl.all().drop_nulls().last())
-        game_ids = pl.concat([self.game_ids, played["game"].unique(maintain_order=True)])
-        return replace(self, pool=pool, roster=roster, game_ids=game_ids), log_odds, trace
+    tune_until: datetime
+    """Games up to this moment are tuning games, even if they arrive later."""
+    rows: pl.DataFrame
+    """In `row_schema`, with those that cannot be rated yet: their other team or their date may still arrive."""
+    limits: Limits = field(default_factory=dict)
+    start: Snapshot = field(default_factory=Snapshot)
 
 
-class _StateFile(Envelope):
+class _StateFile(Envelope, omit_defaults=True):
     profile: dict[str, Any]
     settings: Settings
-    player_ids: list[str]
-    team_ids: list[str]
-    role_ids: list[str]
-    league_ids: list[str]
-    game_ids: list[str]
-    players: dict[str, Array]
-    leagues: dict[str, Array]
-    roster: dict[str, list[str | None]]
-    latest: dict[str, list[str | int | float | None]]
-    """The rows of the latest games, not yet applied, since more games can arrive with the same timestamp."""
+    tune_until: datetime | None = None
+    limits: dict[str, tuple[float, float]] = {}  # noqa: RUF012  (msgspec copies these)
+    rows: Array | None = None
+    """The bytes of a Parquet file."""
+    latest: dict[str, list[str | int | float | None]] | None = None
+    """In version 1, the only rows: those of the latest timestamp."""
+    # The rest is the snapshot.
+    player_ids: list[str] = []  # noqa: RUF012
+    team_ids: list[str] = []  # noqa: RUF012
+    role_ids: list[str] = []  # noqa: RUF012
+    league_ids: list[str] = []  # noqa: RUF012
+    game_ids: list[str] = []  # noqa: RUF012
+    players: dict[str, Array] | None = None
+    leagues: dict[str, Array] | None = None
+    roster: dict[str, list[str | None]] | None = None
 
 
-def write_state(path: str | os.PathLike[str], state: State, latest: pl.DataFrame) -> None:
-    pool = state.pool
+def write_state(path: str | os.PathLike[str], state: State) -> None:
+    parquet = io.BytesIO()
+    state.rows.write_parquet(parquet, statistics=False)
     document = _StateFile(
         format=FORMAT,
         version=VERSION,
         profile=profile_keys(state.profile),
         settings=state.settings,
-        player_ids=pool.player_ids,
-        team_ids=pool.team_ids,
-        role_ids=pool.role_ids,
-        league_ids=pool.league_ids,
-        game_ids=state.game_ids.to_list(),
-        players={name: Array.of(pool.players[name]) for name in PLAYER.names or ()},
-        leagues={name: Array.of(pool.leagues[name]) for name in LEAGUE.names or ()},
-        roster=state.roster.to_dict(as_series=False),
-        latest=latest.select(row_schema(state.profile).names())
-        .with_columns(pl.col("date").dt.epoch("us"))
-        .to_dict(as_series=False),
+        tune_until=state.tune_until,
+        limits=dict(state.limits),
+        rows=Array.of(np.frombuffer(parquet.getbuffer(), np.uint8)),
+        **(_snapshot_fields(state.start) if state.start else {}),
     )
     write_document(path, document)
 
 
-def read_state(path: str | os.PathLike[str]) -> tuple[State, pl.DataFrame]:
-    """The state before the latest games, and their ordered rows."""
+def _snapshot_fields(start: Snapshot) -> dict[str, Any]:
+    pool = start.pool
+    return {
+        **{name: getattr(pool, name) for name in ("player_ids", "team_ids", "role_ids", "league_ids")},
+        "game_ids": start.game_ids.to_list(),
+        "players": {name: Array.of(pool.players[name]) for name in PLAYER.names},
+        "leagues": {name: Array.of(pool.leagues[name]) for name in LEAGUE.names},
+        "roster": start.roster.to_dict(as_series=False),
+    }
+
+
+def read_state(path: str | os.PathLike[str]) -> State:
     stored = read_document(path, _StateFile, FORMAT, VERSION)
     try:
-        profile = load_profile(stored.profile)
-        players = _records(stored.players, PLAYER, len(stored.player_ids))
-        leagues = _records(stored.leagues, LEAGUE, len(stored.league_ids))
-        pool = Pool(stored.player_ids, stored.team_ids, stored.role_ids, stored.league_ids, players, leagues)
-        roster = pl.DataFrame(stored.roster, schema=_ROSTER)
-        latest = in_order(pl.DataFrame(stored.latest, schema=row_schema(profile)))
-        game_ids = pl.Series("game", stored.game_ids, pl.String)
-        state = State(profile, stored.settings, pool, roster, game_ids)
-        _check(state, latest)
+        profile, tune_until = load_profile(stored.profile), stored.tune_until or stored.settings.until
+        if tune_until is None or tune_until.tzinfo:
+            raise ValueError
+        state = State(profile, stored.settings, tune_until, _rows(stored, profile), stored.limits, _snapshot(stored))
+        _check(state)
+        if stored.version == 1:
+            state = replace(state, limits=_limits_from(state.settings.standards, profile))
     except (PullweightError, KeyError, TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
-        raise ModelError(f"{path} is damaged: its parts do not fit together.") from None
-    return state, latest
+        raise damaged(path) from None
+    return state
 
 
-def _records(columns: dict[str, Array], dtype: np.dtype[Any], size: int) -> Records:
-    records = np.zeros(size, dtype)
-    for name in dtype.names or ():
+def damaged(path: str | os.PathLike[str]) -> ModelError:
+    return ModelError(f"{path} is damaged: its parts do not fit together.")
+
+
+def _rows(stored: _StateFile, profile: Profile) -> pl.DataFrame:
+    schema = row_schema(profile)
+    if stored.rows is not None:
+        return pl.read_parquet(stored.rows.values().tobytes()).select(schema.names()).cast(schema)
+    latest = pl.DataFrame(stored.latest, schema={name: schema[name] for name in stored.latest or ()})
+    if latest.select((pl.col("team").n_unique().over("game") != 2).any() | (pl.col("date").n_unique() != 1)).item():
+        raise ValueError
+    return game_rows(latest, profile)
+
+
+def _limits_from(standards: Standards, profile: Profile) -> Limits:
+    """Version 1 kept no limits, so generous ones stand in."""
+    deviations = np.max(standards.deviations, axis=0)
+    reach = np.abs(standards.means).max(axis=0) + _POSSIBLE_DEVIATIONS * deviations + _POSSIBLE_UNITS
+    bounds = zip(stat_columns(profile), reach.tolist(), deviations > 0, strict=True)
+    return {stat: (-most, most) for stat, most, varies in bounds if varies}
+
+
+def _snapshot(stored: _StateFile) -> Snapshot:
+    if not (stored.player_ids or stored.game_ids):
+        return Snapshot()
+    players = _records(stored.players or {}, PLAYER, len(stored.player_ids))
+    leagues = _records(stored.leagues or {}, LEAGUE, len(stored.league_ids))
+    pool = Pool(stored.player_ids, stored.team_ids, stored.role_ids, stored.league_ids, players, leagues)
+    return Snapshot(pool, pl.DataFrame(stored.roster, schema=ROSTER), pl.Series(stored.game_ids, dtype=pl.String))
+
+
+def _records(columns: dict[str, Array], kind: RecordType, size: int) -> Records:
+    records = kind.zeros(size)
+    for name in kind.names:
         records[name] = columns[name].values().reshape(size)
     return records
 
 
-def _check(state: State, latest: pl.DataFrame) -> None:
+def _check(state: State) -> None:
     """The compiled filter does not check its indices, so a file must be sound before it gets there."""
-    settings, pool, standards = state.settings, state.pool, state.settings.standards
-    stats, features = len(state.profile.stats), len(state.profile.stats) + len(GAME_FEATURES)
+    settings, start, standards = state.settings, state.start, state.settings.standards
+    stats, features, pool = len(state.profile.stats), len(state.profile.stats) + len(GAME_FEATURES), start.pool
     labels = pool.player_ids, pool.team_ids, pool.role_ids, pool.league_ids, standards.cohorts
     shapes: list[tuple[Any, tuple[int, ...]]] = [
         (settings.performance_weights, (stats,)),
@@ -125,9 +155,7 @@ def _check(state: State, latest: pl.DataFrame) -> None:
         (standards.means, (len(standards.cohorts), stats)),
         (standards.deviations, (len(standards.cohorts), stats)),
     ]
-    whole_games = (pl.col("team").n_unique().over("game") == 2) & pl.all_horizontal(
-        pl.col("player", "game", "team", "date", "result").is_not_null()
-    )
+    indices = {"home": pool.league_ids, "role": pool.role_ids, "team": pool.team_ids}
     if not (
         all(np.shape(values) == shape for values, shape in shapes)
         and all(len(set(each)) == len(each) for each in labels)
@@ -135,10 +163,9 @@ def _check(state: State, latest: pl.DataFrame) -> None:
         and all(value > 0 for name, value in settings.dynamics.items() if name not in SIGNED)
         and min(settings.margin_noise, settings.own_noise, *standards.spreads) > 0
         and settings.doubt >= 0
-        and set(state.roster["player"]) <= set(pool.player_ids)
-        and ((pool.players["home"] >= 0) & (pool.players["home"] < len(pool.leagues))).all()
-        and ((pool.players["role"] >= 0) & (pool.players["role"] < len(pool.role_ids))).all()
-        and latest["date"].n_unique() == 1
-        and latest.select(whole_games.all()).item()
+        and bool(pool.player_ids) == bool(start) == bool(start.roster.height)
+        and set(start.roster["player"]) <= set(pool.player_ids)
+        and all(((pool.players[name] >= 0) & (pool.players[name] < len(ids))).all() for name, ids in indices.items())
+        and not (state.rows["player"].has_nulls() or state.rows["game"].has_nulls())
     ):
         raise ValueError

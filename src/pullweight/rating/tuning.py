@@ -1,22 +1,22 @@
 """Learning the filter's settings and stat weights, by making its forecasts of past games as good as they can be."""
 
 from collections.abc import Callable
-from datetime import datetime
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from msgspec import Struct
 
 from pullweight.core.arrays import Floats
 from pullweight.core.progress import track
+from pullweight.kernels.simd import WIDTH
 from pullweight.profile import Profile
-from pullweight.rating.beliefs import TRACE, Dynamics, Records
-from pullweight.rating.evidence import Standards
-from pullweight.rating.filter import run
+from pullweight.rating.beliefs import Dynamics, Records
+from pullweight.rating.evidence import Standards, products
+from pullweight.rating.passes import Trials, tried
 from pullweight.rating.pool import Pool
 from pullweight.rating.prior import MARGIN_SIZE, PRIOR_GAMES, Prior
-from pullweight.rating.schedule import game_heads
+from pullweight.rating.schedule import game_heads, lineup_starts
+from pullweight.rating.settings import Settings
 from pullweight.table.partitions import in_threads
 
 # More games than this barely change the settings, so only the latest are used.
@@ -28,129 +28,129 @@ _MAX_STEPS = 12
 _PROBE = 1e-4
 # A step that gains less log-likelihood than this ends the search.
 _TOLERANCE = 0.5
-_NO_TRACE = np.zeros(0, TRACE)
+_SURE_PROMISE = 6 * _TOLERANCE
+_STEP_SHARES = np.array([1, 1 / 2, 1 / 4, 1 / 8])
 
 
-class Settings(Struct, frozen=True, forbid_unknown_fields=True):
-    """All that is learned from the tuning games."""
+class _Losses(NamedTuple):
+    """What some points in the space of settings give."""
 
-    until: datetime | None
-    """The date of the last tuning game."""
-    standards: Standards
-    sides: list[str]
-    """Commonest first. The side advantage is that of the first."""
-    dynamics: dict[str, float]
-    margin_weights: list[float]
-    performance_weights: list[float]
-    margin_noise: float
-    """The variance, in log-odds, of one unit of the filter's shared and league variances."""
-    own_noise: float
-    """The same for a player's own variance."""
-    doubt: float
-    """The variance that uncertain settings add to a skill, as a share of its squared distance from the average."""
-
-    def run(self, rows: pl.DataFrame, profile: Profile, pool: Pool) -> tuple[Pool, Floats, Records]:
-        """Rate ordered rows. Returns the pool after them, each game's pre-game log-odds, and each row's trace."""
-        pool, fixtures = pool.entering(rows, self.sides)
-        weights = np.array(self.margin_weights), np.array(self.performance_weights)
-        evidence, trace = self.standards.evidence(rows, profile), np.zeros(rows.height, TRACE)
-        log_odds, _ = run(fixtures, evidence, Dynamics(**self.dynamics), *weights, pool.players, pool.leagues, trace)
-        return pool, log_odds, trace
-
-
-class _Trial(NamedTuple):
-    log_odds: Floats
+    by_game: Floats
+    """[point, game]"""
     skills: Floats
-    surprises: Records
+    """[point, player]"""
 
 
 def tune(rows: pl.DataFrame, profile: Profile) -> Settings:
     """The most probable settings given these ordered rows, and a prior that keeps a small league's sensible."""
-    rows = rows.filter(pl.col("result").is_not_null())
-    rows = rows.filter(pl.col("lineup").rle_id() >= pl.col("lineup").n_unique().cast(pl.Int64) - 2 * _MAX_GAMES)
-    standards = Standards.learn(rows, profile)
-    evidence = standards.evidence(rows, profile)
+    rows = rows.filter(pl.col("result").is_not_null()) if rows["result"].has_nulls() else rows
+    rows = rows[lineup_starts(rows)[::2][-_MAX_GAMES - 1 :].min(initial=rows.height) :]
+    standards, evidence = Standards.learn(rows, profile)
     sides = _sides(rows)
     pool, fixtures = Pool().entering(rows, sides)
     prior = Prior(standards, evidence)
 
-    def trial(point: Floats) -> _Trial:
-        players, leagues = pool.players.copy(), pool.leagues.copy()
-        log_odds, surprises = run(fixtures, evidence, *prior.at(point), players, leagues, _NO_TRACE)
-        skills = players["offset"] + leagues["level"][players["home"]]
-        return _Trial(log_odds, skills - skills.sum() / max(1, len(skills)), surprises)
+    def trials(points: Floats, surprises: bool) -> Trials:
+        return tried(fixtures, evidence, prior.at(np.resize(points, (WIDTH, prior.size))), pool, surprises=surprises)
 
-    def forecast_losses(tried: _Trial) -> Floats:
-        return np.asarray(np.logaddexp(0, tried.log_odds) - evidence.results * tried.log_odds)
+    def box_score_losses(points: Floats) -> _Losses:
+        found = trials(points, surprises=True)
+        return _Losses(_surprise_losses(found.surprises), found.skills.T)
+
+    def forecast_losses(points: Floats) -> _Losses:
+        found = trials(points, surprises=False)
+        return _Losses(_log_losses(found.log_odds.T.copy(), evidence.results), found.skills.T)
 
     # Box scores tell far more about the variances than results do, so they set the start. Results have the last word.
-    start, _, _ = _search(trial, _surprise_losses, np.zeros(prior.size), prior.variances)
-    point, best, doubt = _search(trial, forecast_losses, start, np.eye(prior.size))
-    dynamics, margin_weights, performance_weights = prior.at(point)
-    surprises = best.surprises
+    start, _ = _search(box_score_losses, np.zeros(prior.size), prior.variances)
+    point, doubt = _search(forecast_losses, start, np.eye(prior.size))
+    best, parameters = trials(point, surprises=True), prior.at(point)
+    surprises, skills = best.surprises, best.skills[:, 0]
     return Settings(
         until=rows["date"][-1] if rows.height else None,
         standards=standards,
         sides=sides,
-        dynamics=dynamics._asdict(),
-        margin_weights=margin_weights.tolist(),
-        performance_weights=performance_weights.tolist(),
-        margin_noise=_noise(surprises["margin_square"].sum(), len(surprises)),
-        own_noise=_noise(surprises["performance_squares"].sum(), surprises["comparisons"].sum()),
-        doubt=float(doubt / (best.skills @ best.skills + 1)),
+        dynamics=dict(zip(Dynamics._fields, parameters.dynamics.tolist(), strict=True)),
+        margin_weights=parameters.margin.tolist(),
+        performance_weights=parameters.performance.tolist(),
+        margin_noise=float(_noise(surprises["margin_square"][:, 0].sum(), len(surprises))),
+        own_noise=float(_noise(surprises["performance_squares"][:, 0].sum(), surprises["comparisons"].sum())),
+        doubt=float(doubt / (np.square(skills).sum() + 1)),
     )
 
 
 def _sides(rows: pl.DataFrame) -> list[str]:
     """The sides, commonest first. One that both teams share, such as neutral ground, is none."""
-    lineups = rows.select("game", "lineup", "side").unique("lineup").filter(pl.col("side").n_unique().over("game") == 2)
-    counts = lineups["side"].drop_nulls().value_counts()
+    sides = rows["side"][lineup_starts(rows)[:-1]]
+    first, second = sides.gather_every(2), sides.gather_every(2, offset=1)
+    differ = first.ne_missing(second)
+    counts = pl.concat([first.filter(differ), second.filter(differ)]).drop_nulls().value_counts()
     return counts.sort("count", "side", descending=[True, False])["side"].to_list()
 
 
-def _noise(squares: float, count: int) -> float:
-    return float((squares + PRIOR_GAMES * MARGIN_SIZE**2) / (count + PRIOR_GAMES))
+def _noise(squares: Floats, count: int) -> Floats:
+    return (squares + PRIOR_GAMES * MARGIN_SIZE**2) / (count + PRIOR_GAMES)
 
 
-def _surprise_losses(tried: _Trial) -> Floats:
-    """The negative log-likelihood of each game's margin and performances."""
-    surprises = tried.surprises
-    squares, counts = surprises["margin_square"] + surprises["performance_squares"], 1 + surprises["comparisons"]
-    noise = _noise(squares.sum(), counts.sum())
-    weight = min(1, _MAX_BOX_SCORE_WEIGHT / max(1, len(squares)))
-    return np.asarray(weight * (squares / noise + counts * np.log(noise) + surprises["log_determinant"]) / 2)
+def _log_losses(log_odds: Floats, results: Floats) -> Floats:
+    # Several times faster than `np.logaddexp`.
+    return np.asarray(np.log(1 + np.exp(-np.abs(log_odds))) + log_odds.clip(0) - results * log_odds)
 
 
-def _search(
-    trial: Callable[[Floats], _Trial], losses: Callable[[_Trial], Floats], start: Floats, axes: Floats
-) -> tuple[Floats, _Trial, float]:
-    """The most probable point along some axes, its trial, and the total variance that its doubt adds to the skills.
+def _surprise_losses(surprises: Records) -> Floats:
+    """[trial, game]: the negative log-likelihood of the margin and the performances."""
+    squares = (surprises["margin_square"] + surprises["performance_squares"]).T.copy()
+    counts = 1 + surprises["comparisons"]
+    noise = _noise(squares.sum(axis=1, keepdims=True), counts.sum())
+    weight = min(1, _MAX_BOX_SCORE_WEIGHT / max(1, len(counts)))
+    return np.asarray(weight / 2 * (squares / noise + counts * np.log(noise) + surprises["log_determinant"].T))
+
+
+def _search(losses: Callable[[Floats], _Losses], start: Floats, axes: Floats) -> tuple[Floats, float]:
+    """The most probable point along some axes, and the total variance that its doubt adds to the skills.
 
     Newton's method with halved steps. The games' slopes, from finite differences, also give the curvature (BHHH).
+    `losses` takes up to `WIDTH` points.
     """
 
-    def cost(moves: Floats, tried: _Trial) -> float:
-        return float(losses(tried).sum() + moves @ moves / 2)
+    def at(moves: Floats) -> _Losses:
+        points = start + moves @ axes
+        found = in_threads(losses, np.split(points, range(WIDTH, len(points), WIDTH)))
+        return _Losses._make(np.concatenate(each)[: len(points)] for each in zip(*found, strict=True))
 
-    moves, best = np.zeros(len(axes)), trial(start)
+    def probed(moves: Floats) -> _Losses:
+        """At a point, and then a little way along each axis."""
+        return at(moves + _PROBE * np.eye(len(axes) + 1, len(axes), k=-1))
+
+    def cost(moves: Floats, by_game: Floats) -> Floats:
+        return np.asarray(by_game.sum(axis=-1) + np.square(moves).sum(axis=-1) / 2)
+
+    moves, ahead = np.zeros(len(axes)), None
     with track("Tuning", _MAX_STEPS) as advance:
         for _ in range(_MAX_STEPS):
-            probes = list(in_threads(trial, list(start + moves @ axes + _PROBE * axes)))
-            slopes = (np.array([losses(probe) for probe in probes]) - losses(best)) / _PROBE
-            skill_slopes = (np.array([probe.skills for probe in probes]) - best.skills) / _PROBE
-            curvature = slopes @ slopes.T + np.eye(len(axes))
-            step = -np.linalg.solve(curvature, slopes.sum(axis=1) + moves)
-            step /= max(1, abs(step).max())
-            for share in (1, 1 / 2, 1 / 4, 1 / 8):
-                tried = trial(start + (moves + share * step) @ axes)
-                gained = cost(moves, best) - cost(moves + share * step, tried)
-                if gained > 0:
-                    moves, best = moves + share * step, tried
+            here, ahead = ahead or probed(moves), None
+            slopes, skill_slopes = ((each[1:] - each[0]) / _PROBE for each in here)
+            # A setting that these games never call on, such as a league's drift in one league, needs no more probes.
+            used = slopes.any(axis=1) | skill_slopes.any(axis=1) | (moves != 0)
+            if not used.all():
+                axes, moves, slopes, skill_slopes = axes[used], moves[used], slopes[used], skill_slopes[used]
+            curvature, gradient = products(slopes) + np.eye(len(axes)), slopes.sum(axis=1) + moves
+            step = -np.linalg.solve(curvature, gradient)
+            candidates = moves + np.outer(_STEP_SHARES, step / np.abs(step).max(initial=1))
+            before = cost(moves, here.by_game[0])
+            # A step that promises much is nearly always taken whole, so the next probes also serve to test it.
+            if -gradient @ step > _SURE_PROMISE:
+                ahead = probed(candidates[0])
+            if ahead and before - cost(candidates[0], ahead.by_game[0]) > _TOLERANCE:
+                moves = candidates[0]
+            else:
+                gains, ahead = before - cost(candidates, at(candidates).by_game), None
+                longest = int(np.argmax(gains > 0))
+                moves = candidates[longest] if gains[longest] > 0 else moves
+                if not gains[longest] > _TOLERANCE:
                     break
-            if not gained > _TOLERANCE:
-                break
             advance(1)
-    return start + moves @ axes, best, float((skill_slopes * np.linalg.solve(curvature, skill_slopes)).sum())
+    return start + moves @ axes, float(np.trace(np.linalg.solve(curvature, products(skill_slopes))))
 
 
 def walk_forward(rows: pl.DataFrame, profile: Profile) -> Floats:
