@@ -244,7 +244,7 @@ class RiotStandIn(StandIn):
     def __init__(self, matches=30, *, limits=None, method_limits=None, latency=0.0):
         super().__init__(latency)
         self.limits, self.method_limits = limits or {1: 10_000}, method_limits or {10: 20_000}
-        self.key = KEY
+        self.key, self.bad_key_status = KEY, 403
         self.matches, self.timelines, self.withheld = {}, {}, set()
         self.play(matches)
 
@@ -267,7 +267,7 @@ class RiotStandIn(StandIn):
 
     def answer(self, request, headers, fault):
         if headers.get("X-Riot-Token") != self.key:
-            return 403, {}, f"Forbidden: {headers.get('X-Riot-Token')}".encode()
+            return self.bad_key_status, {}, f"Forbidden: {headers.get('X-Riot-Token')}".encode()
         scopes = {"App": self.limits, request.method: self.method_limits}
         wait = self.admit(request, scopes)
         sent = {}
@@ -276,8 +276,8 @@ class RiotStandIn(StandIn):
             sent[f"X-{name}-Rate-Limit-Count"] = ",".join(f"{self.used(scope, s, request.time)}:{s}" for s in limits)
         if wait is not None:
             return 429, {**sent, "Retry-After": int(wait) + 1}, b"Rate limit exceeded"
-        if request.subject in self.withheld:
-            return 403, sent, b"Forbidden"
+        if request.subject in self.withheld or fault in ("400", "403"):
+            return int(fault or 403), sent, b"Forbidden"
         found = self._find(request)
         return (404, sent, b"Not found") if found is None else (200, sent, found)
 

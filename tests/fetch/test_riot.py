@@ -1,13 +1,16 @@
 import asyncio
 import json
+from datetime import UTC, datetime
 
+import polars as pl
 import pytest
 
+import pullweight as pw
 from pullweight.fetch import Riot
 from pullweight.fetch.riot import route_urls
-from pullweight.store import Store
+from pullweight.store import Store, StoreWriter
 from tests.fetch.fetching import stand_in_environment  # noqa: F401
-from tests.fetch.stand_in import FAULTS, RiotStandIn, busiest
+from tests.fetch.stand_in import FAULTS, KEY, RiotStandIn, busiest
 from tests.support import run
 
 
@@ -73,6 +76,59 @@ def test_a_withheld_match_is_not_taken_for_a_bad_key_nor_the_reverse(server, tmp
     done = fetch(server, tmp_path, "Player 1#EUW")
     assert done.code == 2
     assert "RIOT_API_KEY was refused" in done.err
+
+
+@pytest.mark.parametrize("status", [400, 401, 403])
+@pytest.mark.parametrize("method", ["account", "ids", "match", "timeline"])
+def test_a_key_that_expires_on_the_way_stops_the_fetch_and_loses_nothing(server, tmp_path, status, method):
+    server.bad_key_status = status
+    server.fault = lambda request: setattr(server, "key", "renewed") if request.method == method else None
+    done = fetch(server, tmp_path, "Player 1#EUW", "--count", 4)
+    assert done.code == 2
+    assert f"RIOT_API_KEY was refused (HTTP {status})" in done.err
+
+    server.key, server.fault = KEY, lambda request: None
+    assert fetch(server, tmp_path, "Player 1#EUW", "--count", 4).code == 0
+    assert Store(tmp_path).matches()["timeline"].count() == 4
+
+
+@pytest.mark.parametrize("fault", ["400", "403", "504"])
+@pytest.mark.parametrize("subject", ["Player 1#EUW", "puuid-1"])
+def test_one_refused_player_stops_nobody_else_and_the_key_is_not_blamed(server, tmp_path, fault, subject):
+    server.fault = lambda request: fault if request.subject == subject else None
+    for who, stored in ((["Player 1#EUW"], 0), (["Player 1#EUW", "Player 2#EUW"], 3)):
+        done = fetch(server, tmp_path, *who, "--count", 3)
+        assert (done.code, len(Store(tmp_path).match_ids())) == (2, stored)
+        assert "Player 1#EUW was not fetched" in done.err
+        assert "RIOT_API_KEY" not in done.err
+
+
+def test_a_refused_timeline_is_named_and_asked_for_again(server, tmp_path):
+    server.fault = lambda request: "403" if (request.method, request.subject) == ("timeline", "EUW1_1028") else None
+    assert "does not give out 1 timeline: 'EUW1_1028'" in fetch(server, tmp_path, "Player 1#EUW", "--count", 3).err
+    server.fault = lambda request: None
+    assert "missing timelines of 1 stored game" in fetch(server, tmp_path, "Player 1#EUW", "--count", 1).err
+    assert Store(tmp_path).matches()["timeline"].count() == 3
+
+
+def test_any_fetch_heals_a_store_whose_timelines_were_lost(server, tmp_path):
+    lost = ["EUW1_1000", "EUW1_1001", "EUW1_1029"]
+    rows = pl.DataFrame({"match_id": lost, "match": [json.dumps(server.matches[each]) for each in lost]})
+    StoreWriter(tmp_path).add(matches=rows.with_columns(region=pl.lit("europe"), seen_at=datetime.now(UTC)))
+    del server.timelines["EUW1_1001"]
+    for _ in range(2):
+        assert fetch(server, tmp_path, "Player 1#EUW", "--count", 1).code == 0
+    assert (server.asked("match"), server.asked("timeline")) == ({}, dict.fromkeys(lost, 1))
+    assert pw.read(tmp_path).frame["stat:gold_diff"].count() == 20
+
+
+def test_a_new_keys_ids_are_the_same_players(server, tmp_path):
+    fetch(server, tmp_path, "Player 1#EUW", "--count", 3)
+    server.play(3)
+    for match_id in list(server.matches)[-3:]:
+        server.matches[match_id] = json.loads(json.dumps(server.matches[match_id]).replace("puuid-", "other-"))
+    fetch(server, tmp_path, "Player 1#EUW", "--count", 3)
+    assert pw.read(tmp_path).frame["player"].value_counts()["count"].to_list() == [6] * 10
 
 
 @pytest.mark.parametrize(("limits", "method_limits"), [({1: 100, 2: 9}, None), (None, {1: 3})])

@@ -53,7 +53,7 @@ def test_a_bad_key_gives_one_clear_message(tmp_path, monkeypatch, caplog, game, 
     assert variable in done.err
     assert message in done.err
     assert "wrong" not in done.err + caplog.text
-    assert len(server.requests) <= 1
+    assert len(server.requests) <= 2
 
 
 @pytest.mark.parametrize(
@@ -118,6 +118,17 @@ def test_requests_keep_to_the_rate_and_wait_out_retry_after(tmp_path, monkeypatc
     assert times[1] - times[0] >= 1
     # A busy machine can note an arrival late, so the benchmark checks the whole second.
     assert busiest(times, 0.7) <= 10
+
+
+def test_a_slow_connection_does_not_carry_a_request_into_the_next_window(tmp_path):
+    class SlowToConnect(WargamingStandIn):
+        def finish_request(self, *connection):
+            time.sleep(0.3)
+            super().finish_request(*connection)
+
+    with SlowToConnect(12, rate=8) as server:
+        assert run(*arguments(server, tmp_path, *server.ids, "--rate", 8)).code == 0
+    assert busiest([request.time for request in server.requests], 0.85) <= 8
 
 
 @pytest.mark.parametrize("sampled", [False, True], ids=["named", "sampled"])

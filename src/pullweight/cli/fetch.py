@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
@@ -47,7 +47,7 @@ def blitz(
     if not (named or sample or everyone):
         raise UsageError("Say whom to fetch: nicknames, account ids, --clan TAG, --sample N or --all.")
 
-    async def run() -> list[Fetched]:
+    async def run() -> list[Fetched[int]]:
         async with Blitz(store, region or _implied_region(store, named), base_url=base_url, rate=rate) as client:
             done = [await client.everyone()] if everyone else []
             done += [await client.sample(sample, active_days=active_days)] if sample else []
@@ -70,7 +70,7 @@ def riot(
 
     from pullweight.fetch import Fetched, Riot
 
-    async def run() -> Fetched:
+    async def run() -> Fetched[str]:
         async with Riot(store, region, base_url=base_url) as client:
             return await client.matches(*who, count=count, queue=queue)
 
@@ -91,11 +91,13 @@ def _implied_region(store: Path, who: list[str]) -> str:
     return str(regions.pop())
 
 
-def _report(fetches: list["Fetched"], noun: str, store: Path) -> None:
+def _report(fetches: list["Fetched[Any]"], noun: str, store: Path) -> None:
     from pullweight.fetch import Fetched, FetchError
 
     earlier = sum(each.earlier for each in fetches)
     stored = counted(sum(len(each.ids) for each in fetches), noun)
     log.info("Stored %s in %s%s.", stored, store, f"; an earlier fetch had stored {earlier:,} more" if earlier else "")
+    if completed := sum(len(each.completed) for each in fetches):
+        log.info("Added the missing timelines of %s.", counted(completed, "stored game"))
     if missed := [reason for each in fetches for reason in each.missed]:
         raise FetchError(Fetched(missed=missed).summary_of_missed())

@@ -1,8 +1,4 @@
-"""Clients that fetch from Wargaming and Riot into a store.
-
->>> async with Blitz("blitz-store", "eu") as blitz:  # doctest: +SKIP
-...     fetched = await blitz.players("some_nickname")
-"""
+"""Clients that fetch from Wargaming and Riot into a store."""
 
 from pullweight.fetch.blitz import Blitz
 from pullweight.fetch.errors import FetchError

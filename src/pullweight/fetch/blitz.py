@@ -47,10 +47,35 @@ def account_id(who: str | int) -> int | None:
 
 
 class Blitz(Client):
-    """Takes snapshots of players in one `region` (eu, na, asia or ru), and adds them to the folder `store`.
+    """An asynchronous client that adds snapshots of World of Tanks Blitz players to a store.
 
-    `key` defaults to $WARGAMING_APPLICATION_ID. `rate` is its requests a second: 10 for a mobile key, 20 for a server
-    key. Calls may overlap, and share that rate. Each raises `FetchError` if it could store nobody.
+    Use it in ``async with``, or call `close` when done. Calls may overlap, and share the rate. Each raises `FetchError`
+    if the key is refused or it could store nobody.
+
+    Parameters
+    ----------
+    store : str or path
+        The store's folder. It is made if need be.
+    region : str
+        ``eu``, ``na``, ``asia`` or ``ru``.
+    key : str, optional
+        The application id. By default, the environment variable ``WARGAMING_APPLICATION_ID``.
+    base_url : str, optional
+        Where to send the requests, key included, in place of the region's host.
+    rate : int
+        Requests a second: 10 for a mobile key, 20 for a server key.
+
+    Examples
+    --------
+    This makes a client and its store. A bot would go on with ``await blitz.players("nickname")``.
+
+    >>> import asyncio, tempfile
+    >>> async def start(store):
+    ...     async with Blitz(store, "EU", key="example") as blitz:
+    ...         return blitz.region
+    >>> with tempfile.TemporaryDirectory() as store:
+    ...     asyncio.run(start(store))
+    'eu'
     """
 
     def __init__(
@@ -68,10 +93,21 @@ class Blitz(Client):
         self._http = self._api.http
         self._listing_vehicles = asyncio.Lock()
 
-    async def players(self, *who: str | int) -> Fetched:
-        """Snapshot players, given as nicknames, account ids, or clan tags in brackets like `[TAG]`."""
+    async def players(self, *who: str | int) -> Fetched[int]:
+        """Take a snapshot of some players.
+
+        Parameters
+        ----------
+        *who : str or int
+            Nicknames in any letter case, account ids, or clan tags in brackets, like ``[TAG]``.
+
+        Returns
+        -------
+        Fetched
+            Its `ids` are the accounts that were stored.
+        """
         store = await self._prepared_store()
-        fetched = Fetched()
+        fetched = Fetched[int]()
         given = list(dict.fromkeys(str(each).strip() for each in who))
         numbers = [number for each in given if (number := account_id(each))]
         existing = [account for some in await all_of(_chunks(numbers), self._api.accounts) for account in some]
@@ -80,16 +116,27 @@ class Blitz(Client):
         async def resolve(each: str) -> list[int]:
             if (number := account_id(each)) in known:
                 return [number]
-            if each.startswith("[") and each.endswith("]"):
-                return await self._members(each[1:-1].strip(), fetched.missed)
-            return await self._nicknamed(each, fetched.missed)
+            is_clan = each.startswith("[") and each.endswith("]")
+            search = (
+                self._members(each[1:-1].strip(), fetched.missed) if is_clan else self._nicknamed(each, fetched.missed)
+            )
+            if isinstance(found := await self._attempt(search), Unavailable):
+                fetched.missed.append(f"{each} was not fetched: {found}")
+                return []
+            return found
 
         ids = list(dict.fromkeys(number for some in await all_of(given, resolve) for number in some))
         bookmark = Bookmark(store, (self.region, sorted(given)), len(ids))
         return await self._snapshot_all(store, ids, bookmark, fetched, known=known, bulk=False)
 
-    async def everyone(self) -> Fetched:
-        """Snapshot every account of this region in the store, and whoever has joined its clans."""
+    async def everyone(self) -> Fetched[int]:
+        """Take a snapshot of every stored account of this region, and of whoever has joined its stored clans.
+
+        Returns
+        -------
+        Fetched
+            Its `ids` are the accounts that were stored.
+        """
         store = await self._prepared_store()
         here = pl.col("region") == self.region
         clans = (await asyncio.to_thread(store.clans)).filter(here)
@@ -101,10 +148,22 @@ class Blitz(Client):
         bookmark = Bookmark(store, (self.region, "everyone"), len(ids))
         return await self._snapshot_all(store, sorted(ids), bookmark, Fetched(), known={}, bulk=True)
 
-    async def sample(self, size: int, *, active_days: int = 30) -> Fetched:
-        """Snapshot `size` accounts drawn at random from those that played in the last `active_days` days.
+    async def sample(self, size: int, *, active_days: int = 30) -> Fetched[int]:
+        """Take a snapshot of active accounts drawn at random, for a baseline.
 
         The order of the draw is fixed. So a later sample is of the same players, but for those who stopped or started.
+
+        Parameters
+        ----------
+        size : int
+            How many accounts.
+        active_days : int
+            An account is active if it has played within this many days.
+
+        Returns
+        -------
+        Fetched
+            Its `ids` are the accounts that were stored.
         """
         if size < 1 or active_days < 1:
             raise UsageError("A sample needs a size and a number of active days of at least 1.")
@@ -115,7 +174,7 @@ class Blitz(Client):
             log.info("Finding which account ids are in use in %s.", self.region)
             blocks = await blocks_in_use(REGIONS[self.region].accounts, self._api.accounts)
             state.update(blocks=[(block.start, block.stop) for block in blocks], last=(0.0, 0), found=0)
-        fetched = Fetched(earlier=state["found"])
+        fetched = Fetched[int](earlier=state["found"])
         draws = shuffled([range(*block) for block in state["blocks"]], tuple(state["last"]))
         drawn: dict[int, Draw] = {}
 
@@ -159,7 +218,7 @@ class Blitz(Client):
             by_id = {draw[1]: draw for draw in some}
             accounts = await self._api.accounts(list(by_id))
             active = [each for each in accounts if (each.last_battle_time or 0) >= since and each.battles != 0]
-            newest = await _newest_snapshots(store, [each.account_id for each in active])
+            newest = await _newest_snapshots(store, self.region, [each.account_id for each in active])
             return [(by_id[each.account.account_id], each) for each in _wanted(active, newest)]
 
         fruitless = 0
@@ -172,15 +231,21 @@ class Blitz(Client):
                     yield pair
 
     async def _snapshot_all(
-        self, store: Store, ids: list[int], bookmark: Bookmark, fetched: Fetched, known: dict[int, Account], bulk: bool
-    ) -> Fetched:
+        self,
+        store: Store,
+        ids: list[int],
+        bookmark: Bookmark,
+        fetched: Fetched[int],
+        known: dict[int, Account],
+        bulk: bool,
+    ) -> Fetched[int]:
         """Only a `bulk` job saves requests by trusting the account's totals to say who has not played."""
         started = datetime.fromtimestamp(bookmark.state["started"], UTC)
         gone: list[int] = []
         finished = False
 
         async def look_up(some: list[int]) -> list[_Wanted]:
-            newest = await _newest_snapshots(store, some if bulk or bookmark.resumed else [])
+            newest = await _newest_snapshots(store, self.region, some if bulk or bookmark.resumed else [])
             done = set(newest.filter(pl.col("seen_at") >= started)["account_id"]) if bookmark.resumed else set()
             due = [number for number in some if number not in done]
             unknown = [number for number in due if number not in known]
@@ -218,7 +283,7 @@ class Blitz(Client):
         return wanted.unchanged or Snapshot.of(wanted.account, await self._api.tanks(wanted.account.account_id))
 
     def _save(
-        self, snapshots: list[Snapshot], bookmark: Bookmark, fetched: Fetched, *, finished: bool, sampled: bool
+        self, snapshots: list[Snapshot], bookmark: Bookmark, fetched: Fetched[int], *, finished: bool, sampled: bool
     ) -> None:
         self._writer.add(bookmark.notes(finished=finished), **snapshot_tables(snapshots, self.region, sampled=sampled))
         fetched.ids.extend(each.account.account_id for each in snapshots)
@@ -278,8 +343,8 @@ def _chunks(items: Iterable[Item]) -> Iterator[list[Item]]:
         yield chunk
 
 
-async def _newest_snapshots(store: Store, ids: list[int]) -> pl.DataFrame:
-    return (await asyncio.to_thread(store.snapshots, ids)).unique("account_id", keep="last")
+async def _newest_snapshots(store: Store, region: str, ids: list[int]) -> pl.DataFrame:
+    return (await asyncio.to_thread(store.snapshots, ids)).filter(region=region).unique("account_id", keep="last")
 
 
 def _wanted(accounts: Sequence[Account], newest: pl.DataFrame) -> list[_Wanted]:

@@ -11,6 +11,10 @@ class Unavailable(FetchError):
     """One request failed, and the same or another may yet succeed."""
 
 
+class Refused(FetchError):
+    """The service accepts the key, but will not give out one thing."""
+
+
 class Throttled(Unavailable):
     """The service asked for fewer requests."""
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 from urllib.parse import quote, quote_plus
+from weakref import WeakSet
 
 import httpx
 import msgspec
@@ -16,7 +17,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
 from pullweight.core.errors import UsageError
 from pullweight.fetch.errors import FetchError, Throttled, Unavailable
-from pullweight.fetch.pace import Pace
+from pullweight.fetch.pace import Pace, Turn
 
 Data = TypeVar("Data")
 
@@ -88,6 +89,7 @@ class Http:
     ) -> None:
         self._key, self._pace, self._observe = key, pace, observe
         self._connections = asyncio.Semaphore(3 * CONCURRENCY)
+        self._used: WeakSet[object] = WeakSet()
         self._client = httpx.AsyncClient(
             params={parameter: key.secret} if parameter else None,
             headers={header: key.secret} if header else None,
@@ -115,15 +117,13 @@ class Http:
 
     async def close(self) -> None:
         await self._client.aclose()
-        self._pace.close()
         for name in _LIBRARY_LOGGERS:
             logging.getLogger(name).removeFilter(self._key)
 
     async def _attempt(self, method: str, url: str, query: Mapping[str, Any], read: Callable[[Reply], Data]) -> Data:
         try:
-            async with self._connections:
-                await self._pace.wait_to_open(method)
-                reply = await self._send(method, url, query)
+            async with self._connections, self._pace.turn(method) as turn:
+                reply = await self._send(url, query, turn)
             self._observe(method, reply)
             if reply.status == httpx.codes.TOO_MANY_REQUESTS:
                 raise Throttled("HTTP 429, too many requests", _retry_after(reply))
@@ -141,26 +141,18 @@ class Http:
         # Raised out here, so that it is not chained to an error that holds the request.
         raise Unavailable(reason)
 
-    async def _send(self, method: str, url: str, query: Mapping[str, Any]) -> Reply:
-        clock = asyncio.get_running_loop().time
-
-        async def on_event(event: str, details: Mapping[str, Any]) -> None:
-            if event.endswith("send_request_headers.started") and details["request"].method == b"GET":
-                deadline.reschedule(None)
-                await self._pace.wait_to_send(method)
-                deadline.reschedule(clock() + _REPLY_SECONDS)
-
-        async with (
-            asyncio.timeout(_REPLY_SECONDS) as deadline,
-            self._client.stream("GET", url, params=query, extensions={"trace": on_event}) as response,
-        ):
+    async def _send(self, url: str, query: Mapping[str, Any], turn: Turn) -> Reply:
+        async with asyncio.timeout(_REPLY_SECONDS), self._client.stream("GET", url, params=query) as response:
+            if (connection := response.extensions.get("network_stream")) is not None:
+                turn.sent_at_once = connection in self._used
+                self._used.add(connection)
             body = bytearray()
             async for chunk in response.aiter_bytes():
                 body += chunk
                 if len(body) > _MAX_REPLY_BYTES:
                     break
         if len(body) > _MAX_REPLY_BYTES:
-            raise FetchError(f"The reply to {method} is over the limit of {_MAX_REPLY_BYTES >> 20} MB.")
+            raise FetchError(f"The reply from {httpx.URL(url).host} is over the limit of {_MAX_REPLY_BYTES >> 20} MB.")
         return Reply(response.status_code, response.headers, bytes(body))
 
     def _backoff(self, state: RetryCallState) -> float:

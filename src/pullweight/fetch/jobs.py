@@ -8,7 +8,7 @@ from contextlib import aclosing
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
-from typing import Any, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from pullweight.fetch.errors import FetchError, Unavailable
 from pullweight.fetch.http import CONCURRENCY, Http
@@ -16,6 +16,7 @@ from pullweight.store import Store, StoreWriter
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Id = TypeVar("Id")
 
 _LOOKAHEAD = 8
 _SECONDS_BETWEEN_SAVES = 1.0
@@ -23,21 +24,32 @@ _FAILURES_IN_A_ROW = 10
 
 
 @dataclass
-class Fetched:
-    """What a fetch did."""
+class Fetched(Generic[Id]):
+    """What a fetch did.
 
-    ids: list[Any] = field(default_factory=list)
-    """The accounts or matches that it stored, in the order asked for."""
+    Attributes
+    ----------
+    ids : list of int or str
+        The accounts or matches that it stored, in the order asked for.
+    earlier : int
+        How many more an earlier fetch had stored.
+    missed : list of str
+        A message for each that could not be had.
+    hidden : list of int
+        The accounts among `ids` that hide their statistics. The store holds their last public ones, if any.
+    completed : list of str
+        The stored matches that lacked their timelines, and now have them.
+    """
+
+    ids: list[Id] = field(default_factory=list)
     earlier: int = 0
-    """How many more an earlier fetch had stored."""
     missed: list[str] = field(default_factory=list)
-    """A message for each that could not be had."""
     hidden: list[int] = field(default_factory=list)
-    """The accounts among `ids` that hide their statistics. The store holds their last public ones, if any."""
+    completed: list[str] = field(default_factory=list)
 
     def unless_empty(self) -> Self:
         """Raise the reasons if everything was missed."""
-        if self.missed and not self.ids and not self.earlier:
+        if self.missed and not (self.ids or self.earlier or self.completed):
             raise FetchError(self.summary_of_missed())
         return self
 
@@ -70,6 +82,18 @@ class Client:
     async def _open_store(self) -> Store:
         return await asyncio.to_thread(Store, self._writer.folder)
 
+    async def _attempt(self, work: Awaitable[Result]) -> Result | Unavailable:
+        """The result, or the reason for its failure. One failure must not stop the others, but many in a row do."""
+        try:
+            result = await work
+        except Unavailable as error:
+            self._failures += 1
+            if self._failures >= _FAILURES_IN_A_ROW:
+                raise
+            return error
+        self._failures = 0
+        return result
+
     async def _run(
         self,
         items: AsyncIterable[Item],
@@ -80,19 +104,7 @@ class Client:
         bulk: bool,
     ) -> None:
         """Work on the items, and `save` the results in order, in a thread. Only a `bulk` job starts large merges."""
-
-        async def attempt(item: Item) -> Result | Unavailable:
-            try:
-                result = await work(item)
-            except Unavailable as error:
-                self._failures += 1
-                if self._failures >= _FAILURES_IN_A_ROW:
-                    raise
-                return error
-            self._failures = 0
-            return result
-
-        async with aclosing(_batches(items, attempt, backlog)) as batches:
+        async with aclosing(_batches(items, lambda item: self._attempt(work(item)), backlog)) as batches:
             async for batch in batches:
                 await asyncio.to_thread(save, batch)
                 if self._merging is None or self._merging.done():

@@ -8,7 +8,7 @@ import polars as pl
 
 from pullweight.core.errors import InputError
 from pullweight.store.manifest import EVERYTHING, MANIFEST, Keys, Span, read_manifest, scan, spans
-from pullweight.store.tables import CLANS, MATCHES, NICKNAMES, SNAPSHOTS, TANKS, VEHICLES, StoredTable
+from pullweight.store.tables import CLANS, IS_LESTAS, MATCHES, NICKNAMES, SNAPSHOTS, TANKS, VEHICLES, StoredTable
 
 
 def is_store(path: str | os.PathLike[str]) -> bool:
@@ -17,9 +17,32 @@ def is_store(path: str | os.PathLike[str]) -> bool:
 
 
 class Store:
-    """A store as it was when opened: what is added later never shows. It can be pickled and shared by threads.
+    """The rows in a folder that `pullweight fetch` filled, as Polars frames. To score them, use `pullweight.read`.
 
-    `accounts` is a collection of account ids, or one of `account_spans()`; without it, everyone is read.
+    It shows the store as it was when opened: what is added later never shows. It can be pickled and shared by threads.
+    Where a method takes `accounts`, that is a collection of account ids or one of `account_spans()`; without it,
+    everyone is read.
+
+    Parameters
+    ----------
+    folder : str or path
+        The store's folder.
+
+    Raises
+    ------
+    ModelError
+        If the folder is not a store, is damaged, or is of a newer format.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from datetime import UTC, datetime
+    >>> from pullweight.store import Store, StoreWriter
+    >>> seen = pl.DataFrame({"account_id": [7], "nickname": "Ace", "seen_at": datetime(2024, 5, 1, tzinfo=UTC)})
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     StoreWriter(folder).add(snapshots=seen)
+    ...     Store(folder).named(["ACE"]).select("account_id", "nickname").rows()
+    [(7, 'Ace')]
     """
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
@@ -56,20 +79,25 @@ class Store:
         return self._read(TANKS, accounts, lambda rows: rows.select(name for name in TANKS.schema if name in columns))
 
     def players(self, accounts: Keys = EVERYTHING) -> pl.DataFrame:
-        """Each account's newest snapshot, with its `clan` tag. `sampled` says if it was ever drawn at random."""
+        """Each account's newest snapshot, with its `clan` tag. `sampled` says if it was ever drawn at random.
+
+        An id has two rows if both Lesta and Wargaming have given it out.
+        """
+        account = ("account_id", IS_LESTAS)
         members = (
             self.clans()
-            .select("seen_at", account_id="members", clan="tag")
+            .select("seen_at", "region", account_id="members", clan="tag")
             .explode("account_id", empty_as_null=False)
             .sort("seen_at")
-            .unique("account_id", keep="last")
-            .drop("seen_at")
+            .filter(pl.struct(account).is_last_distinct())
+            .select("account_id", IS_LESTAS, "clan")
         )
         return (
             self.snapshots(accounts)
-            .with_columns(pl.col("sampled").any().over("account_id"))
-            .filter(pl.col("account_id").is_last_distinct())
-            .join(members, on="account_id", how="left", maintain_order="left")
+            .with_columns(IS_LESTAS, pl.col("sampled").any().over(account))
+            .filter(pl.struct("account_id", "lesta").is_last_distinct())
+            .join(members, on=["account_id", "lesta"], how="left", maintain_order="left")
+            .drop("lesta")
         )
 
     def named(self, nicknames: Collection[str]) -> pl.DataFrame:
@@ -91,11 +119,26 @@ class Store:
         return spans(self._manifest.parts(MATCHES), MATCHES.part_rows)
 
     def match_ids(self, among: Keys = EVERYTHING) -> set[str]:
+        """The ids of the stored matches, or of those `among` some."""
         return set(self._read(MATCHES, among, lambda rows: rows.select("match_id"))["match_id"])
+
+    def matches_without_timelines(self, region: str) -> set[str]:
+        """The ids of the matches of one route that have no timeline."""
+
+        def ids(among: Keys, timeline: pl.Expr) -> set[str]:
+            chosen = self._read(MATCHES, among, lambda rows: rows.filter(timeline, region=region).select("match_id"))
+            return set(chosen["match_id"])
+
+        lacking = ids(EVERYTHING, pl.col("timeline").is_null())
+        return lacking - ids(lacking, pl.col("timeline").is_not_null())
 
     def matches(self, ids: Keys = EVERYTHING) -> pl.DataFrame:
         """A row for each match, by `match_id`: `match` and `timeline` (which may be null) hold Riot's JSON."""
-        return self._newest(MATCHES, ids)
+        # Of two fetches at once, the later may not have got the timeline.
+        order = ("match_id", pl.col("timeline").is_not_null(), "seen_at", "commit")
+        return self._read(MATCHES, ids, lambda rows: rows.sort(order)).unique(
+            "match_id", keep="last", maintain_order=True
+        )
 
     def _newest(self, table: StoredTable, keys: Keys) -> pl.DataFrame:
         rows = self._read(table, keys, lambda rows: rows.sort(*table.subject, "seen_at", "commit"))

@@ -7,6 +7,9 @@ import polars as pl
 
 TIME = pl.Datetime("us", "UTC")
 
+# Lesta, which runs the region `ru`, numbers its accounts apart from Wargaming: one id can be two people.
+IS_LESTAS = pl.col("region").eq_missing("ru").alias("lesta")
+
 # What `tanks/stats` sends for each tank: at the top level, and under `all`.
 TANK_FIELDS = ("tank_id", "last_battle_time", "battle_life_time", "mark_of_mastery")
 TANK_TOTALS = (
