@@ -10,6 +10,7 @@ import polars as pl
 
 import pullweight as pw
 from benchmarks.harness import best_times, real, report, report_speedup
+from pullweight.providers.oracle.games import STYLE, misfits
 
 PLAYERS_A_FILE = 100_000
 
@@ -24,6 +25,28 @@ def riot():
 
         times = best_times({"pullweight": lambda: pw.read(files), "gzip and json": parse})
         report_speedup("Riot matches and timelines into a table", times, 2)
+
+
+def pasted_figures():
+    """How often a game's figures are matched to its own champions, and not to those of the game before it."""
+    if folder := real("lol/oracle"):
+        numbers = ("gamelength", *STYLE)
+        files = (
+            pl.read_csv(file, columns=["position", "champion", *numbers], infer_schema=False)
+            for file in sorted(folder.iterdir())
+        )
+        rows = pl.concat(files).filter(pl.col("position") != "team")
+        rows = rows.with_columns(pl.col(numbers).cast(pl.Float64), code=pl.int_range(pl.len()) // 10)
+        tried, others = rows.filter(pl.col("code") % 10 == 0), rows.filter(pl.col("code") % 10 != 0)
+        for known in (others, others.tail(3_000)):
+            own, pasted = (
+                misfits(each, known).to_numpy().reshape(-1, 10).sum(axis=1)[1:]
+                for each in (tried, tried.with_columns(pl.col("champion").shift(10)))
+            )
+            report(
+                f"Pasted figures, against {known.height // 10:,} games",
+                f"{(own < pasted).mean():.0%} of {len(own):,} right",
+            )
 
 
 def write_careers(folder, files, layout):
@@ -65,6 +88,7 @@ def blitz(files):
 
 def main(files=10):
     riot()
+    pasted_figures()
     blitz(files)
 
 

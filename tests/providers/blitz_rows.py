@@ -60,11 +60,11 @@ def tank_list(tank_ids, language="Tank"):
     return {"status": "ok", "data": data}
 
 
-def add_snapshot(folder, days_ago, rows, nickname="Ace", *, account=7, complete=True):
+def add_snapshot(folder, days_ago, rows, nickname="Ace", *, account=7, complete=True, region="eu"):
     """Store `rows`, each a tank and its battles, as one fetch of an account."""
     seen = datetime.now(UTC) - timedelta(days=days_ago)
     day = (seen.timestamp() - EPOCH) / DAY
-    about = {"account_id": account, "region": "eu", "nickname": nickname, "complete": complete, "seen_at": seen}
+    about = {"account_id": account, "region": region, "nickname": nickname, "complete": complete, "seen_at": seen}
     tanks = pl.DataFrame([tank(*row, day, account=account) for row in rows]).with_columns(seen_at=pl.lit(seen))
     StoreWriter(folder).add(snapshots=pl.DataFrame([about]), **({"tanks": tanks} if rows else {}))
 

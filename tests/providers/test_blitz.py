@@ -202,6 +202,36 @@ def test_someone_who_was_never_fetched_is_named_even_in_a_session(where, message
     assert message in run("score", store, "--where", where, "--session", "today").err
 
 
+@pytest.mark.parametrize("form", ["one store", "two stores", "flat", "streamed"])
+def test_a_lesta_account_with_a_european_ones_id_is_somebody_else(form, tmp_path, monkeypatch):
+    history = [(2, "eu", 10), (1.5, "ru", 900), (1, "eu", 14), (0, "ru", 901)]
+    if form.endswith(("store", "stores")):
+        folders = {"eu": tmp_path / "a", "ru": tmp_path / ("a" if form == "one store" else "b")}
+        for days_ago, region, count in history:
+            add_snapshot(folders[region], days_ago, [(1, count)], f"Ace_{region}", region=region)
+        source = sorted(set(folders.values()))
+    else:
+        source = [
+            tank(1, count, -days_ago, region=region, nickname=f"Ace_{region}") for days_ago, region, count in history
+        ]
+        source += [tank(1, 0, account=account, region="eu", nickname="Idle") for account in range(8, 20)]
+        if form == "streamed":
+            monkeypatch.setattr("pullweight.table.partitions.BATCH_ROWS", 2)
+
+    def players(**options):
+        return sorted(pw.read(source, **options).frame.select("player", "name", "games").rows())
+
+    assert players() == players(where={"account_id": 7}) == [("7", "Ace_eu", 14), ("ru:7", "Ace_ru", 901)]
+    assert players(session="3d") == [("7", "Ace_eu", 4), ("ru:7", "Ace_ru", 1)]
+    for where in ({"nickname": "ace_ru"}, {"account_id": "ru:7"}, {"account_id": 7, "region": "ru"}):
+        assert players(where=where) == [("ru:7", "Ace_ru", 901)]
+
+
+def test_of_two_rows_of_one_moment_the_fuller_counts_in_any_order():
+    rows = [tank(1, 10, hits=None), tank(1, 10)]
+    assert [pw.read(each).frame["stat:hits"].item() for each in (rows, rows[::-1])] == [50, 50]
+
+
 def test_an_empty_store_says_so(tmp_path):
     StoreWriter(tmp_path)
     assert "Nothing has been fetched" in run("score", tmp_path).err

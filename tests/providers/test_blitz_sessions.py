@@ -45,7 +45,7 @@ def test_until_ends_the_period():
 
 
 def test_a_tank_last_played_before_the_period_is_not_in_it_though_it_was_seen_later():
-    table = pw.read([tank(1, 10, 0), tank(17, 5, 0), tank(1, 20, 60, played=10), tank(17, 8, 60)], session="30d")
+    table = pw.read([tank(1, 10, 20), tank(17, 5, 20), tank(1, 20, 60, played=25), tank(17, 8, 60)], session="30d")
     assert battles(table) == {"17": 3}
     assert table.left_out["not played in the period"] == 1
 
@@ -104,9 +104,49 @@ def test_without_a_snapshot_that_old_the_session_starts_at_the_first_and_says_so
     assert "No snapshot is as old as that for 1 player" in notes.text
 
 
-def test_a_start_from_long_before_the_period_is_reported(notes):
-    pw.read([tank(1, 500, 0), tank(1, 507, 90)], session="30d")
+def test_a_start_from_some_days_before_the_period_is_reported(notes):
+    pw.read([tank(1, 500, 0), tank(1, 507, 40)], session="30d")
     assert "as far back as 2023-11-15" in notes.text
+
+
+def two_years(days):
+    """Whole snapshots of three tanks, which are played at different hours. The first is two years before the others."""
+    return [
+        tank(each, 100 + 5_000 * (day > 0) + 2 * step, day, played=day - hours / 24)
+        for step, day in enumerate(days)
+        for each, hours in ((1, 1), (17, 3), (33, 5))
+    ]
+
+
+FORMS = {
+    "dated": lambda rows: rows,
+    "undated": lambda rows: pl.DataFrame(rows).drop("seen_at"),
+    "a time for each row": lambda rows: pl.DataFrame(rows).with_columns(pl.col("seen_at") + pl.col("tank_id")),
+    "replies": lambda rows: [reply(*rows[start : start + 3]) for start in range(0, len(rows), 3)],
+}
+
+
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+def test_today_never_holds_the_battles_of_years(form):
+    with pytest.raises(pw.InputError, match="3 with only a snapshot from long before"):
+        pw.read(form(two_years([0, 730.5])), session="today")
+    for days in ([0, 730.5, 730.9], [0, 729.9, 730.9]):
+        assert battles(pw.read(form(two_years(days)), session="today")) == {"1": 2, "17": 2, "33": 2}
+
+
+def test_a_tank_last_played_yesterday_does_not_date_an_undated_snapshot():
+    rows = [tank(1, 10), tank(17, 10), tank(1, 5_000, 730.5), tank(17, 900, 730.5, played=729.9)]
+    with pytest.raises(pw.InputError, match="long before"):
+        pw.read(pl.DataFrame(rows).drop("seen_at"), session="today")
+
+
+def test_a_log_of_changes_that_ran_yesterday_places_a_long_idle_tanks_battles():
+    assert battles(pw.read([tank(1, 10), tank(17, 5, 729.8), tank(1, 13, 730.5)], session="today")) == {"1": 3}
+
+
+def test_the_real_log_gives_no_months_as_a_day():
+    with pytest.raises(pw.InputError, match="long before"):
+        pw.read(real("blitz/snapshots.csv"), session="today", until="2018-01-03")
 
 
 def test_one_snapshot_is_no_session():

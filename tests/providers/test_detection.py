@@ -1,5 +1,6 @@
 """A provider that pullweight has never heard of, and folders that hold more than data."""
 
+import json
 import tomllib
 
 import polars as pl
@@ -10,8 +11,12 @@ import pullweight as pw
 from pullweight.files.inputs import all_partitions
 from pullweight.providers import detection
 from pullweight.providers.base import Detected, Provider, View
+from pullweight.providers.reading import inputs_of
 from pullweight.table import ColumnRequest
-from tests.providers.blitz_rows import tank
+from pullweight.table.partitions import load_all
+from tests.providers.blitz_rows import add_snapshot, reply, tank
+from tests.providers.test_oracle import game
+from tests.providers.test_riot import match, store_match
 from tests.support import profile_for, random_rows, run
 
 QUIDDITCH = """
@@ -132,3 +137,26 @@ def test_saved_scores_beside_a_providers_files_change_nothing(post):
     before = pw.read(post.parent).frame
     assert run("score", post, "--per", "row", "-o", post.parent / "scores.csv").code == 0
     assert_frame_equal(pw.read(post.parent).frame, before)
+
+
+def origins(source):
+    ((view,),) = detection.detected(inputs_of([source]))[0].values()
+    return load_all(view.partitions({"at": ColumnRequest("", "origin")})).frame["at"].to_list()
+
+
+def test_every_provider_says_where_its_rows_are_from(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    game("a").write_csv("oracle.csv")
+    pl.DataFrame([tank(1, 0), tank(17, 5)]).write_csv("flat.csv")
+    for name, document in (("match.json", match()), ("reply.json", reply(tank(17, 5)))):
+        (tmp_path / name).write_text(json.dumps(document))
+    add_snapshot("tanks", 0, [(17, 5)])
+    store_match("matches")
+    assert origins("oracle.csv")[4:6] == ["oracle.csv, row 6", "oracle.csv, row 8"]
+    assert origins("flat.csv") == ["flat.csv, row 3"]
+    assert origins("reply.json") + origins("tanks") == [
+        f"{each}, account 7, tank 17" for each in ("reply.json", "tanks")
+    ]
+    assert {*origins("match.json"), *origins("matches")} == {
+        f"{each}, match EUW1_100001" for each in ("match.json", "matches")
+    }

@@ -11,8 +11,10 @@ from typing import NamedTuple
 from pullweight.core.arrays import Floats
 from pullweight.core.errors import UsageError
 from pullweight.files.formats.json_input import JsonInput
-from pullweight.table import ColumnRequests, Input, Partition
+from pullweight.table import ColumnRequest, ColumnRequests, Input, Partition
 from pullweight.table.selection import Moment, Where
+
+ORIGIN = "row:origin"
 
 
 class View(ABC):
@@ -103,6 +105,11 @@ class StoreInput:
 def is_table(source: Input) -> bool:
     """Whether an input is rows and columns for certain, as a store or a JSON document is not."""
     return not isinstance(source, JsonInput | StoreInput)
+
+
+def with_own_origins(requests: ColumnRequests) -> ColumnRequests:
+    """The requests for a frame that a provider has made, and whose column `ORIGIN` says where its rows are from."""
+    return {alias: ColumnRequest(ORIGIN, "raw") if each.kind == "origin" else each for alias, each in requests.items()}
 
 
 def no_sessions() -> UsageError:

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from pullweight.providers.base import ORIGIN
 from pullweight.table.keys import id_numbers
 
 # The stats that only the counted battles add to; `battle_life_time` also runs in other modes.
@@ -26,6 +27,11 @@ WITHOUT_STATS = (
     & ((pl.col("battle_life_time").fill_null(0) == 0) | pl.col("last_battle_time").is_null())
 )
 EMPTY = pl.col("battles").fill_null(0) <= 0
+
+
+def place_of_row(label: pl.Expr) -> pl.Expr:
+    """Where a row stands in a reply or a store, neither of which numbers its rows."""
+    return pl.format("{}, account {}, tank {}", label, "account_id", "tank_id").alias(ORIGIN)
 
 
 def with_account_numbers(frame: pl.DataFrame) -> pl.DataFrame:

@@ -10,9 +10,12 @@ import polars as pl
 from msgspec import Meta, Struct, defstruct, structs
 
 from pullweight.core.arrays import Floats
-from pullweight.providers.blitz.fields import CORE_TOTALS, OTHER_TOTALS
+from pullweight.files.inputs import FrameInput
+from pullweight.files.values import asks_origin
+from pullweight.providers.base import with_own_origins
+from pullweight.providers.blitz.fields import CORE_TOTALS, FROM_REPLY, OTHER_TOTALS, place_of_row
 from pullweight.providers.decoding import decode_each
-from pullweight.table import Input
+from pullweight.table import ColumnRequests, Input, Partition
 
 _Integer = Annotated[int, Meta(ge=-(1 << 53), le=1 << 53)]
 _UNDER_ALL = [name for name in (*CORE_TOTALS, *OTHER_TOTALS, "max_xp", "max_frags") if name != "battle_life_time"]
@@ -70,17 +73,26 @@ class _Reply(Struct):
 class Replies:
     """What some replies hold."""
 
-    rows: list[Floats] = field(default_factory=list)
+    rows: list[tuple[str, Floats]] = field(default_factory=list)
+    """Each file's label, and its tank rows."""
     vehicles: dict[int, tuple[Any, ...]] = field(default_factory=dict)
     nicknames: dict[str, str] = field(default_factory=dict)
     clans: dict[str, str] = field(default_factory=dict)
     errors: Counter[str] = field(default_factory=Counter)
     without_tanks: int = 0
 
-    @property
-    def table(self) -> pl.DataFrame:
-        columns = zip((*_ROW_FIELDS, *_UNDER_ALL), np.concatenate(self.rows).T, strict=True)
-        return pl.DataFrame([pl.Series(name, values).cast(pl.Int64, strict=False) for name, values in columns])
+    label = "the replies"
+    columns = (*_ROW_FIELDS, *_UNDER_ALL, FROM_REPLY)
+
+    def partitions(self, requests: ColumnRequests) -> list[Partition]:
+        """The tank rows, as an `Input`."""
+        columns = zip(self.columns[:-1], np.concatenate([rows for _, rows in self.rows]).T, strict=True)
+        table = pl.DataFrame([pl.Series(name, values).cast(pl.Int64, strict=False) for name, values in columns])
+        table = table.with_columns_seq(**{FROM_REPLY: 1})
+        if asks_origin(requests):
+            labels = pl.concat(pl.repeat(label, len(rows), eager=True) for label, rows in self.rows)
+            table = table.with_columns(place_of_row(pl.lit(labels)))
+        return FrameInput(table, self.label).partitions(with_own_origins(requests))
 
     @property
     def tank_list(self) -> pl.DataFrame:
@@ -112,18 +124,18 @@ def read_replies(inputs: Sequence[Input]) -> tuple[Replies, list[Input]]:
     """The contents of the inputs that are replies, and the other inputs."""
     digests, others = decode_each(inputs, _Reply | list[_Reply], _DEPTHS, _digest)
     replies = Replies()
-    for rows, documents in digests:
-        replies.rows += [rows] if len(rows) else []
+    for label, rows, documents in digests:
+        replies.rows += [(label, rows)] if len(rows) else []
         for reply in documents:
             replies._add(reply)
     return replies, others
 
 
-def _digest(document: _Reply | list[_Reply], label: str) -> tuple[Floats, list[_Reply]]:
+def _digest(document: _Reply | list[_Reply], label: str) -> tuple[str, Floats, list[_Reply]]:
     """The tank rows, with NaN for null, and the replies without them."""
     replies = document if isinstance(document, list) else [document]
     rows = [row for reply in replies for row in _take_rows(reply)]
-    return np.array(rows, np.float64), replies
+    return label, np.array(rows, np.float64), replies
 
 
 def _take_rows(reply: _Reply) -> Iterator[tuple[int | None, ...]]:

@@ -18,7 +18,7 @@ _SEEN = pl.col("seen_at")
 _REPLACED = "in older snapshots"
 # A daily snapshot never falls exactly on the start of a period.
 _SLACK = 0.05
-# A store's snapshot can start a period from this far before it, or from half its length if that is more.
+# A snapshot can start a period from this far before it, or from half its length if that is more.
 _REACH = timedelta(hours=26)
 
 
@@ -26,8 +26,7 @@ def played_in(period: Period, buckets: Callable[[], Iterable[pl.DataFrame]], tot
     """The session's rows, from frames that each hold their accounts whole. A `live` period ends now."""
     latest = datetime.now(UTC).replace(tzinfo=None) if live or period.until else _newest(buckets())
     start, end = period.bounds(latest)
-    # A store lists every look at a player. A file may log only changes, so a gap in it need not hide any battles.
-    oldest = start - min(max(_REACH, (end - start) / 2), start - datetime.min) if live else None
+    oldest = start - min(max(_REACH, (end - start) / 2), start - datetime.min)
     parts = [_differences(frame, totals, oldest, start, period.until if live else end) for frame in buckets()]
     rows = Rows.joined(parts)
     between = f"from {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M} UTC"
@@ -63,10 +62,10 @@ def _dated(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def _differences(
-    frame: pl.DataFrame, totals: Sequence[str], oldest: datetime | None, start: datetime, until: datetime | None
+    frame: pl.DataFrame, totals: Sequence[str], oldest: datetime, start: datetime, until: datetime | None
 ) -> Rows:
     dated = _dated(frame)
-    rows = Rows(_with_history(dated, oldest), Counter({"with no date": frame.height - dated.height}))
+    rows = Rows(_with_history(dated, oldest, start), Counter({"with no date": frame.height - dated.height}))
     if until:
         rows = rows.without({"after the period": pl.col("since") > until})
 
@@ -107,23 +106,26 @@ def _same_tank(step: int) -> pl.Expr:
     return pl.all_horizontal(pl.col(name) == pl.col(name).shift(step) for name in KEY)
 
 
-def _with_history(frame: pl.DataFrame, oldest: datetime | None) -> pl.DataFrame:
+def _with_history(frame: pl.DataFrame, oldest: datetime, start: datetime) -> pl.DataFrame:
     """Each tank's rows in order of time, with what the account's other snapshots say about them.
 
     `before` is the account's previous snapshot; `new` says that some earlier one was complete; and `since` is when the
-    row's totals were reached, which is its last battle. `after_gap` says that the last complete snapshot was before
+    row's totals were reached, which is its last battle. `after_gap` says that the tank was last looked at before
     `oldest`, so that the battles since then cannot be placed in the period. The account is then `first_seen` anew.
     """
-    last_complete = pl.when("complete").then(_SEEN).forward_fill().shift().over(ACCOUNT)
-    after_gap = (last_complete < oldest).fill_null(False) if oldest else pl.repeat(False, pl.len())
-    snapshots = _snapshots(frame).with_columns(after_gap=after_gap)
+    # A log of changes looks at the tanks that it leaves out, too. Within the period that cannot be told from one
+    # snapshot whose rows have different times.
+    look = pl.col("complete") | (pl.col("logged") & (start >= _SEEN))
+    last_look = pl.when(look).then(_SEEN).forward_fill().shift().over(ACCOUNT)
+    snapshots = _snapshots(frame).with_columns(after_gap=(last_look < oldest).fill_null(False))
+    resumes = pl.col("after_gap") & (oldest <= _SEEN) & (pl.col("complete") | (pl.col("tanks") > 0))
     earlier = snapshots.select(
         ACCOUNT,
         "seen_at",
         "after_gap",
         before=_SEEN.shift().over(ACCOUNT),
         new=pl.col("complete").cum_max().shift().over(ACCOUNT).fill_null(False),
-        first_seen=pl.coalesce(pl.when("after_gap").then(_SEEN).max().over(ACCOUNT), _SEEN.min().over(ACCOUNT)),
+        first_seen=pl.coalesce(pl.when(resumes).then(_SEEN).min().over(ACCOUNT), _SEEN.min().over(ACCOUNT)),
     )
     rows = frame.drop_nulls("tank_id").join(earlier, on=[ACCOUNT, "seen_at"]).sort(*KEY, "seen_at", "battles", ROW)
     last_battle, follows = pl.col("last_battle_time"), _same_tank(1).fill_null(False)
@@ -132,18 +134,28 @@ def _with_history(frame: pl.DataFrame, oldest: datetime | None) -> pl.DataFrame:
     looked = pl.when(follows).then(pl.when(added).then(_SEEN.shift())).when("new").then("before")
     since = pl.when(last_battle <= looked).then(_SEEN).otherwise(pl.min_horizontal(last_battle, _SEEN))
     moved = ~follows | added | (last_battle > last_battle.shift())
-    return rows.with_columns(since=pl.when(moved).then(since).forward_fill(), no_stats=WITHOUT_STATS.fill_null(False))
+    after_gap = pl.col("after_gap") & ~(follows & (_SEEN.shift() >= oldest))
+    return rows.with_columns(
+        after_gap, since=pl.when(moved).then(since).forward_fill(), no_stats=WITHOUT_STATS.fill_null(False)
+    )
 
 
 def _snapshots(frame: pl.DataFrame) -> pl.DataFrame:
-    """Each account's snapshots in order, and whether each is `complete`.
+    """Each account's snapshots in order, and whether each is `complete`, or at least `logged` some tank then.
 
     Where the input does not say, a snapshot must hold every tank known to have been played by then. That is enough for
     a reply. In a flat file, which may log only what changed, it must also hold several, and the next must pass too.
     """
+    # A row that is dated by its last battle may have been written down at any time until the tank's next row.
+    timely = (pl.col("last_battle_time") < _SEEN).fill_null(True) | (_SEEN.max().over(KEY) > _SEEN)
     snapshots = (
-        frame.group_by(ACCOUNT, "seen_at")
-        .agg(pl.col("complete", FROM_REPLY).max() > 0, tanks=pl.col("tank_id").drop_nulls().n_unique())
+        frame.with_columns(logged=timely & pl.col("tank_id").is_not_null())
+        .group_by(ACCOUNT, "seen_at")
+        .agg(
+            pl.col("complete", FROM_REPLY).max() > 0,
+            pl.col("logged").any(),
+            tanks=pl.col("tank_id").drop_nulls().n_unique(),
+        )
         .sort(ACCOUNT, "seen_at")
     )
     if not snapshots["complete"].has_nulls():

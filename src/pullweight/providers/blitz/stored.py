@@ -8,10 +8,13 @@ import polars as pl
 
 from pullweight.core.errors import InputError
 from pullweight.core.names import fold, listed, suggestion
-from pullweight.files.values import typed
+from pullweight.files.values import asks_origin, typed
+from pullweight.providers.base import with_own_origins
+from pullweight.providers.blitz.fields import place_of_row
+from pullweight.providers.blitz.regions import LESTA_PREFIX
 from pullweight.store import Store
 from pullweight.store.manifest import Keys
-from pullweight.store.tables import TANKS
+from pullweight.store.tables import IS_LESTAS, TANKS
 from pullweight.table import ColumnRequests, Partition, Rows
 
 _OF_PLAYERS = ("nickname", "clan", "region", "sampled")
@@ -38,6 +41,11 @@ class StoredTanks:
         vehicles = self.store.vehicles().drop("seen_at").rename({"name": "tank_name"})
         groups: Sequence[Keys] = [self.accounts] if self.accounts else self.store.account_spans()
         return [partial(self._load, accounts, vehicles, requests) for accounts in groups]
+
+    def regions(self) -> list[Partition]:
+        """The `account_id` and `region` of each snapshot."""
+        groups: Sequence[Keys] = [self.accounts] if self.accounts else self.store.account_spans(_ROWS_TO_SURVEY)
+        return [partial(lambda accounts: Rows(self.store.snapshots(accounts)), some) for some in groups]
 
     def sampled(self) -> Iterator[pl.Series]:
         """Whether each account was drawn at random, a span of accounts at a time."""
@@ -68,7 +76,12 @@ class StoredTanks:
 
     def _accounts(self, column: str, values: Sequence[str]) -> list[int]:
         if column in ("accountid", "player"):
-            ids = pl.Series(values, dtype=pl.String).str.strip_suffix(".0").cast(pl.Int64, strict=False)
+            ids = (
+                pl.Series(values, dtype=pl.String)
+                .str.strip_prefix(LESTA_PREFIX)
+                .str.strip_suffix(".0")
+                .cast(pl.Int64, strict=False)
+            )
             return self.store.players(ids.drop_nulls().to_list())["account_id"].to_list()
         if column in ("nickname", "name"):
             return self.store.named(values)["account_id"].to_list()
@@ -83,14 +96,22 @@ class StoredTanks:
         if "complete" in wanted:
             snapshots = self.store.snapshots(accounts).select("account_id", "seen_at", "complete")
             rows = pl.concat([rows, snapshots], how="diagonal")
+        players, account = self.store.players(accounts), ["account_id"]
+        if players["account_id"].is_duplicated().any():
+            # Only a row's snapshot knows which of the two companies' accounts it is of.
+            whose = self.store.snapshots(accounts).select("account_id", "seen_at", IS_LESTAS).unique()
+            rows = rows.join(whose, on=["account_id", "seen_at"], how="left", maintain_order="left")
+            players, account = players.with_columns(IS_LESTAS), ["account_id", "lesta"]
+        if asks_origin(requests):
+            rows, requests = rows.with_columns(place_of_row(pl.lit(self.label))), with_own_origins(requests)
         # A cast drops the zone for nothing, where a conversion would visit every row.
         rows = rows.cast({"seen_at": pl.Datetime("us")})
         of_players = {alias: request for alias, request in requests.items() if request.column in _OF_PLAYERS}
         of_vehicles = {alias: request for alias, request in requests.items() if request.column in _OF_VEHICLES}
         own = {alias: request for alias, request in requests.items() if alias not in of_players | of_vehicles}
-        keys = rows.select("account_id", "tank_id")
+        keys = rows.select(*account, "tank_id")
         for table, key, some in (
-            (self.store.players(accounts), ["account_id"], of_players),
+            (players, account, of_players),
             (vehicles, ["tank_id", "region"], of_vehicles),
         ):
             keys = keys.join(self._looked_up(table, key, some), on=key, how="left", maintain_order="left")

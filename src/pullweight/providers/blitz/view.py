@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from itertools import groupby
 
 import numpy as np
@@ -13,11 +13,11 @@ import polars as pl
 from pullweight.core.errors import InputError
 from pullweight.core.names import counted, find_column, fold, listed
 from pullweight.core.progress import log
-from pullweight.files.inputs import FrameInput, all_columns, all_partitions
+from pullweight.files.inputs import all_columns, all_partitions
 from pullweight.files.values import typed
 from pullweight.profile.expression import Kind
 from pullweight.providers.base import Detected, StoreInput, View
-from pullweight.providers.blitz import history, tanks
+from pullweight.providers.blitz import history, regions, tanks
 from pullweight.providers.blitz.fields import (
     ACCOUNT,
     CORE_TOTALS,
@@ -76,7 +76,7 @@ def detect(inputs: Sequence[Input]) -> Detected | None:
         else:
             others.append(each)
     if replies.rows:
-        tables.append(FrameInput(replies.table.with_columns(**{FROM_REPLY: 1}), "the replies"))
+        tables.append(replies)
     unusable = _unusable(replies)
     if not tables:
         if (unusable or replies.vehicles or replies.nicknames) and not others:
@@ -199,7 +199,16 @@ class Snapshots(View):
             for partition, bits in zip(partitions, self._replaced[0], strict=True)
         ]
 
+    @cached_property
+    def _shared_ids(self) -> pl.Series:
+        requests = {name: ColumnRequest(name, "text") for name in ("account_id", "region")}
+        files = [each for each in self.tables if not isinstance(each, StoredTanks) and _source("region", each.columns)]
+        stored = [partition for each in self._stores for partition in each.regions()]
+        return regions.shared_ids([*stored, *all_partitions(files, requests)])
+
     def _partitions(self, fields: Mapping[str, Kind], extra: ColumnRequests) -> list[Partition]:
+        shared = self._shared_ids
+        fields = {**fields, "region": "text"} if len(shared) else fields
         partitions: list[Partition] = []
         # Inputs that spell the fields alike are read together, so that small files share a partition.
         for spellings, tables in groupby(self.tables, lambda table: [_source(name, table.columns) for name in fields]):
@@ -210,7 +219,8 @@ class Snapshots(View):
             }
             absent = {name: kind for name, kind in fields.items() if name not in found}
             partitions += [
-                partial(_filled, partition, absent) for partition in all_partitions(list(tables), {**found, **extra})
+                partial(_filled, partition, absent, shared)
+                for partition in all_partitions(list(tables), {**found, **extra})
             ]
         return partitions
 
@@ -235,9 +245,10 @@ class Snapshots(View):
         return played_in(period, buckets, totals, live=bool(self._stores))
 
 
-def _filled(partition: Partition, absent: Mapping[str, Kind]) -> Rows:
+def _filled(partition: Partition, absent: Mapping[str, Kind], shared_ids: pl.Series) -> Rows:
     rows = partition()
     frame = rows.frame.with_columns_seq(pl.lit(None, _DTYPES[kind]).alias(name) for name, kind in absent.items())
+    frame = regions.told_apart(frame, shared_ids) if len(shared_ids) else frame
     return Rows(with_account_numbers(frame).select_seq(sorted({*frame.columns, ACCOUNT})), rows.left_out)
 
 
@@ -274,6 +285,8 @@ def _finished(
     for alias, request in requests.items():
         if alias in frame:
             columns.append(frame.get_column(alias))
+        elif request == ("account_id", "raw") and regions.GIVEN_ID in frame:
+            columns.append(frame.get_column(regions.GIVEN_ID).alias(alias))
         elif request.kind == fields.get(request.column, "date") and alias not in of_tanks:
             columns.append(frame.get_column(request.column).alias(alias))
         elif alias not in of_tanks:

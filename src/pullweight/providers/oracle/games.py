@@ -55,7 +55,7 @@ def _copies(frame: pl.DataFrame, game: Ints, suspect: Flags, others: pl.DataFram
     """
     rows = frame[np.flatnonzero(suspect)].with_columns(code=game[suspect])
     games = (
-        rows.with_columns(_misfits(rows, others))
+        rows.with_columns(misfits(rows, others))
         .group_by("code")
         .agg(
             pl.concat_str(pl.col(FIGURES).cast(pl.Float64).fill_null(-1), separator=" ")
@@ -72,7 +72,7 @@ def _copies(frame: pl.DataFrame, game: Ints, suspect: Flags, others: pl.DataFram
     return games.filter(~pl.col("lines").is_first_distinct()).get_column("code").to_numpy()
 
 
-def _misfits(rows: pl.DataFrame, others: pl.DataFrame) -> pl.Series:
+def misfits(rows: pl.DataFrame, others: pl.DataFrame) -> pl.Series:
     """How far each row's farm and damage are from what its champion does in other games."""
     rate = pl.when(pl.col("gamelength") >= _REMAKE_SECONDS).then(pl.col(STYLE) / pl.col("gamelength"))
     sums = (

@@ -7,10 +7,10 @@ from datetime import timedelta
 import polars as pl
 
 from pullweight.core.errors import InputError
+from pullweight.providers.base import ORIGIN
 from pullweight.table import Rows
 from pullweight.table.copies import differing, disagreement, merged_copies
 
-ORIGIN = "row:origin"
 _PLAYERS_A_SIDE = 5
 _SIDE = ("gameid", pl.coalesce("side", "teamname", pl.col("result").cast(pl.String)).alias("key:side"))
 _KEY = (*_SIDE, pl.coalesce("role", "playername").alias("key:role"))

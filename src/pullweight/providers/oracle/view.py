@@ -13,10 +13,10 @@ from pullweight.core.names import fold
 from pullweight.files.inputs import all_columns, all_partitions
 from pullweight.files.values import typed
 from pullweight.profile.expression import Kind
-from pullweight.providers.base import View
+from pullweight.providers.base import ORIGIN, View
 from pullweight.providers.oracle.corrections import Corrected
 from pullweight.providers.oracle.games import FIGURES, STYLE
-from pullweight.providers.oracle.repeats import ORIGIN, without_repeats
+from pullweight.providers.oracle.repeats import without_repeats
 from pullweight.table import ColumnRequest, ColumnRequests, Input, Partition, Rows
 from pullweight.table.partitions import load_all
 

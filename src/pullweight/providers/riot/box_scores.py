@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from pullweight.providers.base import ORIGIN
 from pullweight.providers.riot import names
 from pullweight.providers.riot.documents import Match, Participant, Timeline, total
 
@@ -32,7 +33,7 @@ OWN_NAMES = {
     "crowd_control": "timeCCingOthers",
 }
 # These serve to tell copies of a match apart, and to compare them.
-SEAT, ORIGIN, LISTED_SOLO_KILLS = "row:seat", "row:origin", "soloKills"
+SEAT, LISTED_SOLO_KILLS = "row:seat", "soloKills"
 SCHEMA = pl.Schema(
     [
         ("date", pl.Datetime("ms")),

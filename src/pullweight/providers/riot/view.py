@@ -13,12 +13,11 @@ from pullweight.core import progress
 from pullweight.core.errors import InputError
 from pullweight.core.names import counted
 from pullweight.files.inputs import FrameInput
-from pullweight.providers.base import Detected, StoreInput, View
+from pullweight.providers.base import ORIGIN, Detected, StoreInput, View, with_own_origins
 from pullweight.providers.decoding import decode_each
 from pullweight.providers.riot.box_scores import (
     COLUMNS,
     LISTED_SOLO_KILLS,
-    ORIGIN,
     OWN_NAMES,
     SCHEMA,
     SEAT,
@@ -27,7 +26,7 @@ from pullweight.providers.riot.box_scores import (
 )
 from pullweight.providers.riot.documents import Document, Found, Match, Timeline, contents
 from pullweight.providers.riot.people import with_one_id_each
-from pullweight.table import ColumnRequest, ColumnRequests, Input, Partition, Rows
+from pullweight.table import ColumnRequests, Input, Partition, Rows
 from pullweight.table.copies import differing, disagreement, merged_copies
 from pullweight.table.partitions import in_threads
 
@@ -68,10 +67,7 @@ class _Matches(View):
         return COLUMNS
 
     def partitions(self, requests: ColumnRequests) -> list[Partition]:
-        asked = {
-            alias: ColumnRequest(ORIGIN, "raw") if each.kind == "origin" else each for alias, each in requests.items()
-        }
-        first, *others = FrameInput(self._rows.frame, self.label).partitions(asked)
+        first, *others = FrameInput(self._rows.frame, self.label).partitions(with_own_origins(requests))
         return [partial(_with_count, first, self._rows.left_out), *others]
 
     @cached_property
