@@ -17,7 +17,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
 from pullweight.core.errors import UsageError
 from pullweight.fetch.errors import FetchError, Throttled, Unavailable
-from pullweight.fetch.pace import Pace, Turn
+from pullweight.fetch.pace import Pace
 
 Data = TypeVar("Data")
 
@@ -122,8 +122,8 @@ class Http:
 
     async def _attempt(self, method: str, url: str, query: Mapping[str, Any], read: Callable[[Reply], Data]) -> Data:
         try:
-            async with self._connections, self._pace.turn(method) as turn:
-                reply = await self._send(url, query, turn)
+            async with self._connections, self._pace.turn(method) as answered:
+                reply = await self._send(url, query, answered)
             self._observe(method, reply)
             if reply.status == httpx.codes.TOO_MANY_REQUESTS:
                 raise Throttled("HTTP 429, too many requests", _retry_after(reply))
@@ -141,10 +141,10 @@ class Http:
         # Raised out here, so that it is not chained to an error that holds the request.
         raise Unavailable(reason)
 
-    async def _send(self, url: str, query: Mapping[str, Any], turn: Turn) -> Reply:
+    async def _send(self, url: str, query: Mapping[str, Any], answered: Callable[[bool], None]) -> Reply:
         async with asyncio.timeout(_REPLY_SECONDS), self._client.stream("GET", url, params=query) as response:
             if (connection := response.extensions.get("network_stream")) is not None:
-                turn.sent_at_once = connection in self._used
+                answered(connection in self._used)
                 self._used.add(connection)
             body = bytearray()
             async for chunk in response.aiter_bytes():

@@ -2,9 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from math import inf
 
 from pullweight.core.progress import log
 
@@ -34,20 +34,13 @@ class _Window:
         asyncio.get_running_loop().call_later(delay, self.slots.release)
 
 
-@dataclass
-class Turn:
-    """Leave to make one request."""
-
-    sent_at_once: bool = False
-    """Set this if it went out on an open connection. Else it counts from its end, as connecting may have been slow."""
-
-
 class Pace:
     """The limits on one key: some on all its requests, and some on one method's."""
 
     def __init__(self, limits: Limits) -> None:
         self._windows: dict[str, dict[int, _Window]] = {}
         self._paused_until = self._last_news = 0.0
+        self._quickest: dict[str, float] = {}
         self.limit(EVERY_METHOD, limits, {})
 
     def limit(self, method: str, limits: Limits, used: Limits) -> None:
@@ -64,10 +57,23 @@ class Pace:
         self._paused_until = max(self._paused_until, time.monotonic() + seconds)
 
     @asynccontextmanager
-    async def turn(self, method: str) -> AsyncIterator[Turn]:
-        """Wait until a request may be made."""
+    async def turn(self, method: str) -> AsyncIterator[Callable[[bool], None]]:
+        """Wait until a request may be made. When its reply begins, call the result with whether its connection is old.
+
+        A request counts from the latest that it can have left. On a new connection, which may have been slow to open,
+        that is its reply. On an old one it is its start, unless the reply is so late that something held it up.
+        """
         held: list[_Window] = []
-        turn, started = Turn(), time.monotonic()
+        started, sent = time.monotonic(), None
+
+        def answered(on_old_connection: bool) -> None:
+            nonlocal sent
+            sent = time.monotonic()
+            if on_old_connection:
+                quickest = self._quickest.get(method, min(self._quickest.values(), default=0))
+                self._quickest[method] = min(self._quickest.get(method, inf), sent - started)
+                sent = max(started, sent - 2 * quickest - _MARGIN_SECONDS)
+
         waiting = asyncio.get_running_loop().call_later(_PATIENCE_SECONDS, self._note_waiting, started)
         try:
             await self._wait_out_pause()
@@ -78,11 +84,11 @@ class Pace:
             await self._wait_out_pause()
             waiting.cancel()
             started = self._last_news = time.monotonic()
-            yield turn
+            yield answered
         finally:
             waiting.cancel()
             for window in held:
-                window.release(started if turn.sent_at_once else time.monotonic())
+                window.release(sent or time.monotonic())
 
     def _note_waiting(self, since: float) -> None:
         """Say once that nothing is moving, as when a limit of two minutes is used up."""
