@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from pullweight.core.arrays import Ints
-from pullweight.stats.groups import group_codes
+from pullweight.stats.groups import GroupCoder
 from pullweight.table.keys import key_hashes
 
 
@@ -18,9 +18,9 @@ class Coded(NamedTuple):
     @classmethod
     def of(cls, frame: pl.DataFrame, *keys: str, extra: tuple[str, ...] = ()) -> "Coded":
         """The distinct values of some columns, each with the `extra` columns of its first row."""
-        codes, first_rows = group_codes(key_hashes([frame.get_column(key) for key in keys]), in_key_order=False)
+        codes, first_rows = GroupCoder().codes(key_hashes([frame.get_column(key) for key in keys]))
         return cls(codes, frame.select_seq(*keys, *extra)[first_rows])
 
     def spread(self, value: pl.Expr) -> pl.Series:
         """An expression of `distinct`, for each row."""
-        return self.distinct.select_seq(value).to_series().gather(self.codes.astype(np.uint32))
+        return self.distinct.select_seq(value).to_series().gather(self.codes.view(np.uint32))

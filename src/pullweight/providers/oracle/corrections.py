@@ -66,12 +66,14 @@ class Corrected:
         frame, (game, games) = self._frame, self._games
         flags = faults(frame, game, games, self.players, self._blue)
         kept = ~np.logical_or.reduce(list(flags.values()))
-        names = frame.get_column("teamname").fill_null(frame.get_column("teamid")).fill_null("unknown team")
+        names = frame.get_column("teamname")
+        if len(nameless := names.is_null().arg_true()):
+            names = names.clone().scatter(nameless, frame.get_column("teamid")[nameless].fill_null("unknown team"))
         games = self._described(names).with_columns_seq(kept=kept, remake=flags[REMAKE])
         if wanted.keys() & {"series_id", "series_games"}:
             games = with_series(games)
 
-        self._frame = frame.with_columns_seq(names).drop("teamid")
+        self._frame = frame.with_columns_seq(names).drop("teamid", *_RESPELLED, strict=False)
         rows = self._without({reason: flag[game] for reason, flag in flags.items()})
         frame, game = rows.frame, game[self.players & kept[game]]
         of_games = Coded(game, games)
@@ -112,7 +114,7 @@ class Corrected:
         return games.hstack(
             [*about, *sides, teams.gather(on_a_row(self.players & won)).alias("winner")]
         ).with_columns_seq(
-            *(_RESPELLED[column.name].alias(column.name) for column in about),
+            *(Coded.of(each.to_frame(), each.name).spread(_RESPELLED[each.name]) for each in about),
             first_team=pl.min_horizontal("blue", "red"),
             second_team=pl.max_horizontal("blue", "red"),
         )
@@ -134,4 +136,4 @@ def _if_recorded(column: pl.Series, game: Ints) -> pl.Series:
         return column
     recorded = np.zeros(game.max() + 1, bool)
     recorded[game[positive]] = True
-    return column.set(pl.Series(~recorded[game]), None)
+    return column.clone().scatter(np.flatnonzero(~recorded[game]), None)

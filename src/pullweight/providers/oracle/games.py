@@ -22,18 +22,21 @@ _PRIOR_GAMES = 3
 def faults(frame: pl.DataFrame, game: Ints, games: pl.DataFrame, players: Flags, blue: Flags) -> dict[str, Flags]:
     """Flags for each of the `games`, by the reason to leave it out. Only the rows of `players` are looked at."""
 
+    # Other rows are added up as one more game.
+    counted_in = np.where(players, game, games.height).astype(np.intp)
+
     def total(values: Floats | Flags) -> Floats:
-        return group_sums(game, np.where(players, values, 0), games.height)
+        return group_sums(counted_in, values, games.height)[: games.height]
 
     def known(column: str) -> Floats:
         return numbers(frame.get_column(column).fill_null(0))
 
     rows, blues = total(players), total(blue)
-    won, lost = (total((frame.get_column("result") == each).fill_null(False).to_numpy()) for each in (1, 0))
-    decided = total(frame.get_column("result").is_not_null().to_numpy())
+    result = frame.get_column("result")
+    won, decided = total(known("result")), total(result.is_not_null().to_numpy()) if result.has_nulls() else rows
     length = numbers(games.get_column("gamelength"))
     remake = length < _REMAKE_SECONDS
-    undecided = (blues > 0) & (blues < rows) & (decided > 0) & ((won == decided) | (lost == decided))
+    undecided = (blues > 0) & (blues < rows) & (decided > 0) & ((won == decided) | (won == 0))
 
     gold, involvement = (
         total(known("totalgold")),

@@ -4,6 +4,8 @@ from datetime import timedelta
 
 import polars as pl
 
+from pullweight.providers.oracle.codes import Coded
+
 # Longer than any break within a day's play, shorter than a night.
 _BREAK = timedelta(hours=8)
 # A series that was stopped may go on the next day.
@@ -18,10 +20,11 @@ def with_series(games: pl.DataFrame) -> pl.DataFrame:
     """
     matchup = ("league", "first_team", "second_team")
     number, pause = pl.col("game"), pl.col("date").diff()
-    same_matchup = pl.all_horizontal(pl.col(key).eq_missing(pl.col(key).shift()) for key in matchup)
     goes_on = (pause <= _BREAK) | ((pause <= _POSTPONED) & (number == number.shift() + 1))
-    ordered = games.with_row_index("row").sort(*matchup, "date", "game", "gameid")
-    ordered = ordered.with_columns(run=_runs(ordered.with_columns(starts=~(same_matchup & goes_on.fill_null(False)))))
+    starts = ~(goes_on & (pl.col("matchup").diff() == 0)).fill_null(False)
+    ordered = games.with_row_index("row").with_columns_seq(matchup=Coded.of(games, *matchup).codes)
+    ordered = ordered.sort("matchup", "date", "game", "gameid")
+    ordered = ordered.with_columns_seq(run=_runs(ordered.with_columns_seq(starts=starts)))
     wins = [(pl.col("winner") == pl.col(team)) & pl.col("kept") for team in matchup[1:]]
     title = pl.concat_str(
         pl.col("date").dt.date(), "league", "first_team", pl.lit("v"), "second_team", separator=" ", ignore_nulls=True
@@ -36,8 +39,10 @@ def with_series(games: pl.DataFrame) -> pl.DataFrame:
             pl.col("kept").any(),
         )
         .with_columns(title=title)
-        .with_columns(meeting=pl.col("kept").cum_sum().over("title"))
     )
+    # Series with one title are neighbours.
+    count, another = pl.col("kept").cum_sum(), pl.col("title").ne_missing(pl.col("title").shift())
+    series = series.with_columns_seq(meeting=count - pl.when(another).then(count - pl.col("kept")).forward_fill())
     meeting = pl.col("meeting")
     # Two games can end level, but four cannot.
     level = (pl.col("first_wins") == 2) & (pl.col("second_wins") == 2) & (pl.col("first_team") != pl.col("second_team"))
