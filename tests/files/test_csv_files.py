@@ -5,6 +5,7 @@ import pickle
 from contextlib import suppress
 from datetime import datetime
 
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 import pullweight as pw
 from pullweight.core.errors import InputError
 from pullweight.files.formats import content, csv_input, csv_rows
+from pullweight.files.formats.csv_layout import Layout
 from pullweight.files.paths import open_inputs
 from tests.files.reading import partitions_of, rows_of, saved, values_of
 from tests.support import real
@@ -100,10 +102,10 @@ def test_unnamed_repeated_and_pattern_like_columns_can_all_be_read(tmp_path):
         ("<!DOCTYPE html><html><head><title>Google Drive - Quota exceeded</title>", "Google Drive's 'quota exceeded'"),
         ("<html><body>Sign in, please</body></html>", "is a web page"),
         ("version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
-        (CLEAN.encode("utf-16"), "UTF-16"),
+        (CLEAN.encode("utf-16"), "not UTF-8"),
         (CLEAN.replace("Ana", "Zoë").encode("latin-1"), "not UTF-8"),
         ((CLEAN + BODY * 100 + "Zoë,Red,1,1,1\n").encode("latin-1"), "not UTF-8"),
-        (b"PK\x03\x04", "zip archive or a workbook"),
+        (b"PK\x03\x04\x14\0", "archive must be unpacked"),
         ('[{"player": "Ana", "win": 1}]', "holds JSON"),
         ("Just some words\n", "is not a table"),
     ],
@@ -132,15 +134,15 @@ def test_partitions_never_cut_a_row_that_has_quoted_line_breaks(tmp_path_factory
     assert [row for partition in partitions for row in partition().frame.rows()] == rows
 
 
-@given(st.lists(st.tuples(*[st.text('a,"\n', max_size=40)] * 3), min_size=1, max_size=9))
-def test_well_formed_text_takes_the_quick_way_and_no_other_text_does(rows):
+@pytest.mark.parametrize("letters", ["ab", 'a,"\n'])
+@given(data=st.data())
+def test_well_formed_text_takes_the_quick_way_and_no_other_text_does(letters, data):
+    rows = data.draw(st.lists(st.tuples(*[st.text(letters, min_size=1, max_size=9)] * 3), min_size=1, max_size=9))
     csv.writer(written := io.StringIO(), lineterminator="\n").writerows(rows)
-    text = written.getvalue().encode()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(csv_rows, "_BLOCK_BYTES", 128)
-        assert csv_rows.is_regular(text, ",", len(rows), 3)
-        for last in (b"a,b", b"a,b,c,d", b'a,b"x",c', b'a,b,"c'):
-            assert not csv_rows.is_regular(text + last, ",", len(rows) + 1, 3)
+    text, layout = written.getvalue().encode(), Layout(",", ("a", "b", "c"), 0, 2, 10, False, True)
+    assert csv_rows.cells_in(text, layout, {"a": pl.String()}).rows() == [row[:1] for row in rows]
+    for last in (b"a,b", b"a,b,c,d", b"a,b\na,b,c,d", b'a,b,"c', b'a,b,"c\na,b,c\n', b' "a",b,c'):
+        assert csv_rows.cells_in(text + last, layout, {"a": pl.String()}) is None
 
 
 @pytest.mark.usefixtures("small_partitions")
@@ -168,7 +170,7 @@ def test_a_large_gzip_comes_in_partitions_that_outlive_its_unpacked_copy(tmp_pat
     sent = pickle.loads(pickle.dumps(partitions))
     assert len(sent) > 3
     assert [row for partition in partitions for row in partition().frame.rows()] == VALUES * 201
-    partitions[0].func.__self__.content._unpacked.unlink()
+    partitions[0].args[0].func.__self__.content._unpacked.unlink()
     assert [row for partition in sent for row in partition().frame.rows()] == VALUES * 201
 
 

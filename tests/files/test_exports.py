@@ -3,6 +3,7 @@ import io
 import json
 import zipfile
 from datetime import datetime
+from xml.etree.ElementTree import fromstring
 
 import polars as pl
 import pytest
@@ -12,6 +13,7 @@ from pullweight.core.errors import InputError, UsageError
 from pullweight.files.export import export
 from pullweight.files.formats import workbook_output as workbook
 from pullweight.views.terminal import grid
+from tests.files.reading import full_disk
 
 NAMES = ["=SUM(A1)", "+cmd", "-x-", "@home", "\t=1", "{=A1}", "https://example.com", "<r>x</r>", "-5", "Bo"]
 SCORES = pl.DataFrame({"name": NAMES, "score": -1.5, "games": -2, "date": datetime(2024, 2, 1, 18, 30)})
@@ -65,7 +67,25 @@ def test_a_workbook_holds_names_as_text_and_long_ids_exactly(tmp_path):
         sheet = archive.read("xl/worksheets/sheet1.xml").decode()
     assert "<f>" not in sheet
     assert "hyperlink" not in sheet
-    assert pl.read_excel(tmp_path / "out.xlsx").rows() == [(*row, str(2**62 + 1)) for row in SCORES.rows()]
+    back = pl.read_excel(tmp_path / "out.xlsx").with_columns(pl.col("name").str.strip_prefix("\u200b"))
+    assert back.rows() == [(*row, str(2**62 + 1)) for row in SCORES.rows()]
+
+
+def test_a_workbook_holds_what_a_sheet_cannot_as_text(tmp_path):
+    frame = pl.DataFrame({"name": "A\uffff\x01", "born": datetime(1850, 1, 2), "none": None, "score": float("inf")})
+    export([frame], tmp_path / "out.xlsx")
+    with zipfile.ZipFile(tmp_path / "out.xlsx") as archive:
+        texts = [each.text for each in fromstring(archive.read("xl/sharedStrings.xml")).iterfind(".//{*}t")]
+    assert texts == [*frame.columns, "A\ufffd_x0001_", "1850-01-02 00:00:00.000000"]
+
+
+@pytest.mark.parametrize("batches", [1, 3])
+@pytest.mark.parametrize("suffix", READERS)
+def test_a_full_disk_is_an_error_that_leaves_the_old_file(tmp_path, suffix, batches):
+    (path := tmp_path / f"out.{suffix}").write_text("old")
+    with pytest.raises(UsageError, match=rf"Cannot write .*out\.{suffix}: File too large"), full_disk():
+        export([pl.select(score=pl.int_range(9000).sqrt())] * batches, path)
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
 
 
 def test_a_workbook_refuses_more_rows_than_a_sheet_holds(tmp_path):

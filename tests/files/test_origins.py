@@ -7,7 +7,7 @@ from pullweight.files import inputs
 from pullweight.files.formats import csv_input, json_input, parquet_input
 from pullweight.table import partitions
 from tests.files.reading import partitions_of, saved, values_of
-from tests.files.test_other_inputs import workbook
+from tests.files.test_workbooks import workbook
 
 KINDS = {"kills": "number", "at": "origin"}
 FRAME = pl.DataFrame({"player": "Ana", "kills": range(300)})

@@ -2,12 +2,11 @@ import gzip
 import json
 import pickle
 from contextlib import suppress
-from datetime import date, datetime, time, timedelta
+from datetime import datetime
 
 import pandas as pd
 import polars as pl
 import pytest
-import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -23,19 +22,6 @@ FRAME = pl.DataFrame({"player": ["Ana", "Bo"], "win": [True, False], "kills": [3
 RECORDS = FRAME.to_dicts()
 KINDS = {"player": "text", "win": "outcome", "kills": "number"}
 VALUES = [("Ana", 1, 3), ("Bo", 0, None)]
-
-
-def workbook(path, **sheets):
-    with xlsxwriter.Workbook(path) as book:
-        formats = {date: "yyyy-mm-dd", time: "mm:ss", timedelta: "[h]:mm:ss"}
-        for name, rows in sheets.items():
-            sheet = book.add_worksheet(name)
-            for number, row in enumerate(rows):
-                for index, cell in enumerate(row):
-                    sheet.write(
-                        number, index, cell, book.add_format({"num_format": formats.get(type(cell), "General")})
-                    )
-    return path
 
 
 @pytest.mark.parametrize(
@@ -128,36 +114,6 @@ def test_any_json_has_columns_and_gives_rows_or_our_own_error(tmp_path_factory, 
     assert all(isinstance(column, str) for column in open_inputs(path)[0].columns)
     with suppress(InputError):
         values_of(path, **KINDS)
-
-
-def test_a_workbook_is_read_past_its_cover_title_and_totals(tmp_path):
-    rows = [[], [None, "Season"], *([None, *row] for row in [FRAME.columns, *FRAME.rows(), ["Total", None, 3]])]
-    assert values_of(workbook(tmp_path / "a.xlsx", Cover=[["Read me"]], Games=rows), **KINDS) == VALUES
-
-
-def test_sheets_with_the_same_columns_are_all_read(tmp_path):
-    rows = [FRAME.columns, *FRAME.rows()]
-    assert values_of(workbook(tmp_path / "a.xlsx", May=rows, June=rows), **KINDS) == VALUES * 2
-
-
-def test_a_workbooks_ids_dates_and_times_keep_their_meaning(tmp_path):
-    rows = [
-        ["id", "day", "clock", "span"],
-        [17, date(2024, 2, 1), time(0, 34, 30), timedelta(hours=25)],
-        ["007", "2024-02-02", "DNP", timedelta(minutes=3)],
-    ]
-    assert values_of(
-        workbook(tmp_path / "a.xlsx", Games=rows), id="text", day="date", clock="number", span="number"
-    ) == [
-        ("17", datetime(2024, 2, 1), 34.5, 1500),
-        ("007", datetime(2024, 2, 2), None, 3),
-    ]
-
-
-def test_a_bad_cell_in_a_workbook_names_its_sheet_and_row(tmp_path):
-    rows = [[], ["Season"], FRAME.columns, ["Ana", 1, 3], [], ["Bo", 0, "many"]]
-    with pytest.raises(InputError, match="sheet 'Games', row 6, column 'kills'"):
-        values_of(workbook(tmp_path / "a.xlsx", Games=rows), **KINDS)
 
 
 @pytest.mark.parametrize("suffix", ["xlsx", "parquet", "json"])

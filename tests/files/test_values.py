@@ -31,7 +31,16 @@ def read(kind, *cells, **others):
         (["2,105h", "1,002,003h", "7h"], [2105, 1002003, 7]),
         (["34:12", "1:02:30", "0:30.6", "125:00", "12"], [34.2, 62.5, 0.51, 125, 12]),
         (["2h", "45m", "1h 30m", "PT34M12.00S", "90 s"], [120, 45, 90, 34.2, 1.5]),
-        (["12.3k", "1M", "$5.50", "82 kg"], [12300, 1e6, 5.5, 82]),
+        (["12.3k", "1M", "$5.50", "$2bn"], [12300, 1e6, 5.5, 2e9]),
+        (["900k", "1.2m", "950"], [9e5, 1.2e6, 950]),
+        (["850000", "1.2m"], [85e4, 1.2e6]),
+        (["$1.2m", "$900"], [1.2e6, 900]),
+        (["1H 5M", "45M"], [65, 45]),
+        (["1.85m", "2m"], [1.85, 2]),
+        (["PT45S"], [0.75]),
+        (["1 pt", "2 pts"], [1, 2]),
+        (["50%", "45", "1", "0"], [50, 45, 1, 0]),
+        (["0.4%", "0.5"], [0.4, 0.5]),
         (["TRUE", "false", "Yes", "no"], [1, 0, 1, 0]),
     ],
 )
@@ -56,9 +65,17 @@ def test_a_bad_cell_in_a_long_column_of_few_values_names_its_own_row():
         read("outcome", *["W", "L", None] * 3000, "maybe")
 
 
-def test_units_that_cannot_be_converted_must_agree():
-    with pytest.raises(InputError, match="same unit"):
-        read("number", "82 kg", "180 lbs")
+MIXED_UNITS = [
+    *(("82 kg", "180 lbs"), ("50%", "0.5"), ("100%", "1"), ("$5", "€5"), ("900k", "2h"), ("5%", "2k"), ("5%", "3 kg")),
+    *(("34:12", "2052"), ("34:12", "0.0237"), ("2h", "45"), ("1.85m", "185cm")),
+]
+
+
+@pytest.mark.parametrize("cells", MIXED_UNITS)
+def test_units_that_cannot_be_converted_must_agree(cells):
+    with pytest.raises(InputError, match="same unit") as error:
+        read("number", *cells)
+    assert all(repr(cell) in str(error.value) for cell in cells)
 
 
 def test_other_columns_settle_a_decimal_mark():
@@ -150,6 +167,15 @@ def test_na_and_none_are_names_except_among_numbers():
     assert read("text", "NA", "17") == [None, "17"]
 
 
+@pytest.mark.parametrize("word", ["NA", "nan", "NaN", "None", "null"])
+def test_a_word_for_missing_is_a_nickname_unless_the_data_uses_it_so(word):
+    assert read("id", word, "Bo", kills=["1", "2"], region=[word, "EU"]) == [word, "Bo"]
+    for others in ({"kills": ["1", word]}, {"day": ["2024-01-01", word]}, {"playerId": [word, "abc"]}):
+        assert read("id", word, "Bo", **others) == [None, "Bo"]
+        assert read("text", word, "EU", **others) == [word, "EU"]
+    assert values_of([{"user_id": word}, {"user_id": "abc"}], user_id="id") == [(None,), ("abc",)]
+
+
 @pytest.mark.parametrize("cell", ["1.83926E+19", 1.8392557182634749970e19])
 def test_an_id_that_was_rounded_is_refused(cell):
     with pytest.raises(InputError, match="lost its last digits"):
@@ -185,7 +211,7 @@ FRAGMENTS = [*"0123456789.,:-+/ %()ehmkTZW\0é٣²", "2024", "12", "000", "jan",
 CELLS = st.lists(st.sampled_from(FRAGMENTS), max_size=8).map("".join) | st.text(max_size=8)
 
 
-@pytest.mark.parametrize("kind", ["number", "outcome", "date", "text"])
+@pytest.mark.parametrize("kind", ["number", "outcome", "date", "text", "id"])
 @given(
     st.one_of(
         st.lists(cells | st.none(), min_size=1, max_size=3)

@@ -4,16 +4,17 @@ import errno
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import polars as pl
 
+from pullweight.core.documents import format_of
 from pullweight.core.errors import InputError, UsageError
 from pullweight.core.names import counted
 from pullweight.core.progress import log
-from pullweight.files.export import Batches, export, write_csv, writer_for
+from pullweight.files.export import Batches, csv_text, export, writer_for
 from pullweight.files.paths import data_files
 from pullweight.model import Model
 
@@ -25,7 +26,7 @@ _FEWEST_PER_LEAGUE = 3
 
 
 def check_output(output: Path | None, inputs: Sequence[str], *, table: bool = True) -> None:
-    """Refuse, before any work, an output that cannot be written or that would replace an input."""
+    """Refuse, before any work, an output that cannot be written or would replace an input or another kind of file."""
     if output is None:
         return
     if table:
@@ -34,6 +35,8 @@ def check_output(output: Path | None, inputs: Sequence[str], *, table: bool = Tr
         raise UsageError(f"Cannot write {output}: there is no folder {output.parent}.")
     if output.expanduser().is_file() and any(output.expanduser().samefile(file) for file in _files_in(inputs)):
         raise UsageError(f"Writing {output} would replace an input. Choose another name.")
+    if table and (saved := format_of(output)):
+        raise UsageError(f"Writing {output} would replace a {saved} with a table. Choose another name.")
 
 
 def _files_in(inputs: Sequence[str]) -> Iterator[Path]:
@@ -60,7 +63,8 @@ def first_rows(frame: pl.DataFrame, count: int) -> pl.DataFrame:
 def show(view: "RenderableType") -> None:
     from rich.console import Console
 
-    Console(highlight=False).print(view)
+    with printing():
+        Console(highlight=False).print(view)
 
 
 def emit(
@@ -82,17 +86,25 @@ def emit(
 
 
 def _pipe(batches: Batches) -> None:
+    for text in csv_text(batches):
+        with printing():
+            sys.stdout.flush()
+            sys.stdout.buffer.write(text)
+
+
+@contextmanager
+def printing() -> Iterator[None]:
+    """Write to standard output, which may be a pipe that its reader has closed, or a file on a full disk."""
     try:
-        sys.stdout.flush()
-        write_csv(batches, sys.stdout.buffer)
+        yield
         sys.stdout.flush()
     except OSError as error:
-        # Polars passes on the text of the error, and not its number.
-        if os.strerror(errno.EPIPE) not in str(error):
-            raise UsageError(f"Cannot write the output: {error}") from None
-        # A reader such as `head` has all it wants. Python would complain again at exit.
+        # Python would try again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(0)
+        # A reader such as `head` has all it wants. Windows reports that as an invalid argument.
+        if error.errno in (errno.EPIPE, errno.EINVAL):
+            sys.exit(0)
+        raise UsageError(f"Cannot write the output: {error.strerror or error}.") from None
 
 
 def _preview(batches: Batches, view: Callable[[pl.DataFrame, int], "RenderableType"], top: int | None) -> None:

@@ -1,7 +1,9 @@
 """Versioned JSON files: the envelope that models and rating states share."""
 
 import os
+import re
 import zlib
+from contextlib import suppress
 from math import prod
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -11,10 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pullweight.core.atomic import replacing
-from pullweight.core.errors import ModelError
+from pullweight.core.errors import ModelError, UsageError
 from pullweight.core.limits import MAX_MODEL_BYTES
 
 Document = TypeVar("Document", bound="Envelope")
+
+_FORMAT = re.compile(rb'\s*\{\s*"format"\s*:\s*"(pullweight [a-z ]+)"')
 
 
 class Envelope(msgspec.Struct):
@@ -43,8 +47,23 @@ class Array(msgspec.Struct):
         return np.frombuffer(self.data, self.type).reshape(self.shape)
 
 
+def format_of(path: str | os.PathLike[str]) -> str | None:
+    """Which of our documents a file starts as, so that one that was cut off is known too."""
+    file = Path(path).expanduser()
+    with suppress(OSError):
+        if file.is_file():
+            with file.open("rb") as opened:
+                return found[1].decode() if (found := _FORMAT.match(opened.read(200))) else None
+    return None
+
+
 def write_document(path: str | os.PathLike[str], document: Envelope) -> None:
+    """A file that holds anything but a document of the same format, such as the data, is never replaced."""
     with replacing(path) as draft:
+        if (file := Path(path).expanduser()).exists() and file.stat().st_size and format_of(file) != document.format:
+            raise UsageError(
+                f"Writing {path} would replace a file that is not a {document.format}. Choose another name."
+            )
         draft.write_bytes(msgspec.json.encode(document))
 
 

@@ -2,12 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from io import BytesIO
 from itertools import chain
 from pathlib import Path
-from queue import Full, Queue
 from typing import BinaryIO
 
 import polars as pl
@@ -21,17 +18,22 @@ Writer = Callable[[Batches, BinaryIO], None]
 # A spreadsheet runs text that starts like this, unless it is just a number.
 _FORMULA = r"^\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|^[\t\r]"
 _NUMBER = r"^[-+]?[0-9]+(?:\.[0-9]+)?$"
-_POLL_SECONDS = 0.1
 
 
-def write_csv(batches: Batches, file: BinaryIO) -> None:
+def csv_text(batches: Batches) -> Iterator[bytes]:
     """CSV in which text that a spreadsheet would run as a formula starts with an apostrophe."""
     for index, batch in enumerate(batches):
+        text = BytesIO()
         if index == 0:
             header = _inert(pl.Series(batch.columns, dtype=pl.String))
-            header.to_frame().transpose().write_csv(file, include_header=False)
+            header.to_frame().transpose().write_csv(text, include_header=False)
         safe = pl.DataFrame([_inert(column) for column in batch])
-        safe.write_csv(file, include_header=False, datetime_format="%Y-%m-%d %H:%M:%S")
+        safe.write_csv(text, include_header=False, datetime_format="%Y-%m-%d %H:%M:%S")
+        yield text.getvalue()
+
+
+def _write_csv(batches: Batches, file: BinaryIO) -> None:
+    file.writelines(csv_text(batches))
 
 
 def _inert(cells: pl.Series) -> pl.Series:
@@ -62,33 +64,19 @@ def _write_json_lines(batches: Batches, file: BinaryIO) -> None:
 
 
 def _write_parquet(batches: Batches, file: BinaryIO) -> None:
-    """Polars pulls batches on a thread of its own. They are made on this one, where errors and Ctrl-C arrive."""
-    from polars.io.plugins import register_io_source
-
     rest = iter(batches)
     first = next(rest)
-    waiting: Queue[pl.DataFrame | None] = Queue(1)
+    if (second := next(rest, None)) is None:
+        first.write_parquet(whole := BytesIO())
+        file.write(whole.getbuffer())
+        return
+    # Polars cannot add to a file, and PyArrow is not worth importing for one batch.
+    from pyarrow import parquet
 
-    def pulled(*_: object) -> Iterator[pl.DataFrame]:
-        while (batch := waiting.get()) is not None:
-            yield batch
-
-    with ThreadPoolExecutor(1) as pool:
-        writing = pool.submit(register_io_source(pulled, schema=first.schema).sink_parquet, file)
-
-        def hand_over(batch: pl.DataFrame | None) -> None:
-            while not writing.done():
-                with suppress(Full):
-                    waiting.put(batch, timeout=_POLL_SECONDS)
-                    return
-            writing.result()
-
-        try:
-            for batch in chain([first], rest):
-                hand_over(batch if batch.schema == first.schema else batch.cast(first.schema))
-        finally:
-            hand_over(None)
-        writing.result()
+    texts = [name for name, dtype in first.schema.items() if not dtype.is_numeric()]
+    with parquet.ParquetWriter(file, first[:0].to_arrow().schema, compression="zstd", use_dictionary=texts) as writer:
+        for batch in chain([first, second], rest):
+            writer.write_table(batch.cast(first.schema).to_arrow())
 
 
 def _write_xlsx(batches: Batches, file: BinaryIO) -> None:
@@ -98,7 +86,7 @@ def _write_xlsx(batches: Batches, file: BinaryIO) -> None:
 
 
 _WRITERS: dict[str, Writer] = {
-    ".csv": write_csv,
+    ".csv": _write_csv,
     ".json": _write_json,
     ".jsonl": _write_json_lines,
     ".parquet": _write_parquet,

@@ -1,13 +1,13 @@
 """What every source of rows offers, and the simplest one: a table in memory."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import Self
+from typing import NoReturn, Self
 
 import polars as pl
 
@@ -15,7 +15,8 @@ from pullweight.core.errors import InputError
 from pullweight.core.names import find_column, fold
 from pullweight.files.cells.spelling import Spelling
 from pullweight.files.formats.content import Content
-from pullweight.files.values import asks_origin, typed
+from pullweight.files.values import TEXT_KINDS, asks_origin, typed
+from pullweight.files.whole_input import WholeInput
 from pullweight.table import ColumnRequests, Input, Partition, Rows
 from pullweight.table.partitions import BATCH_ROWS, slices
 
@@ -45,6 +46,8 @@ class Stacked:
 class FileInput(ABC):
     """A file in a format of which many can be read for the price of one."""
 
+    dialect: Hashable = Spelling.dialect
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.content = Content(path)
@@ -53,6 +56,11 @@ class FileInput(ABC):
     @property
     def size(self) -> int:
         return self.content.size
+
+    @property
+    def reopen(self) -> Callable[[], Self] | Self:
+        """What to send to another process in place of this. A pipe cannot be opened again."""
+        return self if self.content.is_pipe else partial(type(self), self.content.path)
 
     @property
     @abstractmethod
@@ -68,6 +76,9 @@ class FileInput(ABC):
 class FrameInput:
     frame: pl.DataFrame
     label: str = "the table"
+    spelling: Spelling | None = None
+    """For a frame that is only some columns of its table."""
+    dialect = Spelling.dialect
 
     @property
     def columns(self) -> Sequence[str]:
@@ -77,14 +88,17 @@ class FrameInput:
         frame = self.frame
         if frame.height > BATCH_ROWS and self._has_text_to_parse(requests):
             # Spellings are settled by the whole table, which a partition must not have to carry.
-            return [partial(Rows, batch) for batch in slices(_typed_rows(frame, requests, self.label, 1).frame)]
+            return [
+                partial(Rows, batch)
+                for batch in slices(_typed_rows(frame, requests, self.label, 1, self.spelling).frame)
+            ]
         return [
-            partial(_typed_rows, batch, requests, self.label, 1 + index * BATCH_ROWS)
+            partial(_typed_rows, batch, requests, self.label, 1 + index * BATCH_ROWS, self.spelling)
             for index, batch in enumerate(slices(frame))
         ]
 
     def _has_text_to_parse(self, requests: ColumnRequests) -> bool:
-        parsed = {alias: request for alias, request in requests.items() if request.kind not in ("text", "raw")}
+        parsed = {alias: request for alias, request in requests.items() if request.kind not in TEXT_KINDS}
         dtypes = (self.frame[column].dtype for column in needed_columns(self.columns, parsed, at_least_one=False))
         return any(dtype in (pl.String, pl.Categorical, pl.Enum) for dtype in dtypes)
 
@@ -100,6 +114,10 @@ class NamedInput:
         return self.input.label
 
     @property
+    def dialect(self) -> Hashable:
+        return getattr(self.input, "dialect", None)
+
+    @property
     def columns(self) -> Sequence[str]:
         return [*self.input.columns, INPUT_NAME]
 
@@ -113,8 +131,10 @@ class NamedInput:
         return Rows(rows.frame.with_columns(typed(names, named, self.label, 1)) if named else rows.frame, rows.left_out)
 
 
-def _typed_rows(frame: pl.DataFrame, requests: ColumnRequests, label: str, first_row: int) -> Rows:
-    return Rows(typed(frame, requests, label, first_row, Spelling(lambda: [frame])))
+def _typed_rows(
+    frame: pl.DataFrame, requests: ColumnRequests, label: str, first_row: int, spelling: Spelling | None
+) -> Rows:
+    return Rows(typed(frame, requests, label, first_row, spelling or Spelling(lambda: [frame])))
 
 
 def needed_columns(columns: Sequence[str], requests: ColumnRequests, *, at_least_one: bool = True) -> list[str]:
@@ -136,7 +156,21 @@ def all_columns(inputs: Sequence[Input]) -> list[str]:
 
 
 def all_partitions(inputs: Sequence[Input], requests: ColumnRequests) -> list[Partition]:
-    """The partitions of all the inputs, in order."""
+    """The partitions of all the inputs, in order. A cell is read the same way whatever that order is."""
+    files = [each for each in inputs if getattr(each, "dialect", None)]
+    if not files or (len(inputs) == 1 and not hasattr(inputs[0], "reopen")):
+        return _partitions(inputs, requests)
+    whole = WholeInput(files, _partitions)
+    partitions = whole.around(_partitions, inputs, requests)
+    return partitions if len(inputs) == len(partitions) == 1 else [partial(whole.around, each) for each in partitions]
+
+
+def read_apart() -> NoReturn:
+    """In place of the blocks of small files that are read together: a question for one file is put to that file."""
+    raise InputError("The files must be read one by one.")
+
+
+def _partitions(inputs: Sequence[Input], requests: ColumnRequests) -> list[Partition]:
     partitions: list[Partition] = []
     for group in _groups(inputs):
         partitions += group[0].partitions(requests) if len(group) == 1 else [partial(_load_group, group, requests)]

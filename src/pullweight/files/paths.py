@@ -2,7 +2,8 @@
 
 import glob
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,10 +24,35 @@ _DATA = (*_TEXT, *_JSON, *_PARQUET, *_WORKBOOKS)
 _CLUTTER = (".", "~$", "__MACOSX", "_temporary", "_delta_log")
 
 
-def open_inputs(source: Any) -> list[Input]:
-    """The inputs in a file, folder or glob, in Python dicts and lists, or in a Polars, pandas or Arrow table."""
-    if isinstance(source, str | os.PathLike):
-        return [each for path in data_files(source) for each in _open_file(path)]
+def open_inputs(*sources: Any) -> list[Input]:
+    """The inputs in files, folders and globs, in Python dicts and lists, and in Polars, pandas and Arrow tables.
+
+    They come in the order given. A file or table that is reached twice, by whatever route, is there once.
+    """
+    found = (each for source in sources for each in (data_files(source) if _is_path(source) else [source]))
+    return [opened for each in _each_once(found) for opened in _opened(each)]
+
+
+def _is_path(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def _each_once(sources: Iterable[Any]) -> Iterable[Any]:
+    distinct: dict[Any, Any] = {}
+    for source in sources:
+        identity: object = id(source)
+        if _is_path(source):
+            # What cannot be looked at is reported when it is opened. Some network drives give every file the number 0.
+            with suppress(OSError):
+                status = source.stat()
+                identity = (status.st_dev, status.st_ino) if status.st_ino else source.resolve()
+        distinct.setdefault(identity, source)
+    return distinct.values()
+
+
+def _opened(source: Any) -> Sequence[Input]:
+    if _is_path(source):
+        return _open_file(source)
     return [JsonInput(None, source) if isinstance(source, dict | list | tuple) else open_frame(source)]
 
 
@@ -46,6 +72,10 @@ def data_files(source: str | os.PathLike[str]) -> list[Path]:
     return [Path(each) for each in sorted(set(found))]
 
 
+def _is_data(name: str) -> bool:
+    return _suffix(name) in _DATA
+
+
 def _suffix(name: str) -> str:
     return "." + name.lower().removesuffix(".gz").rpartition(".")[2]
 
@@ -57,7 +87,7 @@ def _in_folder(folder: str) -> Iterator[str]:
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = [name for name in folders if not name.startswith(_CLUTTER)]
         for name in names:
-            if _suffix(name) in _DATA and not name.startswith(_CLUTTER):
+            if _is_data(name) and not name.startswith(_CLUTTER):
                 yield f"{parent}{os.sep}{name}"
 
 
@@ -74,7 +104,7 @@ def _matching(pattern: str) -> Iterator[str]:
 
 def _nearest(path: Path) -> str:
     try:
-        names = [each.name for each in path.parent.iterdir() if _suffix(each.name) in _DATA]
+        names = [each.name for each in path.parent.iterdir() if _is_data(each.name)]
     except (OSError, ValueError):
         return ""
     return suggestion(path.name, names[:1000])

@@ -15,7 +15,7 @@ from pullweight.files.cells.text import float_texts, texts
 from pullweight.profile.expression import Kind
 from pullweight.table import ColumnRequests
 
-_DTYPES: dict[Kind, pl.DataType] = {"date": MOMENT, "text": pl.String(), "raw": pl.String()}
+TEXT_KINDS = ("text", "id", "raw", "verbatim", "origin")
 _PARSERS: dict[Kind, Callable[..., pl.Series]] = {"number": numbers, "outcome": outcomes, "date": dates}
 _MINUTE_NANOSECONDS = 60e9
 _GLANCE_ROWS = 100
@@ -77,7 +77,7 @@ def kind_of(cells: pl.Series) -> Kind:
 
 
 def _nulls(count: int, kind: Kind) -> pl.Series:
-    return pl.Series(dtype=_DTYPES.get(kind, pl.Float64)).clear(count)
+    return pl.Series(dtype=pl.String if kind in TEXT_KINDS else MOMENT if kind == "date" else pl.Float64).clear(count)
 
 
 def _as_kind(cells: pl.Series, kind: Kind, spelling: Spelling) -> pl.Series:
@@ -87,8 +87,8 @@ def _as_kind(cells: pl.Series, kind: Kind, spelling: Spelling) -> pl.Series:
     if cells.null_count() == len(cells):
         return _nulls(len(cells), kind)
     if dtype.is_float():
-        if kind in ("text", "raw"):
-            return float_texts(cells, are_ids=kind == "text")
+        if kind in TEXT_KINDS:
+            return float_texts(cells, are_ids=kind in ("text", "id"))
         return counted_dates(cells) if kind == "date" else _finite(cells)
     if isinstance(dtype, pl.Datetime | pl.Date) and kind == "date":
         # Polars holds moments in UTC, whatever zone it shows them in.
@@ -102,8 +102,8 @@ def _as_kind(cells: pl.Series, kind: Kind, spelling: Spelling) -> pl.Series:
     if isinstance(dtype, pl.Boolean | pl.Decimal) and kind in ("number", "outcome"):
         return cells.cast(pl.Float64)
     cells = _as_text(cells, kind)
-    if kind in ("text", "raw"):
-        return texts(cells, are_ids=kind == "text")
+    if kind in TEXT_KINDS:
+        return cells if kind == "verbatim" else texts(cells, kind, spelling)
     parse = partial(_PARSERS[kind], spelling=spelling)
     distinct = few_distinct(cells)
     values = parse(cells) if distinct is None else through_distinct(cells, distinct, parse)
@@ -111,7 +111,7 @@ def _as_kind(cells: pl.Series, kind: Kind, spelling: Spelling) -> pl.Series:
 
 
 def _as_text(cells: pl.Series, kind: Kind) -> pl.Series:
-    if cells.dtype.is_nested() and kind != "raw":
+    if cells.dtype.is_nested() and kind not in ("raw", "verbatim"):
         refuse(cells, cells.is_not_null(), "is several values, not one.")
     if not cells.dtype.is_nested() and cells.dtype not in (pl.Object, pl.Binary):
         return cells.cast(pl.String)

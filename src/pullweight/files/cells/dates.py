@@ -144,17 +144,16 @@ def _day(column: str, spelling: Spelling, text: str) -> date:
     return date(whole_year, month, day)
 
 
-def _seems_year_first(cells: pl.Series) -> bool | None:
+def _seems_year_first(cells: pl.Series) -> dict[bool, int]:
     """In dates like 24-10-13, years vary less than days do."""
-    parts = cells.unique().str.extract_groups(r"^([0-9]{2})[-./][0-9]{2}[-./]([0-9]{2})\b").struct.unnest()
+    parts = cells.str.extract_groups(r"^([0-9]{2})[-./][0-9]{2}[-./]([0-9]{2})\b").struct.unnest()
     first, last = parts.drop_nulls().get_columns()
-    return bool((first > "12").all() and first.n_unique() < last.n_unique()) if len(first) else None
+    return {bool((first > "12").all() and first.n_unique() < last.n_unique()): len(first)}
 
 
-def _shown_day_first(cells: pl.Series) -> bool | None:
+def _shown_day_first(cells: pl.Series) -> dict[bool, float]:
     day, month, year = "(?:1[3-9]|2[0-9]|3[01])", "(?:0?[1-9]|1[0-2])", r"(?:[0-9]{2}){1,2}(?:\s|,|T|$)"
-    day_first, month_first = (
-        cells.str.contains(rf"^(?:[A-Za-z]+,? )?{first}[-./] ?{second}[-./] ?{year}").sum()
-        for first, second in ((day, month), (month, day))
-    )
-    return day_first > month_first if day_first or month_first else None
+    return {
+        day_first: int(cells.str.contains(rf"^(?:[A-Za-z]+,? )?{first}[-./] ?{second}[-./] ?{year}").sum())
+        for day_first, first, second in ((False, month, day), (True, day, month))
+    }

@@ -42,6 +42,7 @@ def _outcome(column: str, spelling: Spelling, text: str) -> float | None:
     return _WORDS.get(word)
 
 
-def _telling_letter(cells: pl.Series) -> str | None:
-    letters = set(cells.unique().str.to_lowercase().str.extract(r"^([a-z])\b"))
-    return next((letter for letter in "wlfvy" if letter in letters), None)
+def _telling_letter(cells: pl.Series) -> dict[str, int]:
+    letters = set(cells.str.to_lowercase().str.extract(r"^([a-z])\b"))
+    shown = {"w": 4, "l": 4, "f": 3, "v": 2, "y": 1}
+    return {letter.replace("l", "w"): strength for letter, strength in shown.items() if letter in letters}

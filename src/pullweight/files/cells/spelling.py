@@ -1,14 +1,17 @@
 """What the parsers of cells share: how a file spells things, and how a bad cell is reported."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import polars as pl
 
 from pullweight.core.errors import InputError
 
 Answer = TypeVar("Answer")
+Evidence = Callable[[pl.Series], Mapping[Answer, float]]
+"""How strongly some trimmed cells speak for each answer."""
 
 # Ways to say that there is no number, date or outcome. A player who did not play has none of them.
 MISSING = (
@@ -40,43 +43,79 @@ class BadCell(Exception):
         return InputError(f"{row}, column {self.cells.name!r}: {value[:80]!r} {self.fault}")
 
 
+class AllFiles(Protocol):
+    """Every file of the input that is being read."""
+
+    def judge(self, question: Callable[[pl.Series], Answer], column: str, dialect: Hashable = None) -> Answer:
+        """What `question` makes of the column's distinct cells, in all files or in those of one dialect."""
+
+    def judge_columns(self, question: Callable[[Iterable[pl.Series]], Answer]) -> Answer:
+        """What `question` makes of all the columns of text, a partition at a time."""
+
+    def origin(self, column: str, text: str) -> str | None:
+        """Where the column first holds this text."""
+
+
+all_files: ContextVar[AllFiles | None] = ContextVar("all_files", default=None)
+
+
 @dataclass
 class Spelling:
-    """Settles what a cell alone cannot, such as 01/02/2024, from the first evidence in the whole file.
+    """Settles what a cell alone cannot, such as 01/02/2024, from its file and the files that are read with it.
 
-    Every partition of a file looks at the same blocks in the same order, so all of them get the same answer.
+    No answer depends on the partition that asks, or on the order of the files.
     """
 
     blocks: Callable[[], Iterable[pl.DataFrame]]
     english_marks: str = "."
     """The marks that have their English meaning in a number if nothing in the file says otherwise."""
-    decimal_point: bool = False
-    """Whether the file is known to use decimal points, so that no column need be looked at."""
-    _answers: dict[tuple[str, Any], Any] = field(default_factory=dict)
+    decimal_point: bool | None = False
+    """Whether the file is known to use decimal points, so that no column need be looked at. None: part of it is."""
+    dialect: Hashable = "typed"
+    """Files of one dialect are taken to come from one country, unless they show otherwise."""
+    _answers: dict[Hashable, Any] = field(default_factory=dict)
 
-    def settle(
-        self, column: str, evidence: Callable[[pl.Series], Answer | None], *, ask_others: bool = False
-    ) -> Answer | None:
-        """The column's own evidence; failing that, if `ask_others`, what most other columns say."""
+    def settle(self, column: str, evidence: Evidence[Answer], *, ask_others: bool = False) -> Answer | None:
+        """The column's evidence in all like files, if it agrees; else in this one; else that of most other columns."""
+        if (files := all_files.get()) and len(shown := _shown(files.judge(evidence, column, self.dialect))) == 1:
+            return shown[0]
         if (column, evidence) not in self._answers:
             answers = (_answer(block, column, evidence, ask_others) for block in self.blocks())
             self._answers[column, evidence] = next((each for each in answers if each is not None), None)
         answer: Answer | None = self._answers[column, evidence]
         return answer
 
+    def judge(self, question: Callable[[pl.Series], Answer], cells: pl.Series) -> Answer:
+        """What `question` makes of the distinct cells of a whole column. `cells` are those at hand."""
+        files = all_files.get()
+        return files.judge(question, cells.name) if files else question(trimmed(cells))
 
-def _answer(
-    block: pl.DataFrame, column: str, evidence: Callable[[pl.Series], Answer | None], ask_others: bool
-) -> Answer | None:
-    texts = {cells.name: cells for cells in block if cells.dtype in (pl.String, pl.Categorical, pl.Enum)}
+    def judge_columns(self, question: Callable[[Iterable[pl.Series]], Answer]) -> Answer:
+        """What `question` makes of all the columns of text."""
+        files = all_files.get()
+        return files.judge_columns(question) if files else question(text_columns(self.blocks()))
 
-    def ask(name: str) -> Answer | None:
-        return evidence(texts[name].drop_nulls().cast(pl.String).str.strip_chars())
 
-    own = ask(column) if column in texts else None
-    if own is not None or not ask_others:
-        return own
-    votes = [vote for name in texts if name != column and (vote := ask(name)) is not None]
+def trimmed(cells: pl.Series) -> pl.Series:
+    """The distinct cells, without their padding."""
+    return cells.drop_nulls().unique(maintain_order=True).cast(pl.String).str.strip_chars()
+
+
+def text_columns(blocks: Iterable[pl.DataFrame]) -> Iterator[pl.Series]:
+    return (cells for block in blocks for cells in block if cells.dtype in (pl.String, pl.Categorical, pl.Enum))
+
+
+def _shown(strengths: Mapping[Answer, float]) -> list[Answer]:
+    """The answers that have any evidence, strongest first."""
+    return sorted(filter(strengths.get, strengths), key=lambda answer: -strengths[answer])
+
+
+def _answer(block: pl.DataFrame, column: str, evidence: Evidence[Answer], ask_others: bool) -> Answer | None:
+    texts = {cells.name: cells for cells in text_columns([block])}
+    if own := column in texts and _shown(evidence(trimmed(texts[column]))):
+        return own[0]
+    others = (cells for name, cells in texts.items() if ask_others and name != column)
+    votes = [vote for cells in others for vote in _shown(evidence(trimmed(cells)))[:1]]
     return next((vote for vote in votes if 2 * votes.count(vote) > len(votes)), None)
 
 
@@ -87,7 +126,7 @@ def few_distinct(cells: pl.Series) -> pl.Series | None:
     sample = cells.gather_every(len(cells) // _SAMPLE_CELLS)
     if sample.n_unique() > 0.8 * len(sample):
         return None
-    return cells.gather(cells.hash().arg_unique()).drop_nulls()
+    return cells.unique(maintain_order=True).drop_nulls()
 
 
 def through_distinct(cells: pl.Series, distinct: pl.Series, parse: Callable[[pl.Series], pl.Series]) -> pl.Series:
@@ -103,10 +142,10 @@ def parse_each(cells: pl.Series, parse: Callable[[str], Any], dtype: pl.DataType
     """`parse` of each cell's trimmed text, called once for each distinct text. Missing cells are null."""
 
     def parse_all(distinct: pl.Series) -> pl.Series:
-        trimmed = distinct.str.normalize("NFKC").str.strip_chars()
+        texts = distinct.str.normalize("NFKC").str.strip_chars()
         values: list[Any] = []
         try:
-            for text, missing in zip(trimmed.to_list(), trimmed.str.contains(MISSING).to_list(), strict=True):
+            for text, missing in zip(texts.to_list(), texts.str.contains(MISSING).to_list(), strict=True):
                 values.append(None if missing else parse(text))
         except BadValue as fault:
             raise BadCell(distinct, len(values), fault) from None

@@ -1,9 +1,7 @@
 """A file's bytes, gzipped or not, in ranges that can be read on their own."""
 
 import os
-import shutil
 import stat
-import tempfile
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,10 +10,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import BinaryIO, cast
 
+from pullweight.core.atomic import no_temporary_room
 from pullweight.core.errors import InputError
 
 HEAD_BYTES = 1 << 16
-BOM = b"\xef\xbb\xbf"
 # A gzipped file of more than this is unpacked to disk, so that it can be read in ranges.
 _MOST_UNPACKED_IN_MEMORY = 160 << 20
 _USUAL_GZIP_RATIO = 3
@@ -25,16 +23,6 @@ _BLOCK_BYTES = 8 << 20
 
 Range = tuple[int, int | None]
 """Offsets in the unpacked bytes. None is the end of the file."""
-
-_WRONG_STARTS = {
-    (b"\xff\xfe", b"\xfe\xff"): "is UTF-16 text. Save it as UTF-8 (in Excel, 'CSV UTF-8').",
-    (b"PK\x03\x04",): "is a zip archive or a workbook. Unpack it, or end its name with .xlsx.",
-    (b"\xd0\xcf\x11\xe0",): "is an old or password-protected Office file. Save it as .xlsx, without a password.",
-    (b"PAR1\x15",): "is a Parquet file. End its name with .parquet.",
-    (b"%PDF-",): "is a PDF document, not data.",
-    (b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!"): "is an archive. Unpack it first.",
-    (b"version https://git-lfs",): "is a Git LFS pointer, not the data. Fetch the data with `git lfs pull`.",
-}
 
 
 class Content:
@@ -59,6 +47,10 @@ class Content:
                 # The trailer holds the size only up to 4 GB, and only of the last of several members.
                 self.size = max(int.from_bytes(stored.read(4), "little"), _USUAL_GZIP_RATIO * self.size)
 
+    @property
+    def is_pipe(self) -> bool:
+        return self._piped is not None
+
     def read(self, start: int = 0, stop: int | None = None) -> bytes:
         with self._explained(), self._opened() as file:
             file.seek(start)
@@ -74,7 +66,7 @@ class Content:
     def source(self) -> Path | bytes:
         """What to hand to a library that reads whole files."""
         self.check_unchanged()
-        return self.read() if self.gzipped or self._piped is not None else self.path
+        return self.read() if self.gzipped or self.is_pipe else self.path
 
     def ranges(self, start: int, size: int, row_end: Callable[[bytes], int | None]) -> list[Range]:
         """Ranges of about `size` bytes from `start` on. `row_end` finds where some row ends in a window."""
@@ -93,32 +85,43 @@ class Content:
     def text_head(self) -> bytes:
         """The first bytes of a file that should be text."""
         head = self.read(0, HEAD_BYTES)
-        if cause := _wrong_kind(head) or ("is not text, or not UTF-8 text." if b"\0" in head[:200] else None):
+        if cause := _failed_download(head):
             raise InputError(f"{self.label} {cause}")
+        if b"\0" in head[:200]:
+            raise self.not_utf8(" (it holds zero bytes)")
         return head
 
     def unreadable(self, kind: str) -> InputError:
         """The error for a binary file that its library refused."""
-        head = self.read(0, HEAD_BYTES)
-        starts_right = head.startswith(b"PAR1" if kind == "Parquet" else b"PK")
-        cause = None if starts_right else _wrong_kind(head) or f"is not in the {kind} format, despite its name."
-        return InputError(f"{self.label} {cause or 'is damaged or cut off. Download or save it again.'}")
+        cause = _failed_download(self.read(0, HEAD_BYTES))
+        otherwise = f"is damaged, cut off, locked, or not in the {kind} format. Download or save it again."
+        return InputError(f"{self.label} {cause or otherwise}")
 
-    def not_utf8(self) -> InputError:
-        return InputError(f"{self.label} is not UTF-8 text. Save it as UTF-8 (in Excel, 'CSV UTF-8').")
+    def not_utf8(self, sign: str = "") -> InputError:
+        return InputError(
+            f"{self.label} is not UTF-8 text{sign}. Save it as UTF-8 (in Excel, 'CSV UTF-8'). "
+            "An archive must be unpacked, and the name of a workbook or Parquet file must end in .xlsx or .parquet."
+        )
 
-    def scratch_path(self) -> Path:
+    @contextmanager
+    def copying(self) -> Iterator[Path]:
         """Where to put a copy of the file in another form, which goes when this object does."""
-        folder = Path(tempfile.mkdtemp(prefix="pullweight-"))
-        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-        # Folders such as league=LEC stand for columns.
-        folder = folder.joinpath(*(part for part in self.path.parent.parts if "=" in part))
-        folder.mkdir(parents=True, exist_ok=True)
-        return folder / "copy"
+        import shutil
+        import tempfile
+
+        try:
+            folder = Path(tempfile.mkdtemp(prefix="pullweight-"))
+            weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+            # Folders such as league=LEC stand for columns.
+            folder = folder.joinpath(*(part for part in self.path.parent.parts if "=" in part))
+            folder.mkdir(parents=True, exist_ok=True)
+            yield folder / "copy"
+        except OSError as error:
+            raise no_temporary_room(f"a copy of {self.label}", error) from None
 
     def _unpack(self) -> None:
-        with self._explained(), self._opened() as packed, (path := self.scratch_path()).open("wb") as copy:
-            shutil.copyfileobj(packed, copy, _WINDOW_BYTES)
+        with self.copying() as path, path.open("wb") as copy:
+            copy.writelines(self.blocks(0))
             self.size = copy.tell()
         self._unpacked = path
 
@@ -154,16 +157,18 @@ class Content:
             raise InputError(f"{self.label} is damaged: its gzip data is invalid. Download it again.") from None
 
 
-def _wrong_kind(head: bytes) -> str | None:
-    """What a file is, if it is plainly no table."""
-    start = head.removeprefix(BOM).lstrip()[:100].lower()
-    if not start:
+def _failed_download(head: bytes) -> str | None:
+    """What came in place of the data, if something plainly did."""
+    start = head[:500].decode("utf-8-sig", "replace").lstrip().lower()
+    if not start and len(head) <= 500:
         return "is empty."
-    if start.startswith((b"<!doctype", b"<html", b"<head", b"<?xml", b"<table")):
+    if start.startswith(("<!doctype", "<html", "<head", "<?xml", "<table")):
         if b"quota exceeded" in head.lower() or b"too many users have" in head.lower():
             return (
                 "is Google Drive's 'quota exceeded' page, not the data. Download it again later, "
                 "or make a copy in your own Drive and download that."
             )
         return "is a web page (HTML or XML), not data. The download may have failed, or needed a sign-in."
-    return next((cause for starts, cause in _WRONG_STARTS.items() if head.startswith(starts)), None)
+    if start.startswith("version https://git-lfs"):
+        return "is a Git LFS pointer, not the data. Fetch the data with `git lfs pull`."
+    return None

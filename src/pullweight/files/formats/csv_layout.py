@@ -8,11 +8,12 @@ from functools import lru_cache
 from itertools import islice
 
 from pullweight.core.errors import InputError
-from pullweight.files.formats.content import BOM, HEAD_BYTES, Content
+from pullweight.files.formats.content import HEAD_BYTES, Content
 from pullweight.files.formats.sheets import SAMPLE_ROWS, column_names, find_header
 
 # From the likeliest to appear within cells to the least likely, which wins a tie.
 _SEPARATORS = ",|;\t"
+_GLANCE_STEP = 3
 _SHOWS_POINT = re.compile(rb'[;\t|\n][ "+-]*(?:0\.[0-9]+|[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,}))[ "%]*[;\t|\r\n]').search
 _COMMA_IN_NUMBER = re.compile(rb",(?<=[0-9],)[0-9]").search
 _QUOTED_COMMA_IN_NUMBER = re.compile(rb'"[^",\n0-9]{0,4}[0-9][^",\na-zA-Z]*,[0-9][^"\n]{0,20}"').search
@@ -29,20 +30,27 @@ class Layout:
     row_bytes: float
     ragged: bool
     """Whether rows leave off their empty last cells."""
+    decimal_point: bool
+    """Whether a glance shows that numbers have decimal points."""
 
 
 def layout_of(content: Content) -> Layout:
     head = content.text_head()
-    lines = head.removeprefix(BOM).splitlines(keepends=True)
+    lines = head.splitlines(keepends=True)
     if len(head) == HEAD_BYTES:
         lines.pop()
         if not lines:
             raise InputError(f"{content.label} is not a table: its first line is over {HEAD_BYTES >> 10} KB long.")
     lines = lines[: 2 * SAMPLE_ROWS]
+    row_bytes = sum(map(len, lines)) / len(lines)
+    marks = _SEPARATORS
+    if even := _even_separators(lines):
+        # Most files are plain, and splitting all their first rows would take longer than reading a small one.
+        marks, lines = even, lines[:3]
     try:
-        texts = [line.decode() for line in lines]
+        texts = [line.decode("utf-8-sig" if index == 0 else "utf-8") for index, line in enumerate(lines)]
         sample = "".join(texts)
-        readings = {mark: _first_rows(texts, mark) for mark in _SEPARATORS if mark in sample}
+        readings = {mark: _first_rows(texts, mark) for mark in marks if mark in sample}
     except UnicodeDecodeError:
         raise content.not_utf8() from None
     if re.match(r'\s*(\{\s*"|\[\s*[{\[])', sample):
@@ -61,20 +69,33 @@ def layout_of(content: Content) -> Layout:
     return Layout(
         separator,
         _names(tuple(names)),
-        data_offset=len(BOM) * head.startswith(BOM) + sum(map(len, lines[: line_ends[first - 1]])),
+        data_offset=sum(map(len, lines[: line_ends[first - 1]])),
         first_row=first + 1,
-        row_bytes=sum(map(len, lines)) / len(lines),
+        row_bytes=row_bytes,
         ragged=sum(width < len(names) for width in widths) > 1 and not any(_ends_empty(row) for row in rows[first:]),
+        decimal_point=_uses_decimal_points(head, separator),
     )
 
 
-def uses_decimal_points(head: bytes, separator: str) -> bool:
+def _even_separators(lines: list[bytes]) -> str:
+    """Those that every line has equally many of, with a name of its own between each two in the first line."""
+    header = lines[0]
+    return "".join(
+        mark
+        for mark, byte in zip(_SEPARATORS, _SEPARATORS.encode(), strict=True)
+        if (count := header.count(byte))
+        and len(set(header.rstrip(b"\r\n").split(bytes([byte]))) - {b""}) >= max(count, 0.9 * (count + 1))
+        and all(line.count(byte) == count and not line.count(b'"') % 2 for line in lines[::_GLANCE_STEP] + lines[-1:])
+    )
+
+
+def _uses_decimal_points(head: bytes, separator: str) -> bool:
     """Whether a glance shows it. Files with commas between cells come from where points are decimal."""
     if _GROUPING_POINTS(head):
         return False
     if separator == ",":
         return not _QUOTED_COMMA_IN_NUMBER(head)
-    return not _COMMA_IN_NUMBER(head) and bool(_SHOWS_POINT(head, 0, HEAD_BYTES))
+    return not _COMMA_IN_NUMBER(head) and bool(_SHOWS_POINT(head))
 
 
 @lru_cache(maxsize=16)

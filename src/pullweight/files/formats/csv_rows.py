@@ -1,25 +1,24 @@
-"""Where the rows and cells of delimited text begin and end.
-
-Polars is quick, but when it reads only some columns it does not notice a row with a cell too many, and a stray quote
-makes it lose rows. So its result counts only for text that passes `is_regular`, or that `regularised` has written.
-"""
+"""Delimited text into cells: by a quick library if its rows are regular, and else row by row."""
 
 import csv
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from io import StringIO
 from itertools import chain
 
 import numpy as np
-from numpy.typing import NDArray
+import polars as pl
 
 from pullweight.core.errors import InputError
+from pullweight.files.formats.csv_layout import Layout
 
-Bits = NDArray[np.uint64]
+Types = dict[str, pl.DataType]
+"""The columns to read, in the file's order, each with its type."""
 
 # Small enough to stay in the processor's cache.
 _BLOCK_BYTES = 1 << 19
+_HAND_SIZED_BYTES = 1 << 18
 _END = "\0end\0"
 _NOTE = re.compile(r"#|\S+\s+\S|[-=_*]+$").match
 _FOOTER = re.compile(r"(?i)(grand )?(totals?|sum|average|source|notes?|exported|generated)\b").match
@@ -42,47 +41,66 @@ def row_end(separator: str, window: bytes) -> int | None:
     return row.end() if row else None
 
 
-def is_regular(text: bytes, separator: str, rows: int, width: int) -> bool:
-    """Whether the text has as many cells as that many rows should, and quotes only around whole cells."""
+def cells_in(text: bytes, layout: Layout, types: Types) -> pl.DataFrame | None:
+    """None unless every row has the header's number of cells, and every cell suits its type."""
+    if not text:
+        return pl.DataFrame(schema=dict.fromkeys(types, pl.String))
+    return (_quoted_cells if b'"' in text else _plain_cells)(text, layout, types)
+
+
+def _plain_cells(text: bytes, layout: Layout, types: Types) -> pl.DataFrame | None:
+    """Polars takes half of PyArrow's time, but overlooks a row of the wrong length, so the separators are counted."""
+    schema = dict.fromkeys(layout.columns, pl.String()) | types
+    positions = [index for index, name in enumerate(layout.columns) if name in types]
+    try:
+        cells = pl.read_csv(
+            text, has_header=False, separator=layout.separator, quote_char=None, schema=schema, columns=positions
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    mark, between = ord(layout.separator), len(layout.columns) - 1
+    if len(text) < _HAND_SIZED_BYTES:
+        # Where a person may have edited, one row's extra cell must not make up for another's missing one.
+        rows = text.removesuffix(b"\n").split(b"\n")
+        return cells if len(rows) == cells.height and all(row.count(mark) == between for row in rows) else None
     data = np.frombuffer(text, np.uint8)
     blocks = (data[start : start + _BLOCK_BYTES] for start in range(0, len(data), _BLOCK_BYTES))
-    if b'"' not in text:
-        return sum(int(np.count_nonzero(block == ord(separator))) for block in blocks) == rows * (width - 1)
-    count, in_quotes, at_edge = 0, False, True
-    for block in blocks:
-        separators, quotes, breaks = (_positions(block, character) for character in separator + '"\n')
-        quoted = ~_between(quotes) if in_quotes else _between(quotes)
-        edges = separators | quotes | breaks
-        after_edge = edges << 1
-        after_edge[1:] |= edges[:-1] >> 63
-        after_edge[0] |= at_edge
-        if (quotes & quoted & ~after_edge).any():
-            return False
-        count += int(np.bitwise_count(separators & ~quoted).sum())
-        in_quotes, at_edge = bool(quoted[-1] >> 63), bool(edges[-1] >> 63)
-    return not in_quotes and count == rows * (width - 1)
+    return cells if sum(np.count_nonzero(block == mark) for block in blocks) == cells.height * between else None
 
 
-def _positions(block: NDArray[np.uint8], character: str) -> Bits:
-    """A bit for each byte, set where the character is."""
-    bits = np.packbits(block == ord(character), bitorder="little")
-    return (np.append(bits, np.zeros(-len(bits) % 8, np.uint8)) if len(bits) % 8 else bits).view("<u8")
+def _quoted_cells(text: bytes, layout: Layout, types: Types) -> pl.DataFrame | None:
+    """Polars loses rows after a stray quote, and PyArrow does not."""
+    import pyarrow
+    from pyarrow import csv as arrow_csv
+
+    arrow_types = {pl.String(): pyarrow.string(), pl.Float64(): pyarrow.float64(), pl.Int64(): pyarrow.int64()}
+    wanted = {name: arrow_types[dtype] for name, dtype in types.items()}
+    # A quote that never closes takes the rest of the text into a row's last cell, which is no error to PyArrow.
+    # So an empty row is added, to see whether it comes through.
+    text += b"\n" * (not text.endswith((b"\n", b"\r"))) + layout.separator.encode() * (len(layout.columns) - 1) + b"\n"
+    try:
+        table = arrow_csv.read_csv(
+            pyarrow.py_buffer(text),
+            arrow_csv.ReadOptions(column_names=layout.columns, use_threads=len(text) > _HAND_SIZED_BYTES),
+            arrow_csv.ParseOptions(delimiter=layout.separator, newlines_in_values=True, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(
+                column_types=wanted, include_columns=list(wanted), null_values=[""], strings_can_be_null=True
+            ),
+        )
+    except pyarrow.ArrowException:
+        return None
+    cells = pl.DataFrame(table)
+    padded = (column for column in cells if column.dtype == pl.String and column.str.starts_with(" ").any())
+    if any(cell is not None for cell in cells.row(-1)) or any(column.str.contains('^ +"').any() for column in padded):
+        return None
+    return cells.head(-1)
 
 
-def _between(quotes: Bits) -> Bits:
-    """Set from each opening quote up to its closing one: a running XOR, within words and then across them."""
-    quoted = quotes.copy()
-    for shift in (1, 2, 4, 8, 16, 32):
-        quoted ^= quoted << shift
-    quoted[1:] ^= -np.bitwise_xor.accumulate(quoted >> 63)[:-1]
-    return quoted
-
-
-def regularised(text: str, separator: str, width: int, place: Callable[[int], str], *, ragged: bool) -> bytes:
-    """The same rows with `width` cells each. `place` names a row, given its index; `ragged` rows may end early."""
+def irregular_cells(text: str, layout: Layout, columns: Iterable[str], place: Callable[[int], str]) -> pl.DataFrame:
+    """The slow way, which tells notes and footers from broken rows. `place` names a row, given its index."""
+    separator, width = layout.separator, len(layout.columns)
     rows = _rows(text, separator, place)
-    result = StringIO()
-    writer = csv.writer(result, delimiter=separator)
+    cells: dict[int, list[str | None]] = {layout.columns.index(name): [] for name in columns}
     for index, row in enumerate(rows):
         filled = len(row) - row.count("")
         if filled and len(row) != width and _NOTE(row[0]) and (filled == 1 or row[0].startswith("#")):
@@ -92,13 +110,14 @@ def regularised(text: str, separator: str, width: int, place: Callable[[int], st
                 f"{place(index)} has {len(row)} cells, but the header has {width}. "
                 f"Put quotes around any value that holds a {separator!r}."
             )
-        elif filled and len(row) < width and not ragged and not _FOOTER(row[0]):
+        elif filled and len(row) < width and not layout.ragged and not _FOOTER(row[0]):
             fault = f"{place(index)} has only {len(row)} of the header's {width} cells"
             if any(map(any, rows)):
                 raise InputError(f"{fault}. Add the missing cells, or remove the row.")
             raise InputError(f"{fault}: the file is cut off. Download it again, or remove that row.")
-        writer.writerow(row[:width] + [""] * (width - len(row)))
-    return result.getvalue().encode()
+        for position, column in cells.items():
+            column.append(row[position] or None if position < len(row) else None)
+    return pl.DataFrame([pl.Series(layout.columns[position], column, pl.String) for position, column in cells.items()])
 
 
 def _rows(text: str, separator: str, place: Callable[[int], str]) -> Iterator[list[str]]:

@@ -20,6 +20,7 @@ class _Deferred:
     columns: Sequence[str]
     fetch: Callable[[Sequence[str]], pl.DataFrame]
     label: str = "the table"
+    dialect = FrameInput.dialect
 
     def partitions(self, requests: ColumnRequests) -> list[Partition]:
         return FrameInput(self.fetch(needed_columns(self.columns, requests))).partitions(requests)

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,9 @@ import polars as pl
 
 from pullweight.core.errors import InputError
 from pullweight.files.cells.spelling import Spelling
-from pullweight.files.formats.content import BOM, Content, Range
-from pullweight.files.formats.records import table_of
-from pullweight.files.inputs import FrameInput
+from pullweight.files.formats.content import Content, Range
+from pullweight.files.formats.records import Records, table_of
+from pullweight.files.inputs import FrameInput, needed_columns
 from pullweight.files.values import asks_origin, typed
 from pullweight.table import ColumnRequests, Partition, Rows
 
@@ -27,6 +28,8 @@ _VISIBLE = re.compile(r"\S")
 class JsonInput:
     """A JSON file, or a dict or list in memory. It need not be a table: a provider may know its shape."""
 
+    dialect = Spelling.dialect
+
     def __init__(self, path: Path | None, document: Any = None) -> None:
         self.path = path
         self.label = str(path or "the data")
@@ -35,6 +38,8 @@ class JsonInput:
         self._in_lines = bool(path and _LINES_SUFFIXES.intersection(map(str.lower, path.suffixes)))
         self._spelling = Spelling(self._blocks)
         self._first_rows = {0: 1}
+        if self._content and not self._content.is_pipe:
+            self.reopen: Callable[[], JsonInput] = partial(JsonInput, self._content.path)
 
     @property
     def size(self) -> int:
@@ -61,19 +66,20 @@ class JsonInput:
     def columns(self) -> Sequence[str]:
         """Of a long JSON Lines file, those in its first and last partitions."""
         if len(self._ranges) == 1:
-            return self._table.columns
-        return list(dict.fromkeys(self._block(0).columns + self._block(-1).columns))
+            return list(self.records.columns)
+        return list({**self._records(0).columns, **self._records(-1).columns})
 
     def partitions(self, requests: ColumnRequests) -> list[Partition]:
         if len(self._ranges) == 1:
-            return self._table.partitions(requests)
+            return FrameInput(_frame(self.records, requests), self.label, self._spelling).partitions(requests)
         if asks_origin(requests):
             self._first_row(len(self._ranges) - 1)
         return [partial(self._load, requests, index) for index in range(len(self._ranges))]
 
     @cached_property
-    def _table(self) -> FrameInput:
-        return FrameInput(table_of(self.document), self.label)
+    def records(self) -> Records:
+        """The table; of a long JSON Lines file, its first partition."""
+        return self._records(0)
 
     @cached_property
     def _ranges(self) -> list[Range]:
@@ -81,24 +87,26 @@ class JsonInput:
             return [(0, None)]
         return self._content.ranges(0, PARTITION_BYTES, lambda window: window.find(b"\n") + 1 or None)
 
-    def _block(self, index: int) -> pl.DataFrame:
+    def _records(self, index: int) -> Records:
         return table_of(self._parsed(*self._ranges[index]))
 
     def _blocks(self) -> Iterator[pl.DataFrame]:
-        return map(self._block, range(len(self._ranges)))
+        parts = [self.records] if len(self._ranges) == 1 else map(self._records, range(len(self._ranges)))
+        return (part.frame(list(part.columns)) for part in parts)
 
     def _load(self, requests: ColumnRequests, index: int) -> Rows:
-        return Rows(typed(self._block(index), requests, self.label, partial(self._first_row, index), self._spelling))
+        cells = _frame(self._records(index), requests)
+        return Rows(typed(cells, requests, self.label, partial(self._first_row, index), self._spelling))
 
     def _first_row(self, index: int) -> int:
         for earlier in range(len(self._first_rows) - 1, index):
-            self._first_rows[earlier + 1] = self._first_rows[earlier] + self._block(earlier).height
+            self._first_rows[earlier + 1] = self._first_rows[earlier] + self._records(earlier).height
         return self._first_rows[index]
 
     def _parsed(self, start: int, stop: int | None) -> Any:
         if self._content is None:
             return self._document
-        data = self._content.read(start, stop).removeprefix(BOM)
+        data = self._content.read(start, stop).removeprefix(BOM_UTF8)
         try:
             values = msgspec.json.Decoder().decode_lines(data) if self._in_lines else [msgspec.json.decode(data)]
         except (ValueError, RecursionError):
@@ -126,3 +134,7 @@ class JsonInput:
         except (ValueError, RecursionError):
             raise InputError(f"{self.label} has a number too long, or values nested too deep, to read.") from None
         return values
+
+
+def _frame(records: Records, requests: ColumnRequests) -> pl.DataFrame:
+    return records.frame(needed_columns(list(records.columns), requests))

@@ -10,7 +10,7 @@ import polars as pl
 
 from pullweight.files.cells.spelling import Spelling
 from pullweight.files.formats import row_groups
-from pullweight.files.inputs import FileInput, needed_columns
+from pullweight.files.inputs import FileInput, needed_columns, read_apart
 from pullweight.files.values import typed
 from pullweight.table import ColumnRequests, Partition, Rows
 from pullweight.table.partitions import BATCH_ROWS
@@ -57,7 +57,7 @@ class ParquetInput(FileInput):
         with suppress(pl.exceptions.PolarsError, OSError):
             scan = pl.scan_parquet([file.content.path for file in files], glob=False, hive_partitioning=False)
             cells = scan.select(needed_columns(self.columns, requests)).collect()
-            return Rows(typed(cells, requests, self.label, 1, Spelling(lambda: [cells])))
+            return Rows(typed(cells, requests, self.label, 1, Spelling(read_apart)))
         return None
 
     @cached_property

@@ -1,7 +1,10 @@
 """Python values, from JSON or from a caller, as a table."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date, timedelta
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -18,7 +21,23 @@ _DEEPEST = 6
 _NONE = type(None)
 
 
-def table_of(document: Any, depth: int = 0) -> pl.DataFrame:
+@dataclass(frozen=True)
+class Records:
+    """A table whose columns are gathered only when asked for, since objects can have thousands of keys."""
+
+    height: int = 0
+    columns: Mapping[str, Callable[[], Any]] = field(default_factory=dict)
+    counts: Mapping[str, int] = field(default_factory=dict)
+    """How many rows have each column, for those that some lack."""
+
+    def __len__(self) -> int:
+        return self.height
+
+    def frame(self, names: Sequence[str]) -> pl.DataFrame:
+        return pl.DataFrame([column_of(name, self.columns[name]()) for name in names])
+
+
+def table_of(document: Any, depth: int = 0) -> Records:
     """The table in a document; one without columns if there is none."""
     if isinstance(document, list | tuple) and document:
         if all(isinstance(row, dict) for row in document):
@@ -26,7 +45,7 @@ def table_of(document: Any, depth: int = 0) -> pl.DataFrame:
         if all(isinstance(row, list | tuple) for row in document):
             return _from_rows(document[0], document[1:])
     if not isinstance(document, dict) or not document or depth > _DEEPEST:
-        return pl.DataFrame()
+        return Records()
     values = list(document.values())
     for header, rows in (("columns", "data"), ("headers", "rowSet"), ("columns", "rows")):
         if isinstance(document.get(header), list) and isinstance(document.get(rows), list):
@@ -34,7 +53,7 @@ def table_of(document: Any, depth: int = 0) -> pl.DataFrame:
     if _row_list(document) or len(_sides(document)) > 1:
         return _from_records([document])
     if all(_is_column(value) for value in values) and len(set(map(len, values))) == 1:
-        return pl.DataFrame(list(map(column_of, column_names(map(str, document)), values)))
+        return _from_columns(list(document), values)
     if lists := [value for value in values if _is_records(value)]:
         longest = max(lists, key=len)
         return table_of(longest[0], depth + 1) if "rowSet" in longest[0] else _from_records(longest)
@@ -45,7 +64,7 @@ def table_of(document: Any, depth: int = 0) -> pl.DataFrame:
         if values[0].keys() & values[-1].keys():
             return _from_records([{"key": key} | record for key, record in document.items()])
     inner = (table_of(value, depth + 1) for value in values if isinstance(value, dict))
-    table = max(inner, key=len, default=pl.DataFrame())
+    table = max(inner, key=len, default=Records())
     return table if table.height > 1 else _from_records([document])
 
 
@@ -90,32 +109,47 @@ def _is_column(value: Any) -> bool:
     return isinstance(value, range | pl.Series) or getattr(value, "ndim", 0) == 1
 
 
-def _from_rows(header: Sequence[Any], rows: Sequence[Any]) -> pl.DataFrame:
+def _from_columns(header: Sequence[Any], columns: Sequence[Any]) -> Records:
+    getters = (partial(columns.__getitem__, index) for index in range(len(columns)))
+    return Records(max(map(len, columns), default=0), dict(zip(_names(header), getters, strict=True)))
+
+
+def _from_rows(header: Sequence[Any], rows: Sequence[Any]) -> Records:
     if _is_records(rows):
         return _from_records(rows)
     if not all(isinstance(row, list | tuple) and len(row) == len(header) for row in rows):
-        return pl.DataFrame()
-    names = column_names(_text(name) or "" for name in header)
-    return pl.DataFrame([column_of(name, [row[index] for row in rows]) for index, name in enumerate(names)])
+        return Records()
+    return _from_columns(header, list(zip(*rows, strict=True)) or [()] * len(header))
 
 
-def _from_records(records: Sequence[Record]) -> pl.DataFrame:
+def _from_records(records: Sequence[Record]) -> Records:
     if not {dict, list}.isdisjoint(map(type, chain.from_iterable(map(dict.values, records)))):  # type: ignore[arg-type]
         records = [row for record in records for row in _rows_in(record, "", 0)]
-    spellings = _spellings(records)
-    columns = []
-    for name, (key, *others) in zip(column_names(_text(keys[0]) or "" for keys in spellings), spellings, strict=True):
-        values = [record.get(key) for record in records]
-        for other in others:
-            values = [record.get(other, value) for record, value in zip(records, values, strict=True)]
-        columns.append(column_of(name, values))
-    return pl.DataFrame(columns)
+    counts = Counter(chain.from_iterable(records))
+    spellings = _spellings(records, counts)
+    keys_of = dict(zip(_names([keys[0] for keys in spellings]), spellings, strict=True))
+    return Records(
+        len(records),
+        {name: partial(_values, records, *keys) for name, keys in keys_of.items()},
+        {name: sum(map(counts.__getitem__, keys)) for name, keys in keys_of.items()},
+    )
 
 
-def _spellings(records: Sequence[Record]) -> list[list[Any]]:
+def _values(records: Sequence[Record], key: Any, *other_spellings: Any) -> list[Any]:
+    values = [record.get(key) for record in records]
+    for other in other_spellings:
+        values = [record.get(other, value) for record, value in zip(records, values, strict=True)]
+    return values
+
+
+def _names(header: Sequence[Any]) -> list[str]:
+    return column_names(_text(name) or "" for name in header)
+
+
+def _spellings(records: Sequence[Record], keys_in_use: Iterable[Any]) -> list[list[Any]]:
     """The keys of each column. Keys that differ only in case or spacing are one column, unless a record has both."""
     alike: dict[str, list[Any]] = {}
-    for key in dict.fromkeys(chain.from_iterable(records)):
+    for key in keys_in_use:
         alike.setdefault(fold(str(key)), []).append(key)
     columns = []
     for keys in alike.values():

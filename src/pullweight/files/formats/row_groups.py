@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from pullweight.core.errors import InputError
 from pullweight.core.progress import log
 from pullweight.files.formats.content import Content
 from pullweight.table.partitions import BATCH_ROWS
@@ -49,14 +48,14 @@ def regrouped(content: Content) -> Path:
     from pyarrow import parquet
 
     log.info("Copying %s to a temporary file, because its row groups are too large to stream.", content.label)
-    path = content.scratch_path()
     try:
         with (
+            content.copying() as path,
             parquet.ParquetFile(content.path, buffer_size=1 << 20, pre_buffer=False) as file,
             parquet.ParquetWriter(path, file.schema_arrow, use_dictionary=False, write_statistics=False) as copy,
         ):
             for batch in file.iter_batches(BATCH_ROWS):
                 copy.write_batch(batch)
-    except (pyarrow.ArrowException, OSError) as error:
-        raise InputError(f"Cannot copy {content.label} to a temporary file: {error}") from None
+    except pyarrow.ArrowException:
+        raise content.unreadable("Parquet") from None
     return path

@@ -1,9 +1,11 @@
 """Excel and OpenDocument workbooks."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from datetime import date
+from functools import partial, reduce
+from operator import or_
 from pathlib import Path
 
 import fastexcel
@@ -15,13 +17,16 @@ from pullweight.core.progress import log
 from pullweight.files.cells.spelling import Spelling
 from pullweight.files.formats.content import Content
 from pullweight.files.formats.sheets import SAMPLE_ROWS, column_names, find_header, sheet_rows, stray_rows
+from pullweight.files.formats.workbook_formats import marks_of
+from pullweight.files.inputs import needed_columns
 from pullweight.table import ColumnRequests, Partition, Rows
 
 # It warns of every empty column.
 logging.getLogger("fastexcel").addHandler(logging.NullHandler())
 
-# Spreadsheets hold a length of time as a moment this long after their day zero.
-_DAY_ZERO = pl.datetime(1899, 12, 31, time_unit="ms")
+# Spreadsheets hold a length of time as a moment this long after their day zero, of which there are two.
+_DAYS_ZERO = {1899: date(1899, 12, 31), 1904: date(1904, 1, 1)}
+_UNSAVED = "=…"
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,7 @@ class SheetInput:
     label: str
     cells: pl.DataFrame
     first_row: int
+    dialect = Spelling.dialect
 
     @property
     def columns(self) -> Sequence[str]:
@@ -39,7 +45,16 @@ class SheetInput:
 
     def _load(self, requests: ColumnRequests) -> Rows:
         strays, spelling = stray_rows(self.cells, at_end=True), Spelling(lambda: [self.cells])
+        self._check_formulas({alias: each for alias, each in requests.items() if each.kind != "verbatim"}, strays)
         return sheet_rows(self.cells, strays, requests, spelling, self.label, self.first_row)
+
+    def _check_formulas(self, requests: ColumnRequests, strays: Mapping[str, pl.Series]) -> None:
+        for cells in map(self.cells.get_column, needed_columns(self.columns, requests, at_least_one=False)):
+            if cells.dtype == pl.String and (unsaved := (cells == _UNSAVED) & ~reduce(or_, strays.values())).any():
+                raise InputError(
+                    f"{self.label}, row {self.first_row + unsaved.arg_true()[0]}, column {cells.name!r} is a formula "
+                    "whose value was never saved. Open the workbook in a spreadsheet program, recalculate and save it."
+                )
 
 
 def open_workbook(path: Path) -> list[SheetInput]:
@@ -47,7 +62,7 @@ def open_workbook(path: Path) -> list[SheetInput]:
     content = Content(path)
     try:
         book = fastexcel.read_excel(content.source())
-        tables = {name: table for name in book.sheet_names if (table := _table(book, name, content.label))}
+        tables = {name: table for name in book.sheet_names if (table := _table(book, name, content))}
     except (fastexcel.FastExcelError, pl.exceptions.PolarsError):
         raise content.unreadable("Excel") from None
     if not tables:
@@ -65,7 +80,7 @@ def _covers(sheet: SheetInput, other: SheetInput) -> bool:
     return needed <= set(map(fold, sheet.columns))
 
 
-def _table(book: fastexcel.ExcelReader, name: str, label: str) -> SheetInput | None:
+def _table(book: fastexcel.ExcelReader, name: str, content: Content) -> SheetInput | None:
     top = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=SAMPLE_ROWS, dtypes="string")
     if top.visible != "visible" or not top.width or not top.height:
         return None
@@ -74,7 +89,11 @@ def _table(book: fastexcel.ExcelReader, name: str, label: str) -> SheetInput | N
     names = column_names(rows[header])
     if first < top.total_height:
         body = book.load_sheet(name, header_row=None, skip_rows=first, schema_sample_rows=None)
-        cells = [_with_durations(column) for column in pl.DataFrame(body)]
+        marks, places = marks_of(content, name), (column.absolute_index for column in body.selected_columns)
+        cells = [
+            _as_shown(_with_durations(column), first, marks.percentages.get(place), marks.unsaved.get(place))
+            for column, place in zip(pl.DataFrame(body), places, strict=True)
+        ]
     else:
         cells = [pl.Series(dtype=pl.String)] * len(names)
     named = [
@@ -82,12 +101,26 @@ def _table(book: fastexcel.ExcelReader, name: str, label: str) -> SheetInput | N
         for column, name, title in zip(cells, names, rows[header], strict=True)
         if title or column.null_count() < len(column)
     ]
-    return SheetInput(f"{label}, sheet {name!r}", pl.DataFrame(named), first + 1) if named else None
+    return SheetInput(f"{content.label}, sheet {name!r}", pl.DataFrame(named), first + 1) if named else None
 
 
 def _with_durations(cells: pl.Series) -> pl.Series:
-    if cells.dtype == pl.Datetime and (cells.dt.year() < 1900).all():
-        return pl.select(pl.lit(cells) - _DAY_ZERO).to_series()
+    if cells.dtype == pl.Datetime and (cells.dt.year() <= max(_DAYS_ZERO)).all():
+        zero = _DAYS_ZERO[1904 if (cells.dt.year() == 1904).all() else 1899]
+        return pl.select(pl.lit(cells) - pl.lit(zero).cast(cells.dtype)).to_series()
     if cells.dtype == pl.String:
-        return cells.str.strip_prefix("1899-12-31 ")
+        for zero in _DAYS_ZERO.values():
+            cells = cells.str.strip_prefix(f"{zero} ")
     return cells
+
+
+def _as_shown(cells: pl.Series, first: int, percentages: list[int] | None, unsaved: list[int] | None) -> pl.Series:
+    """With percentages as the text that a CSV file of the sheet would have, and a mark for each unsaved formula."""
+    if not (percentages or unsaved):
+        return cells
+    rows, value = pl.int_range(first, first + len(cells)), pl.lit(cells).cast(pl.String)
+    points = (value.cast(pl.Float64, strict=False) * 100).round_sig_figs(15).cast(pl.String)
+    # Three decimals alone could be taken for thousands.
+    percentage = pl.when(rows.is_in(percentages or [])).then(points.str.replace(r"\.[0-9]{3}$", "${0}0") + "%")
+    shown = pl.select(pl.coalesce(pl.when(rows.is_in(unsaved or [])).then(pl.lit(_UNSAVED)), percentage, value))
+    return shown.to_series()

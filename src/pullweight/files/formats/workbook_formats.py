@@ -1,0 +1,138 @@
+"""What a workbook says of its cells besides their values, which is all that fastexcel gives."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cache, partial, reduce
+from io import BytesIO, StringIO
+from typing import IO
+from xml.etree.ElementTree import ParseError, fromstring, iterparse
+from zipfile import BadZipFile, ZipFile, is_zipfile
+
+from pullweight.files.formats.content import Content
+
+Places = dict[int, list[int]]
+"""Rows by column, both counted from 0."""
+
+_BUILT_IN_PERCENTAGES = {"9", "10"}
+_LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^]]*\]')
+_FORMULA_END = re.compile(rb"[/:]f>|<f [^>]*/>")
+_OPEN_DOCUMENT = "{urn:oasis:names:tc:opendocument:xmlns:%s:1.0}"
+
+
+@dataclass
+class Marks:
+    """The cells of a sheet whose value is not what a reader sees."""
+
+    percentages: Places = field(default_factory=partial(defaultdict, list))
+    """Shown as 33.6%, and held as 0.336."""
+    unsaved: Places = field(default_factory=partial(defaultdict, list))
+    """Formulas that no spreadsheet program has worked out yet."""
+
+
+def marks_of(content: Content, sheet: str) -> Marks:
+    """A binary workbook (.xlsb) has none, since no library reads its formats."""
+    file = BytesIO(content.read())
+    try:
+        if not is_zipfile(file):
+            return _in_xls(file, sheet)
+        archive = ZipFile(file)
+        if "content.xml" in archive.namelist():
+            return _in_ods(archive.open("content.xml"), sheet)
+        return _in_xlsx(archive, sheet) if "xl/workbook.xml" in archive.namelist() else Marks()
+    except (BadZipFile, LookupError, ValueError, ParseError):
+        raise content.unreadable("Excel") from None
+
+
+def _is_percentage(number_format: str) -> bool:
+    """A sign in quotes is only a label, and does not multiply the number."""
+    return "%" in _LITERAL.sub("", number_format)
+
+
+def _in_xlsx(archive: ZipFile, sheet: str) -> Marks:
+    book = fromstring(archive.read("xl/workbook.xml"))
+    entry = next(each for each in book.iterfind(".//{*}sheet") if each.get("name") == sheet)
+    link = next(value for key, value in entry.items() if key.endswith("}id"))
+    links = {each.get("Id"): each.attrib["Target"] for each in fromstring(archive.read("xl/_rels/workbook.xml.rels"))}
+    cells = archive.read(links[link][1:] if links[link].startswith("/") else f"xl/{links[link]}")
+    styles = fromstring(archive.read("xl/styles.xml") if "xl/styles.xml" in archive.namelist() else "<none/>")
+    codes = {each.get("numFmtId"): each.get("formatCode", "") for each in styles.iterfind("{*}numFmts/*")}
+    formats = _BUILT_IN_PERCENTAGES - codes.keys() | {key for key, code in codes.items() if _is_percentage(code)}
+    percent_styles = {
+        str(n) for n, each in enumerate(styles.iterfind("{*}cellXfs/*")) if each.get("numFmtId") in formats
+    }
+    if not percent_styles and not _FORMULA_END.search(cells):
+        return Marks()
+    to_be_worked_out = any(each.get("fullCalcOnLoad") in ("1", "true") for each in book.iterfind("{*}calcPr"))
+    return _marked_cells(cells, percent_styles, to_be_worked_out)
+
+
+def _marked_cells(cells: bytes, percent_styles: set[str], to_be_worked_out: bool) -> Marks:
+    marks, saved, results = Marks(), Marks().unsaved, set()
+    row = -1
+    for _, element in iterparse(BytesIO(cells)):
+        if element.tag.rpartition("}")[2] != "row":
+            continue
+        row, column = int(element.get("r", row + 2)) - 1, -1
+        formula, value = (element.tag.removesuffix("row") + name for name in "fv")
+        for cell in element:
+            column = _column_number(place.rstrip("0123456789")) if (place := cell.get("r")) else column + 1
+            if cell.get("s", "0") in percent_styles and cell.get("t", "n") == "n":
+                marks.percentages[column].append(row)
+            if cell.find(formula) is not None:
+                result = cell.findtext(value)
+                if result or (result == "" and cell.get("t") == "str") or cell.get("t") == "inlineStr":
+                    saved[column].append(row)
+                    results.add(result)
+                else:
+                    marks.unsaved[column].append(row)
+        element.clear()
+    # Some programs write 0 for every formula, and ask for all to be worked out on opening.
+    if to_be_worked_out and results == {"0"}:
+        for column, rows in saved.items():
+            marks.unsaved[column] += rows
+    return marks
+
+
+@cache
+def _column_number(letters: str) -> int:
+    return reduce(lambda number, letter: 26 * number + ord(letter) - ord("A") + 1, letters, 0) - 1
+
+
+def _in_ods(document: IO[bytes], sheet: str) -> Marks:
+    table, office = _OPEN_DOCUMENT % "table", _OPEN_DOCUMENT % "office"
+    marks, row = Marks(), 0
+    for _, element in iterparse(document):
+        if element.tag == f"{table}table":
+            if element.get(f"{table}name") == sheet:
+                break
+            marks, row = Marks(), 0
+        elif element.tag == f"{table}table-row":
+            rows, column = range(row, row := row + int(element.get(f"{table}number-rows-repeated", 1))), 0
+            for cell in element:
+                columns = range(column, column := column + int(cell.get(f"{table}number-columns-repeated", 1)))
+                kind = cell.get(f"{office}value-type")
+                if kind == "percentage" or (not kind and not len(cell) and cell.get(f"{table}formula")):
+                    for each in columns:
+                        (marks.percentages if kind else marks.unsaved)[each] += rows
+            element.clear()
+    return marks
+
+
+def _in_xls(file: BytesIO, sheet: str) -> Marks:
+    import xlrd
+
+    try:
+        book = xlrd.open_workbook(
+            file_contents=file.getvalue(), formatting_info=True, on_demand=True, logfile=StringIO()
+        )
+    except xlrd.XLRDError as error:
+        raise ValueError from error
+    codes = (getattr(book.format_map.get(style.format_key), "format_str", None) or "" for style in book.xf_list)
+    marks = Marks()
+    if percent_styles := {number for number, code in enumerate(codes) if _is_percentage(code)}:
+        for row, cells in enumerate(book.sheet_by_name(sheet).get_rows()):
+            for column, cell in enumerate(cells):
+                if cell.xf_index in percent_styles and cell.ctype == xlrd.XL_CELL_NUMBER:
+                    marks.percentages[column].append(row)
+    return marks
