@@ -9,13 +9,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from tempfile import gettempdir, mkdtemp
+from tempfile import mkdtemp
 from typing import Any
 
 import polars as pl
 
 from pullweight.core import progress
-from pullweight.core.errors import UsageError
+from pullweight.core.atomic import no_temporary_room
 from pullweight.table.partitions import Partition, Rows, in_threads
 
 _PARTITIONS_A_BUCKET = 2
@@ -53,7 +53,7 @@ def bucketed(
                         pickle.dump(part.write_ipc_stream(None, compression="lz4").getvalue(), file)
                 advance(1)
     except OSError as error:
-        raise UsageError(f"Cannot sort the rows in {gettempdir()}: {error.strerror}. TMPDIR chooses another.") from None
+        raise no_temporary_room("sort the rows", error) from None
     if not used:
         return [partial(Rows, frame, left_out)]
     return [_Bucket(folder, number, left_out if number == min(used) else Counter()) for number in sorted(used)]

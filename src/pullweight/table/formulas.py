@@ -105,9 +105,13 @@ class Compiler:
         self.lookups: dict[str, pl.Expr] = {}
         """Columns that look at other rows of the game, each of which may use those before it."""
         self._nodes = 0
+        self._text: Kind = "text"
 
     def compile(self, formula: Formula, as_read: bool = False) -> pl.Expr:
         """A column's name wins over parsing, so `k/d` can be either. `as_read` lets a column of integers stay so."""
+        # The columns behind an id are read as ids, and are text from then on.
+        self._text = "id" if formula.kind == "id" else "text"
+        formula = formula._replace(kind="text") if formula.kind == "id" else formula
         whole = find_column(formula.text, self.columns)
         tree = Node("column", whole) if whole else parse(formula.text)
         if tree.op == "column" and formula.kind != "condition":
@@ -120,7 +124,7 @@ class Compiler:
         return finite(value) if formula.kind in ("number", "outcome") and tree.op != "/" else value
 
     def column(self, name: str, kind: Kind) -> pl.Expr:
-        name = find_column(name, self.columns) or name
+        name, kind = find_column(name, self.columns) or name, self._text if kind == "text" else kind
         self.requests[f"{kind}:{name}"] = ColumnRequest(name, kind)
         self.reads.add(f"{kind}:{name}")
         return pl.col(f"{kind}:{name}")
