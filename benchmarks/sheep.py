@@ -18,7 +18,7 @@ from scipy import stats
 import pullweight as pw
 from benchmarks.harness import best_times, real, report, report_speedup
 from pullweight.methods.sheep.fitting import fit_in_batches
-from pullweight.methods.sheep.samples import Sampler
+from pullweight.methods.sheep.samples import CohortRows
 
 FAMILIES = (stats.norm, stats.gamma, stats.lognorm, stats.beta, stats.burr)
 STANDINGS = pl.col("^.*_standing$")
@@ -42,7 +42,7 @@ def scipy_distance(sample):
 
 
 def against_scipy(table, subset=600):
-    sampler = Sampler(table.profile, table.frame)
+    sampler = CohortRows(table.profile, table.frame)
     samples = [each.values for stat in table.profile.stats for each in sampler.samples(stat) if each.grading is None]
     chosen = np.random.default_rng(0).permutation(len(samples))[:subset]
     ours = fit_in_batches(samples).distances[chosen]

@@ -90,7 +90,7 @@ def with_flipped_digit(model):
         (with_flipped_digit, "checksum"),
         (lambda model: edited(model, cohorts=[["mid"]], cohort_rows=[1]), "wrong shape"),
         (lambda model: edited(model, method="kitscore"), "wrong shape"),
-        (lambda model: edited(model, version=2), "newer version"),
+        (lambda model: edited(model, version=3), "newer version"),
         (lambda model: '{"format": "pullweight model", "version": 9}', "newer version"),
     ],
 )

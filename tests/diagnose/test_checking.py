@@ -99,6 +99,7 @@ def test_rows_that_the_model_cannot_score_are_counted():
 
 def test_a_large_table_is_counted_whole_and_correlated_on_whole_games(monkeypatch):
     monkeypatch.setattr(survey, "MOST_SAMPLE_ROWS", 600)
+    monkeypatch.setattr("pullweight.model.group_sample.FEWEST_GROUPS", 10)
     check = pw.check(games(400), PROFILE)
     assert (check.rows, check.cohorts["rows"].sum()) == (2400, 2400)
     assert 200 < check.sample <= 600

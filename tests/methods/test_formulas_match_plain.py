@@ -35,6 +35,34 @@ def test_real_game_rows_some_without_lane_differences(oracle, method, literal):
 
 
 @every_mode
+def test_simulated_game_rows_some_without_lane_differences(method, literal):
+    rows, game = pw.simulate.league(games=150).rows, pl.col("game_id")
+    rare = pl.when(game % 37 == 0).then(pl.lit("Rare")).otherwise("champion")
+    rows = rows.with_columns(pl.when(game % 4 > 0).then(pl.col("gold_diff", "xp_diff", "cs_diff")), champion=rare)
+    assert_matches(pw.read(rows), method, literal)
+
+
+@every_mode
+def test_simulated_counts_with_a_bad_stat(method, literal):
+    rows = random_rows(620, role=["guard"] * 400 + ["forward"] * 220)
+    rows = rows.with_columns(points=(6 * pl.col("c")).round(), misses=(3 - pl.col("a") / 2).round().clip(0))
+    assert_matches(pw.read(rows, profile=profile_for("points", "b", "misses", cohort=["role"])), method, literal)
+
+
+@every_mode
+@pytest.mark.parametrize("kind", [pl.Int64, pl.Int32, pl.UInt32, pl.Float32])
+def test_simulated_totals_of_any_width(method, literal, kind):
+    stats = ["kills", "deaths", "assists", "damage", "gold", "vision"]
+    games = pw.simulate.league(teams=20, games=150).rows
+    totals = games.group_by("role", "champion", player="player_id", maintain_order=True).agg(
+        pl.col(*stats, "win").sum().cast(kind), played=pl.len().cast(kind)
+    )
+    assert_matches(
+        pw.read(totals, profile=profile_for(*stats, cohort=["role", "champion"], games="played")), method, literal
+    )
+
+
+@every_mode
 def test_real_basketball_rows(method, literal):
     assert_matches(pw.read(real("wnba/player_box_2023.csv.gz"), profile=WNBA_PROFILE), method, literal)
 

@@ -8,6 +8,7 @@ import pullweight as pw
 from pullweight.methods.kitscore import stat_weights
 from tests.support import profile_for, random_rows, unrounded
 
+ANY_A = {"a": [-1e308, 1e308]}
 both_methods = pytest.mark.parametrize("method", ["wss", "kitscore"])
 BY_PICK = profile_for("a", "b", "c", cohort=["role", "pick"])
 
@@ -62,7 +63,9 @@ def test_kitscore_is_the_outcome_less_the_expected_win_rate():
 def test_kitscore_holds_wild_values_to_the_observed_range_unless_literal():
     rows = random_rows()
     wild, edge = (rows.head(1).with_columns(a=value) for value in (1e3, rows["a"].max()))
-    default, literal = (fitted(rows, profile_for("a", "b"), "kitscore", literal=mode)[0] for mode in (False, True))
+    default, literal = (
+        fitted(rows, profile_for("a", "b", limits=ANY_A), "kitscore", literal=mode)[0] for mode in (False, True)
+    )
     assert default.score(wild, "row")["score"][0] == default.score(edge, "row")["score"][0]
     assert abs(literal.score(wild, "row")["score"][0]) > 1e6
 
@@ -142,7 +145,7 @@ def test_impossible_options_are_refused(options):
 
 
 def test_an_absurd_value_gets_a_reason_and_no_rank():
-    model, _ = fitted(rows := random_rows(), profile_for("a", "b"))
+    model, _ = fitted(rows := random_rows(), profile_for("a", "b", limits=ANY_A))
     absurd = rows.head(2).with_columns(player=pl.Series(["x", "y"]), a=pl.Series([1e308, 1.0]))
     assert model.score(absurd, "row")["reason"].to_list() == ["its values are too large", None]
     assert model.score(absurd)["player"].to_list() == ["y"]

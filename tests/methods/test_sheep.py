@@ -26,7 +26,7 @@ def table(x, sheep=None, **columns):
         "columns": roles | {"cohort": [name for name in ("role", "champion") if name in frame]},
         "stats": {name: name for name in ("x", "y") if name in frame},
         "sheep": {"directions": {"x": "higher"}} | (sheep or {}),
-        "limits": {"x": [-sys.float_info.max, sys.float_info.max]},
+        "limits": {name: [-sys.float_info.max, sys.float_info.max] for name in ("x", "y") if name in frame},
     }
     return pw.read(frame, profile=profile)
 

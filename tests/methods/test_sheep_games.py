@@ -12,7 +12,7 @@ from polars.testing import assert_frame_equal
 
 import pullweight as pw
 from tests.methods.plain_sheep import METRICS, PlainSheep
-from tests.support import WNBA_PROFILE, real, run
+from tests.support import WNBA_PROFILE, profile_for, random_rows, real, run
 
 STANDINGS = pl.col("^.*_standing$")
 
@@ -66,6 +66,7 @@ def test_simulated_games_match_a_plain_implementation(rows, model):
 def test_real_games_match_a_plain_implementation():
     file = next(real("lol/oracle").glob("2023*"))
     raw = pl.read_csv(file, infer_schema=False).filter(pl.col("league") == "LEC", pl.col("position") != "team")
+    raw = raw.filter(pl.col("gameid").is_in(pw.read(raw).frame["game"].implode()))
     names = {"win": "result", "team_kills": "teamkills", "damage": "damagetochampions", "damage_share": "damageshare"}
     names |= {"gold": "totalgold", "cs": "total cs", "vision": "visionscore"}
     names |= {f"{stat}_diff": f"{stat}diffat15" for stat in ("gold", "xp", "cs")}
@@ -171,6 +172,36 @@ def test_a_model_of_games_refuses_to_grade_totals():
     totals = pw.read(rows, profile={**profile, "columns": {**profile["columns"], "games": "games"}})
     with pytest.raises(pw.ModelError, match="totals"):
         pw.fit(rows, "sheep", profile=profile).score(totals)
+
+
+def test_each_simulated_patch_averages_5_though_the_stats_drift(rows):
+    drifting = rows.with_columns(pl.col("damage", "vision") * (1 + pl.col("patch").rank("dense") / 20))
+    scores = pw.fit(drifting, "sheep").score(drifting, per="row", parts=True)
+    patches = scores.group_by(rows["patch"]).agg(
+        pl.col("damage_per_minute_standing", "vision_per_minute_standing").mean()
+    )
+    assert patches.height > 2
+    assert np.abs(patches.drop("patch").to_numpy() - 5).max() < 0.3
+
+
+def test_both_ways_of_playing_a_simulated_senna_average_5_on_cs(rows, model):
+    scores = model.score(rows, per="row", parts=True)
+    means = dict(scores.group_by("cohort").agg(pl.col("cs_per_minute_standing").mean()).rows())
+    assert [means["bot / Senna / farming"], means["bot / Senna / not farming"]] == pytest.approx([5, 5], abs=0.2)
+
+
+def test_another_simulated_game_needs_only_a_profile():
+    rows = random_rows(2000, mode=["hill", "search"] * 1000).with_columns(
+        hill=pl.when(mode="hill").then("c").otherwise(0), mistakes=-pl.col("a")
+    )
+    sheep = {"weights": {"b": 3}, "skip_if_mostly_zero": ["hill"], "terms": {"streak": "0.1 * (b > 5)"}}
+    model = pw.fit(rows, "sheep", profile=profile_for("b", "hill", "mistakes", cohort=["mode"], sheep=sheep))
+    result = model.score(rows, per="row", parts=True)
+    assert "'mistakes'" in model.baseline.notes[-1]
+    assert result["score"].is_between(0, 10).all(ignore_nulls=False)
+    assert result["b_standing"].mean() == pytest.approx(5, abs=0.1)
+    assert result.drop_nulls("hill_standing")["cohort"].unique().to_list() == ["hill"]
+    assert result.select(pl.corr("mistakes_standing", rows["mistakes"])).item() < -0.9
 
 
 def test_each_real_half_year_averages_5_on_each_metric(oracle_scores):

@@ -15,7 +15,7 @@ import pullweight as pw
 from pullweight.kernels import compiled
 from pullweight.model import fitting, group_sample
 from pullweight.stats.accumulator import Accumulator
-from pullweight.stats.moments import pool
+from pullweight.stats.moments import Moments, pool
 from pullweight.table import assembly, partitions
 from tests.support import unrounded
 
@@ -138,7 +138,7 @@ def test_pooled_moments_equal_plain_ones(seed, degree, missing, offset):
             np.full(2, missing > 0),
         )
         parts.append((accumulator.result(), np.arange(3), np.arange(3)))
-    moments = pool(parts, 3)
+    moments = pool(parts, Moments.empty(3, 2, degree, missing > 0))
     for group in range(3):
         rows = (groups == group) & np.isfinite(values).all(axis=0)
         covariance = np.cov(values[:, rows], aweights=weights[rows], ddof=0)[0, 1]

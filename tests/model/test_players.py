@@ -60,11 +60,11 @@ def test_scores_follow_true_skill(league):
     assert np.corrcoef(board["adjusted"], board["skill"])[0, 1] > 0.85
 
 
-def test_players_with_one_game_each_get_wide_intervals_in_order():
+def test_players_with_one_game_each_are_in_order_without_made_up_intervals():
     rows = random_rows(60).with_columns(player=pl.int_range(60))
     board = pw.fit(rows, profile=profile_for("a", "b", "c")).score(rows)
     assert board["score"].is_sorted(descending=True)
-    assert (board["high"] - board["low"]).min() > 100
+    assert board.select("adjusted", "low", "high", "percentile").count().row(0) == (0, 0, 0, 0)
 
 
 def test_ranks_are_within_each_league():
@@ -76,7 +76,9 @@ def test_ranks_are_within_each_league():
 
 def test_the_usual_team_is_the_most_played():
     rows = random_rows(player=["solo"] * 400, team=["old"] * 100 + ["new"] * 140 + [None] * 160)
-    assert pw.fit(rows, profile=profile_for("a", team="team")).score(rows)["team"].to_list() == ["new"]
+    assert pw.fit(random_rows(team=["any"] * 400), profile=profile_for("a", team="team")).score(rows)[
+        "team"
+    ].to_list() == ["new"]
 
 
 @both_methods

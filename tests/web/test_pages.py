@@ -63,8 +63,9 @@ def test_a_scoreboards_parts_are_those_of_explain(method):
     model, table = league_site().method_views[method].model, pw.read(box_scores().filter(series_id=1))
     board, explanation = scoreboard(model.scorer, table.frame), model.explain(table, table.frame["player"][0])
     assert board.score[0] == pytest.approx(explanation.score)
+    stats = explanation.stats.with_columns(effect=pl.Series(explanation.effects))
     for name, figures in board.by_stat.items():
-        assert figures[:, 0] == pytest.approx(explanation.stats[name].to_numpy(), nan_ok=True)
+        assert figures[:, 0] == pytest.approx(stats[name].to_numpy(), nan_ok=True)
 
 
 def test_a_cohort_summary_matches_plain_fits():

@@ -1,17 +1,15 @@
 """The arguments and options that commands share."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from pullweight.methods import DEFAULT_METHOD, METHODS, method_name
 
-class MethodName(StrEnum):
-    wss = "wss"
-    kitscore = "kitscore"
-    sheep = "sheep"
-    wn8 = "wn8"
+
+def _known_method(name: str | None) -> str | None:
+    return name and method_name(name)
 
 
 Files = Annotated[list[str], Argument(metavar="FILE", help="Files, folders or globs of box scores.")]
@@ -35,10 +33,16 @@ Session = Annotated[
     ),
 ]
 MethodOption = Annotated[
-    MethodName | None, Option("--method", case_sensitive=False, help="How to score. [default: wss]")
+    str | None,
+    Option(
+        "--method",
+        metavar="NAME",
+        callback=_known_method,
+        help=f"How to score: {', '.join(METHODS)}. [default: {DEFAULT_METHOD}]",
+    ),
 ]
-Literal = Annotated[bool, Option("--literal", help="Follow the printed formula of WSS or KitScore.")]
-Degree = Annotated[int | None, Option(metavar="N", help="The degree of KitScore's polynomials, 1 to 6. [default: 3]")]
+Literal = Annotated[bool, Option("--literal", help="Follow the method's printed formula, without our changes.")]
+Degree = Annotated[int | None, Option(metavar="N", help="The degree of the method's polynomials, if it has any.")]
 Cluster = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster whose scheduler is at this address.")
 ]
@@ -47,7 +51,7 @@ ModelOption = Annotated[
     Option(
         "--model",
         metavar="MODEL",
-        help="A saved model, or BlitzStars' tank averages for WN8, instead of a fit to FILE.",
+        help="A saved model, or a provider's published averages, instead of a fit to FILE.",
     ),
 ]
 Output = Annotated[

@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from pullweight.core.arrays import Flags, Floats, Ints, ratio
+from pullweight.core.arrays import Flags, Floats, Ints
+from pullweight.stats.groups import group_codes, group_means, group_sums
 from pullweight.table.keys import key_hashes
 
 _FEWEST_PAIRS = 8
@@ -22,7 +23,8 @@ class Grouping:
     def __init__(self, *keys: pl.Series) -> None:
         known = np.logical_and.reduce([key.is_not_null().to_numpy() for key in keys])
         self._rows = np.flatnonzero(known)
-        _, self._group, self.sizes = np.unique(key_hashes(keys)[known], return_inverse=True, return_counts=True)
+        self._group = group_codes(key_hashes(keys)[known], in_key_order=False).codes
+        self.sizes = np.bincount(self._group)
         self.codes = pl.repeat(None, len(known), dtype=pl.Int64, eager=True).scatter(self._rows, self._group)
 
     @cached_property
@@ -69,12 +71,12 @@ class Grouping:
 
     def sums(self, values: Floats | Flags) -> Floats:
         """Each group's sum of the values that are there."""
-        return np.bincount(self._group, np.nan_to_num(values[self._rows]), len(self.sizes)).astype(float)
+        return group_sums(self._group, np.nan_to_num(values[self._rows]))
 
     def means(self, values: Floats) -> Floats:
         """For each row, the mean of its group."""
         result = np.full(len(values), np.nan)
-        result[self._rows] = ratio(self.sums(values), self.sums(~np.isnan(values)))[self._group]
+        result[self._rows] = np.nan_to_num(group_means(self._group, values[self._rows]))[self._group]
         return result
 
 

@@ -1,7 +1,7 @@
 """What a method is: it sums up a sample, solves that for a baseline, and scores rows against the baseline."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
@@ -12,11 +12,13 @@ import polars as pl
 from msgspec import Struct, structs
 from numpy.typing import NDArray
 
-from pullweight.core.arrays import Floats, Ints
+from pullweight.core.arrays import Flags, Floats, Ints
 from pullweight.core.errors import ModelError, UsageError
 from pullweight.methods.cohorts import Cohorts
+from pullweight.methods.summaries import CohortSummary, StatSummary, histogram
 from pullweight.profile import Profile
-from pullweight.table import stat_column
+from pullweight.stats.groups import group_means
+from pullweight.table import cohort_columns, stat_column
 from pullweight.table.keys import per_game
 
 
@@ -26,26 +28,28 @@ class Options(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
 
 
 class Reason(IntEnum):
-    """Why a row has no score."""
+    """Why a row has no score. `Method.reason_texts` has the words."""
 
     NONE = 0
     NO_COHORT = 1
     FEW_STATS = 2
     NO_OUTCOME = 3
     NO_WEIGHT = 4
-    DIVISOR_NOT_POSITIVE = 5
-    TOO_LARGE = 6
+    TOO_LARGE = 5
+    CUT_GAME = 6
+    OWN = 7
+    """The first of a method's `own_reasons`."""
 
-    def __str__(self) -> str:
-        return (
-            "",
-            "its cohort is unknown, too small, or has only one outcome",
-            "too few stats",
-            "no outcome",
-            "none of its stats has any weight in its cohort",
-            "the correlations with winning in its cohort do not sum to more than 0",
-            "its values are too large",
-        )[self]
+
+_REASON_TEXTS = (
+    "",
+    "its cohort is unknown, too small, or has only one outcome",
+    "too few stats",
+    "no outcome",
+    "none of its stats has any weight in its cohort",
+    "its values are too large",
+    "its opponents or team-mates are not in the input",
+)
 
 
 @dataclass
@@ -85,29 +89,78 @@ class Scores:
 
 
 class PartialFit(Protocol):
-    """Sums up the batches of one thread or worker."""
+    """Sums up batches of canonical rows, for one process."""
 
-    def add(self, frame: pl.DataFrame) -> None: ...
+    def add(self, frame: pl.DataFrame, share: int = 0) -> None:
+        """Threads add at the same time, each under its own number."""
 
     def result(self) -> Any:
         """The summary, which can be pickled."""
 
 
+class KeptRows:
+    """The partial fit of a method that needs the rows themselves. Its summary is a frame."""
+
+    def __init__(self, columns: Collection[str] | None = None) -> None:
+        self._columns = columns
+        self._shares: dict[int, list[pl.DataFrame]] = {}
+
+    def add(self, frame: pl.DataFrame, share: int = 0) -> None:
+        kept = [column for column in frame if self._columns is None or column.name in self._columns]
+        self._shares.setdefault(share, []).append(pl.DataFrame(kept))
+
+    def result(self) -> pl.DataFrame:
+        return _stacked([frame for share in sorted(self._shares) for frame in self._shares[share]])
+
+
+def _stacked(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat(frames, how="diagonal_relaxed") if frames else pl.DataFrame()
+
+
 class Method(ABC):
+    """A way to score rows. Everything else in pullweight knows a method only through this class.
+
+    A subclass sets `name`, `title` and `measures`, and writes `solve` and `score`. One that can learn from each
+    cohort's means and correlations is shorter still as a `sums.MomentMethod`, and then streams and merges.
+    """
+
     name: ClassVar[str]
+    """As in `METHODS`. A profile's section of this name is the method's own."""
     title: ClassVar[str]
     measures: ClassVar[str]
     """One line on what the score means."""
-    standing: ClassVar[str]
+    article: ClassVar[str] = ""
+    """What goes before the title in a sentence."""
+    author: ClassVar[str] = ""
+    caution: ClassVar[str] = ""
+    """A sentence that goes with any advice to use it."""
+    replaces: ClassVar[str] = ""
+    """The method that it was published as being harder to farm than."""
+    for_one_game: ClassVar[bool] = False
+    """If so, nobody misses it where it does not suit the profile."""
+
+    standing_name: ClassVar[str] = "z"
     """What a stat's standing is."""
-    options_taken: ClassVar[tuple[str, ...]] = ()
-    decimals: ClassVar[int] = 0
-    """How precisely to show a score."""
     neutral: ClassVar[float] = 0.0
     """The standing of a typical value."""
+    typical_score: ClassVar[float] = 0.0
+    """That of a row whose every value is typical. Unless it is 0, players need not average it."""
+    decimals: ClassVar[int] = 0
+    """How precisely to show a score."""
     rounds_rows: ClassVar[bool] = False
     picks_best: ClassVar[bool] = True
-    """Whether the highest score may be called the best player of a game or series."""
+    """Whether better stats score higher, so that the highest score may be called the best player of a game."""
+    draws_predictions: ClassVar[bool] = False
+    """Whether its cohort summaries show the win rate that each stat predicts."""
+
+    options_taken: ClassVar[tuple[str, ...]] = ()
+    own_reasons: ClassVar[tuple[str, ...]] = ()
+    smallest_sample: ClassVar[int | None] = None
+    """The rows of a cohort that it can work from, if that is fewer than the profile's `min_rows`."""
+    fewest_players: ClassVar[int] = 1
+    """In a sample, for the scores to mean what they say."""
+    other_baseline: ClassVar[str] = "a --model that was fitted on more"
+    """What to use where the sample is too small."""
     degree: int = 1
     """Of the polynomials in the stats."""
 
@@ -115,8 +168,29 @@ class Method(ABC):
         for option, value in structs.asdict(options).items():
             if value is not getattr(Options(), option) and option not in self.options_taken:
                 raise UsageError(f"{self.title} has no option `{option}`.")
+        if why := self.unsuited(profile):
+            raise UsageError(why)
         self.profile = profile
         self.options = options
+
+    @classmethod
+    def unsuited(cls, profile: Profile) -> str | None:
+        """Why it cannot score this profile's rows, if it cannot."""
+        return None
+
+    @classmethod
+    def fewest_rows(cls, profile: Profile) -> int:
+        """What a widest cohort needs, to be fitted."""
+        return min(profile.min_rows, cls.smallest_sample or profile.min_rows)
+
+    @classmethod
+    def in_sentence(cls) -> str:
+        return f"{cls.article} {cls.title}".lstrip()
+
+    @classmethod
+    def reason_texts(cls) -> tuple[str, ...]:
+        """The words for each code of `Scores.reason`."""
+        return *_REASON_TEXTS, *cls.own_reasons
 
     @property
     def stats(self) -> list[str]:
@@ -136,23 +210,60 @@ class Method(ABC):
     def check_table(self, profile: Profile) -> None:  # noqa: B027
         """Raise `ModelError` if rows that were read by another profile, with the same stats, cannot be scored."""
 
-    @abstractmethod
-    def partial_fit(self) -> PartialFit: ...
+    def partial_fit(self) -> PartialFit:
+        return KeptRows()
 
-    @abstractmethod
     def merge(self, summaries: Sequence[Any]) -> Any:
-        """One summary from those of several gatherers."""
+        """One summary from those of several partial fits."""
+        return _stacked(summaries)
 
     @abstractmethod
     def solve(self, summary: Any) -> Baseline: ...
 
-    @abstractmethod
-    def check(self, baseline: Baseline) -> None:
+    def from_means(self, cohorts: Cohorts, means: Mapping[str, Floats]) -> Baseline:
+        """A baseline from published means per game of the stats and `outcome`, if those are all that it needs."""
+        raise ModelError(f"holds only means, and {self.in_sentence()} needs more")
+
+    def check(self, baseline: Baseline) -> None:  # noqa: B027
         """Raise `ModelError` unless a loaded baseline is safe to score with."""
+
+    def largest_values(self, baseline: Baseline, summary: Any) -> Floats | None:
+        """[the profile's stat]: the largest magnitudes per game in the sample, for a model that has no limits."""
+        return None
+
+    def cohort_of(self, baseline: Baseline, frame: pl.DataFrame) -> Ints:
+        """Each row's own cohort in the baseline, or else its nearest parent, or else -1."""
+        return baseline.cohorts.locate(frame, cohort_columns(self.profile))
 
     @abstractmethod
     def score(self, baseline: Baseline, frame: pl.DataFrame, *, explain: bool = False) -> Scores:
         """Score canonical rows, each without regard to the others."""
+
+    def weighted_sum(self, cohort: Ints, typical: Floats, standing: Floats, weight: Floats, explain: bool) -> Scores:
+        """The scores of a method that adds up standings times weights. Tables are [stat, row], with NaN for gaps."""
+        part = standing * weight
+        counted = (~np.isnan(part)).sum(axis=0)
+        reason = np.select([cohort < 0, counted < self.profile.stats_needed], [Reason.NO_COHORT, Reason.FEW_STATS])
+        scores = Scores(cohort, np.where(reason == 0, np.nansum(part, axis=0), np.nan), reason.astype(np.uint8))
+        if explain:
+            scores.by_stat = {"typical": typical, "standing": standing, "weight": weight, "part": part}
+        return scores
+
+    def overall_standing(self, means: Mapping[str, Floats]) -> Floats:
+        """The standing over several games, from the means of `value` and of the tables of `Scores.by_stat`."""
+        return means["standing"]
+
+    def in_sample(self, baseline: Baseline, frame: pl.DataFrame) -> Flags:
+        """Which of the rows that it was given a fit would use."""
+        return np.ones(frame.height, bool)
+
+    def cohort_summary(self, baseline: Baseline, cohort: int, rows: pl.DataFrame) -> CohortSummary:
+        """What a page shows of a cohort, beside some of its rows. By default, what their explanations say."""
+        tables = self.score(baseline, rows, explain=True).by_stat
+        typical = group_means(np.zeros(rows.height, np.intp), tables["typical"], rows["games"].to_numpy())[:, 0]
+        weights = np.nan_to_num(tables["weight"][:, np.isfinite(tables["weight"]).sum(axis=0).argmax()])
+        figures = zip(self.stats, self.values(rows), typical, weights, strict=True)
+        return CohortSummary([StatSummary(stat, histogram(values, rows), *rest) for stat, values, *rest in figures])
 
     def reasons(self, cohort: Ints, values: Sequence[pl.Series]) -> NDArray[np.uint8]:
         """The reasons that all methods share: no cohort, or too few of the stats in `values`."""

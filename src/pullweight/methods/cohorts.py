@@ -36,6 +36,11 @@ def _keys(columns: Sequence[pl.Series]) -> list[Key]:
     return [row[: row.index(None)] if None in row else row for row in rows]
 
 
+def check_cohort_count(cohorts: int) -> None:
+    if cohorts > MAX_COHORTS:
+        raise InputError(f"There are more cohorts than the limit of {MAX_COHORTS:,}. Is a cohort column an id?")
+
+
 class KeyCoder:
     """Numbers the distinct keys in a stream of batches."""
 
@@ -50,8 +55,7 @@ class KeyCoder:
             return np.zeros(frame.height, np.int32)
         columns = [frame.get_column(name) for name in names]
         codes, new_rows = self._coder.codes(key_hashes(columns))
-        if self._coder.size > MAX_COHORTS:
-            raise InputError(f"There are more cohorts than the limit of {MAX_COHORTS:,}. Is a cohort column an id?")
+        check_cohort_count(self._coder.size)
         if len(new_rows):
             self.keys += _keys([column.gather(new_rows) for column in columns])
         return codes

@@ -13,16 +13,20 @@ import polars as pl
 from pullweight.core.arrays import Floats, ratio
 from pullweight.core.errors import UsageError
 from pullweight.core.limits import MAX_DEGREE
-from pullweight.kernels.predictions import MEAN, POLYNOMIAL, WEIGHT, predict
+from pullweight.kernels.predictions import HIGH, LOW, MEAN, WEIGHT, predict
 from pullweight.kernels.row_blocks import ROWS_AT_ONCE, empty_block
-from pullweight.kernels.simd import padded
+from pullweight.kernels.simd import WIDTH, padded
 from pullweight.methods.base import Baseline, Options, Reason, Scores
-from pullweight.methods.sums import MomentMethod, Sums
+from pullweight.methods.summaries import CohortSummary, Curve, StatSummary, histogram, points_across
+from pullweight.methods.sums import MomentMethod
 from pullweight.profile import Profile
+from pullweight.stats.groups import group_codes, group_means
+from pullweight.stats.moments import Moments
 from pullweight.stats.polynomials import fit_polynomials
 from pullweight.table.keys import per_game
 
 DEFAULT_DEGREE = 3
+_OUTCOME_GROUPS = 10
 
 
 def stat_weights(with_outcome: Floats, among_stats: Floats) -> Floats:
@@ -39,7 +43,11 @@ class KitScore(MomentMethod):
         "Winning beyond what the stats predict: 10 is one point of win rate. "
         "Not contribution: at the same win rate, better stats lower it."
     )
-    standing = "residual"
+    author = "BlitzKit"
+    caution = "KitScore is winning beyond the stats, not contribution."
+    replaces = "wn8"
+    standing_name = "residual"
+    draws_predictions = True
     options_taken = ("literal", "degree")
     picks_best = False
 
@@ -50,22 +58,21 @@ class KitScore(MomentMethod):
         if type(self.degree) is not int or not 1 <= self.degree <= MAX_DEGREE:
             raise UsageError(f"The degree must be a whole number from 1 to {MAX_DEGREE}, not {self.degree!r}.")
 
-    def solve(self, summary: Sums) -> Baseline:
-        keys, everyone = self.family(summary)
-        cohorts, moments = self.chosen(keys, everyone, self.sound(everyone))
+    def learn(self, moments: Moments) -> dict[str, Floats]:
         r_squared, coefficients = fit_polynomials(moments)
         weights = stat_weights(r_squared[:, :-1, -1], r_squared[:, :-1, :-1])
-        centre = np.where(moments.own_powers()[..., 0] > 0, moments.centre, np.nan)
-        about = np.stack([centre, centre + moments.offset(), moments.low, moments.high], axis=1)
-        lines = [about[..., :-1], weights[:, None], coefficients[:, :-1].swapaxes(1, 2)]
-        return Baseline(cohorts, {"stats": np.ascontiguousarray(np.concatenate(lines, axis=1))})
+        mean = moments.mean()
+        about = np.stack([np.where(np.isnan(mean), np.nan, moments.centre), mean, moments.low, moments.high], axis=1)
+        return {
+            "stats": np.concatenate([about[..., :-1], weights[:, None], coefficients[:, :-1].swapaxes(1, 2)], axis=1)
+        }
 
     def check(self, baseline: Baseline) -> None:
-        baseline.expect(stats=(len(baseline.cohorts), POLYNOMIAL + self.degree + 1, len(self.stats)))
+        super().check(baseline)
         _simd_padded(baseline)
 
     def score(self, baseline: Baseline, frame: pl.DataFrame, *, explain: bool = False) -> Scores:
-        cohort, reason, columns = self.locate(baseline, frame)
+        cohort, reason, columns = self.for_kernel(baseline, frame)
         stats, count = _simd_padded(baseline), len(self.stats)
         expected = np.empty(frame.height)
         predicted = np.full((frame.height if explain else 0, stats.shape[2]), np.nan)
@@ -89,6 +96,35 @@ class KitScore(MomentMethod):
                 "part": 1000 * weight * residual,
             }
         return scores
+
+    def cohort_summary(self, baseline: Baseline, cohort: int, rows: pl.DataFrame) -> CohortSummary:
+        table, stats = baseline.arrays["stats"][cohort], []
+        weights = ratio(table[WEIGHT], table[WEIGHT].sum(keepdims=True))
+        for index, (stat, values) in enumerate(zip(self.stats, self.values(rows), strict=True)):
+            stats.append(drawn := StatSummary(stat, histogram(values, rows), table[MEAN, index], weights[index]))
+            if len(drawn.bins["start"]) and np.isfinite(table[MEAN, index]):
+                drawn.polynomial = self._polynomial(table[:, index], points_across(drawn.bins))
+                drawn.observed = _observed(values, rows)
+        return CohortSummary(stats)
+
+    def _polynomial(self, lines: Floats, x: Floats) -> Curve:
+        """What one stat predicts across some values."""
+        limited, predicted = not self.options.literal, np.empty((len(x), WIDTH))
+        x = x.clip(lines[LOW], lines[HIGH]) if limited else x
+        rows = [x, np.ones(len(x))], np.zeros(len(x), np.int32), np.zeros(len(x), np.uint8)
+        stats, block = padded(lines[None, :, None], np.nan), empty_block(ROWS_AT_ONCE, 1, WIDTH)
+        predict.over(len(x))(*rows, stats, limited, block, np.empty(len(x)), predicted)
+        return {"x": x, "win_rate": predicted[:, 0]}
+
+
+def _observed(values: Floats, rows: pl.DataFrame) -> Curve:
+    games, outcome = rows.get_column("games").to_numpy(), per_game(rows, ["outcome"])[0]
+    known = np.isfinite(values + outcome)
+    values, games, outcome = values[known], games[known], outcome[known]
+    bounds = np.quantile(values, np.arange(1, _OUTCOME_GROUPS) / _OUTCOME_GROUPS) if known.any() else values
+    group = np.searchsorted(bounds, values)
+    x, win_rate = group_means(group_codes(group).codes, np.array([values, outcome]), games)
+    return {"x": x, "win_rate": win_rate}
 
 
 def _simd_padded(baseline: Baseline) -> Floats:

@@ -1,120 +1,113 @@
-"""The summary that WSS, KitScore and WN8 share: the moments of every cohort, small ones too."""
+"""Methods that learn from each cohort's moments alone. They stream any number of rows, and their models merge."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from math import prod
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pullweight.core.arrays import Flags, Ints
+from pullweight.core.arrays import Flags, Floats, Ints
 from pullweight.core.errors import InputError
-from pullweight.core.limits import MAX_SUMS_BYTES
 from pullweight.kernels.simd import Columns
 from pullweight.methods.base import Baseline, Method
-from pullweight.methods.cohorts import Cohorts, Family, Key, KeyCoder
+from pullweight.methods.cohorts import Cohorts, Family
+from pullweight.methods.partial_sums import PartialSums, Sums
 from pullweight.profile import Profile
-from pullweight.stats.accumulator import Accumulator
+from pullweight.stats.groups import group_sums
 from pullweight.stats.moments import Moments, pool
-from pullweight.table import cohort_columns, stat_columns
+from pullweight.table import stat_columns
 from pullweight.table.keys import numbers
+from pullweight.table.partitions import in_threads
 
-# With many cohorts, batches wait until each cohort has some rows to make a visit to its sums worth while.
-_ROWS_A_COHORT = 24
-_MOST_WAITING_VALUES = 12_000_000
+Result = TypeVar("Result")
+
 # Sums are multiplied together, and must not overflow then.
 _LARGEST_SUM = 1e150
 
 
-@dataclass
-class Sums:
-    """The moments of the stats and, last, the outcome, for the rows of each key."""
+class CohortMoments:
+    """Every cohort of some sums, parents included. Their moments are pooled a slice at a time, when needed."""
 
-    keys: list[Key]
-    moments: Moments
+    def __init__(self, profile: Profile, sums: Sums) -> None:
+        self._profile, self._moments = profile, sums.moments
+        family = Family.of(sums.keys, len(profile.cohort))
+        order = np.argsort(family.owners, kind="stable")
+        self.keys, self._members, self._owners = family.cohorts, family.members[order], family.owners[order]
+        self.rows = group_sums(self._owners, sums.moments.rows[self._members])
+        starts = np.searchsorted(self._owners, np.arange(len(self.keys)))
+        worst = np.minimum.reduceat(sums.moments.low[self._members, -1], starts)
+        best = np.maximum.reduceat(sums.moments.high[self._members, -1], starts)
+        self.sound: Flags = (self.rows >= profile.min_rows) & (best > worst)
+        """Which cohorts have enough rows, and both wins and losses among them."""
+        self._refuse_overflow(sums.moments)
 
+    def map(self, work: Callable[[Moments], Result], chosen: Flags) -> Iterator[Result]:
+        """`work` of the chosen cohorts' moments, in slices. There is at least one slice."""
+        shape = self._moments.variables, self._moments.degree, self._moments.pairwise
+        used = chosen[self._owners]
+        members, owners = self._members[used], (np.cumsum(chosen) - 1)[self._owners[used]]
 
-class PartialSums:
-    """Gathers `Sums` from canonical rows."""
+        def pooled_work(cohorts: slice) -> Result:
+            among = slice(*np.searchsorted(owners, [cohorts.start, cohorts.stop]))
+            move = self._moments, members[among], owners[among] - cohorts.start
+            return work(self._refuse_overflow(pool([move], Moments.empty(cohorts.stop - cohorts.start, *shape))))
 
-    def __init__(self, profile: Profile, degree: int, weighted: bool) -> None:
-        self._cohort, self._variables = cohort_columns(profile), [*stat_columns(profile), "outcome"]
-        self._weighted = weighted
-        self._coder = KeyCoder()
-        self._waiting: list[pl.DataFrame] = []
-        self._accumulator = Accumulator(len(self._variables), degree)
+        return in_threads(pooled_work, Moments.slices(int(chosen.sum()), *shape) or [slice(0, 0)])
 
-    def add(self, frame: pl.DataFrame) -> None:
-        self._waiting.append(frame)
-        enough = min(_ROWS_A_COHORT * len(self._coder.keys), _MOST_WAITING_VALUES // len(self._variables))
-        if sum(map(len, self._waiting)) >= enough:
-            self._add_waiting()
+    def baseline(self, learn: Callable[[Moments], dict[str, Floats]], chosen: Flags) -> Baseline:
+        """The chosen cohorts, with the tables that `learn` makes of their moments."""
+        keys = [self.keys[each] for each in np.flatnonzero(chosen).tolist()]
+        arrays: dict[str, Floats] = {}
+        done = 0
+        for tables in self.map(learn, chosen):
+            arrays = arrays or {name: np.empty((len(keys), *table.shape[1:])) for name, table in tables.items()}
+            for name, table in tables.items():
+                arrays[name][done : done + len(table)] = table
+            done += len(table)
+        return Baseline(Cohorts(keys, self.rows[chosen].astype(int).tolist()), arrays)
 
-    def _add_waiting(self) -> None:
-        frame, self._waiting = pl.concat(self._waiting, how="vertical_relaxed"), []
-        codes = self._coder.encode(frame, self._cohort)
-        columns = [frame.get_column(name) for name in self._variables]
-        gaps = np.array([column.has_nulls() for column in columns])
-        self._check_size(bool(gaps.any()))
-        totals = [numbers(column) for column in (*columns, frame.get_column("games"))]
-        self._accumulator.add(codes, len(self._coder.keys), totals, gaps, self._weighted)
-
-    def result(self) -> Sums:
-        if self._waiting:
-            self._add_waiting()
-        return Sums(self._coder.keys, self._accumulator.result())
-
-    def _check_size(self, missing: bool) -> None:
-        moments, cohorts = self._accumulator, len(self._coder.keys)
-        shapes = Moments.shapes(cohorts, moments.variables, moments.degree, missing or moments.pairwise)
-        if 8 * sum(map(prod, shapes.values())) > MAX_SUMS_BYTES:
-            raise InputError(
-                f"{cohorts:,} cohorts with {moments.variables - 1} stats pass the limit of "
-                f"{MAX_SUMS_BYTES >> 30} GB for a model's sums. Use fewer cohorts or stats, or a lower degree."
-            )
+    def _refuse_overflow(self, moments: Moments) -> Moments:
+        overflows = ~(np.abs(moments.own_powers()) < _LARGEST_SUM).all(axis=(0, 2))
+        if overflows.any():
+            name = [*self._profile.stats, "outcome"][int(overflows.argmax())]
+            raise InputError(f"The values of {name!r} are too large to work with.")
+        return moments
 
 
 class MomentMethod(Method):
-    """A method that needs only `Sums`. Its models can be merged."""
+    """A subclass writes `learn` and `score`."""
 
     weighted = True
+    """Whether a row weighs as much as its games."""
+
+    @abstractmethod
+    def learn(self, moments: Moments) -> dict[str, Floats]:
+        """The baseline's tables, each [cohort, ...], for some cohorts. The outcome is the last variable."""
 
     def partial_fit(self) -> PartialSums:
         return PartialSums(self.profile, self.degree, self.weighted)
 
     def merge(self, summaries: Sequence[Sums]) -> Sums:
-        keys = sorted({key for sums in summaries for key in sums.keys})
-        index = {key: position for position, key in enumerate(keys)}
-        moves = [
-            (sums.moments, np.arange(len(sums.keys)), np.array([index[key] for key in sums.keys], np.int64))
-            for sums in summaries
-        ]
-        return Sums(keys, pool(moves, len(keys)))
+        return summaries[0] if len(summaries) == 1 else Sums.merged(summaries)
 
-    def family(self, sums: Sums) -> tuple[list[Key], Moments]:
-        """The moments of every cohort, parents included."""
-        family = Family.of(sums.keys, len(self.profile.cohort))
-        unchanged = np.array_equal(family.members, family.owners) and len(family.cohorts) == len(sums.keys)
-        moves = [(sums.moments, family.members, family.owners)]
-        moments = sums.moments if unchanged else pool(moves, len(family.cohorts))
-        overflows = ~(np.abs(moments.own_powers()) < _LARGEST_SUM).all(axis=(0, 2))
-        if overflows.any():
-            name = [*self.profile.stats, "outcome"][int(overflows.argmax())]
-            raise InputError(f"The values of {name!r} are too large to work with.")
-        return family.cohorts, moments
+    def solve(self, summary: Sums) -> Baseline:
+        cohorts = CohortMoments(self.profile, summary)
+        return cohorts.baseline(self.learn, cohorts.sound)
 
-    def sound(self, moments: Moments) -> Flags:
-        """Which cohorts have enough rows, and both wins and losses among them."""
-        return (moments.rows >= self.profile.min_rows) & moments.varies()[:, -1]
+    def check(self, baseline: Baseline) -> None:
+        tables = self.learn(Moments.empty(0, len(self.profile.stats) + 1, self.degree))
+        baseline.expect(**{name: (len(baseline.cohorts), *table.shape[1:]) for name, table in tables.items()})
 
-    def locate(self, baseline: Baseline, frame: pl.DataFrame) -> tuple[Ints, NDArray[np.uint8], Columns]:
+    def largest_values(self, baseline: Baseline, summary: Sums | None) -> Floats | None:
+        if summary is None:
+            return None
+        largest: Floats = np.maximum(-summary.moments.low, summary.moments.high).max(axis=0, initial=0)
+        return largest[:-1]
+
+    def for_kernel(self, baseline: Baseline, frame: pl.DataFrame) -> tuple[Ints, NDArray[np.uint8], Columns]:
         """Each row's cohort and reason for having no score so far, and the stats and then the games."""
         columns = [frame.get_column(name) for name in stat_columns(self.profile)]
-        cohort = baseline.cohorts.locate(frame, cohort_columns(self.profile))
+        cohort = self.cohort_of(baseline, frame)
         return cohort, self.reasons(cohort, columns), [numbers(each) for each in (*columns, frame.get_column("games"))]
-
-    @staticmethod
-    def chosen(keys: Sequence[Key], moments: Moments, flags: Flags) -> tuple[Cohorts, Moments]:
-        kept = moments if flags.all() else moments[flags]
-        return Cohorts([keys[each] for each in np.flatnonzero(flags).tolist()], kept.rows.astype(int).tolist()), kept

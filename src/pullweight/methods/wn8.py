@@ -6,15 +6,21 @@ Each letter is a ratio (damage, frags, spots, defence, wins), rescaled to run fr
 expected. F, S and C count only as far as the damage bears them out.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 import polars as pl
 
-from pullweight.core.errors import InputError, UsageError
+from pullweight.core.arrays import Floats, ratio
+from pullweight.core.errors import InputError, ModelError
 from pullweight.core.names import listed
-from pullweight.methods.base import Baseline, Options, Reason, Scores
-from pullweight.methods.sums import MomentMethod, Sums
+from pullweight.methods.base import Baseline, Reason, Scores
+from pullweight.methods.cohorts import Cohorts
+from pullweight.methods.partial_sums import Sums
+from pullweight.methods.sums import MomentMethod
 from pullweight.profile import Profile
-from pullweight.table import cohort_columns, stat_column
+from pullweight.stats.moments import Moments
+from pullweight.table import stat_column
 from pullweight.table.keys import per_game
 
 STATS = ("damage_dealt", "frags", "spotted", "dropped_capture_points")
@@ -28,35 +34,53 @@ class WN8(MomentMethod):
     name = "wn8"
     title = "WN8"
     measures = "Damage, frags, spots, defence and wins against the tank's expected values. All as expected is 1565."
-    standing = "ratio"
+    for_one_game = True
+    standing_name = "ratio"
     neutral = 1.0
+    typical_score = float(_POINTS.sum())
+    fewest_players = 30
+    other_baseline = "BlitzStars' tank averages as the --model"
 
-    def __init__(self, profile: Profile, options: Options) -> None:
-        super().__init__(profile, options)
-        if lacking := [stat for stat in STATS if stat not in profile.stats]:
-            raise UsageError(f"WN8 is for World of Tanks. It needs stats that the profile lacks: {listed(lacking)}.")
+    @classmethod
+    def unsuited(cls, profile: Profile) -> str | None:
+        lacking = listed(stat for stat in STATS if stat not in profile.stats)
+        return f"WN8 is for World of Tanks. It needs stats that the profile lacks: {lacking}." if lacking else None
 
     @property
     def stats(self) -> list[str]:
         return [*STATS, "win_rate"]
 
     def solve(self, summary: Sums) -> Baseline:
-        keys, everyone = self.family(summary)
-        cohorts, moments = self.chosen(keys, everyone, self.sound(everyone))
-        if not len(cohorts):
+        # A class or tier stands in for a rare tank. If it must for most, the score is WN8 in name only.
+        battles, known = summary.moments.own_powers()[:, -1, 0], summary.moments.rows >= self.profile.min_rows
+        if 2 * battles[known].sum() <= battles.sum():
             raise InputError(
-                f"WN8 needs expected values, and no tank has {self.profile.min_rows} rows to take them from. "
-                "Fit on more players, or give BlitzStars' tank averages as the model (--model FILE)."
+                f"WN8 needs each tank's expected values, and most of these battles are in tanks with under "
+                f"{self.profile.min_rows} rows to take them from. Use more players, or {self.other_baseline}."
             )
-        means = np.where(moments.own_powers()[..., 0] > 0, moments.centre + moments.offset(), np.nan)
-        used = [*map(list(self.profile.stats).index, STATS), -1]
-        return Baseline(cohorts, {"expected": np.ascontiguousarray(means.T[used])})
+        baseline = super().solve(summary)
+        baseline.arrays["expected"] = np.ascontiguousarray(baseline.arrays["expected"].T)
+        return baseline
+
+    def learn(self, moments: Moments) -> dict[str, Floats]:
+        return {"expected": moments.mean()[:, [*map(list(self.profile.stats).index, STATS), -1]]}
+
+    def from_means(self, cohorts: Cohorts, means: Mapping[str, Floats]) -> Baseline:
+        expected = np.array([means[name] for name in (*STATS, "outcome")])
+        if not len(kept := np.flatnonzero(np.isfinite(expected).all(axis=0))):
+            raise ModelError(f"has no tank with averages of battles, wins, {', '.join(STATS)}")
+        cohorts = Cohorts([cohorts.keys[each] for each in kept], [cohorts.rows[each] for each in kept])
+        return Baseline(cohorts, {"expected": np.ascontiguousarray(expected[:, kept])})
+
+    def overall_standing(self, means: Mapping[str, Floats]) -> Floats:
+        """A mean of ratios can be over 1 where the mean value is below the mean expected."""
+        return np.where(means["typical"] > 0, ratio(means["value"], means["typical"]), means["standing"])
 
     def check(self, baseline: Baseline) -> None:
         baseline.expect(expected=(len(self.stats), len(baseline.cohorts)))
 
     def score(self, baseline: Baseline, frame: pl.DataFrame, *, explain: bool = False) -> Scores:
-        cohort = baseline.cohorts.locate(frame, cohort_columns(self.profile))
+        cohort = self.cohort_of(baseline, frame)
         expected = baseline.arrays["expected"].take(cohort, axis=1)
         ratios = per_game(frame, [*map(stat_column, STATS), "outcome"])
         with np.errstate(all="ignore"):

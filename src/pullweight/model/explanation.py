@@ -1,5 +1,6 @@
 """Where one player's score comes from."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,31 +8,66 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pullweight.core.arrays import Floats
+from pullweight.core.arrays import Flags, Floats, Ints
 from pullweight.core.errors import ModelError
 from pullweight.core.names import counted
-from pullweight.methods import Reason
+from pullweight.methods import Method, Reason
 from pullweight.model.players import leaderboard
 from pullweight.model.scorer import Scorer, column
+from pullweight.model.totals import UNSCORED
 from pullweight.stats.groups import group_codes, group_means, group_sums
 from pullweight.stats.shrinkage import Population
 from pullweight.table import Table
 
 
+def scored_games(summary: Mapping[str, Any], noun: str = "game") -> str:
+    """`11,304 of 17,376 battles`, or just `12 games` if all were scored, for a row of a leaderboard."""
+    games, unscored = summary["games"], summary[UNSCORED]
+    return f"{games:,.0f} of {counted(games + unscored, noun)}" if unscored else counted(games, noun)
+
+
 @dataclass(frozen=True, repr=False)
 class Explanation:
-    """One player's score, in one game or over many. Figures over many are means, weighted by games."""
+    """One player's score, in one game or over many. Get one from `Model.explain`.
+
+    Figures over many games are means, weighted by games.
+
+    Attributes
+    ----------
+    method : str
+        The method's name.
+    game : str or None
+        The game, if only one is explained.
+    summary : dict
+        The player's row of the leaderboard for these games, without the rank.
+    stats : polars.DataFrame
+        A row for each `stat`: its `value`, the cohort's `typical` value, its `standing` and `weight`, and the `points`
+        that it adds. A method may add columns of its own.
+    cohorts : polars.DataFrame
+        A row for each `cohort` that the player was compared within: its `sample` in rows, `games` and `score`.
+    terms : dict of str to float
+        Figures that apply to all the stats, such as the terms of a divisor.
+    effects : list of float
+        For each row of `stats`, how far it lifts or lowers the score against a typical value: the length of its bar.
+
+    Examples
+    --------
+    >>> import pullweight as pw
+    >>> table = pw.read(pw.simulate.league(games=60).rows)
+    >>> why = pw.fit(table).explain(table, player=1)
+    >>> why.stats.columns
+    ['stat', 'value', 'typical', 'standing', 'weight', 'points']
+    >>> abs(why.stats["points"].sum() - why.score) < 1e-9
+    True
+    """
 
     method: str
     game: str | None
     summary: dict[str, Any]
-    """The player's row of the leaderboard for these games, without the rank."""
     stats: pl.DataFrame
-    """A row for each stat: `value`, the cohort's `typical` value, `standing`, `weight`, and the `points` it adds."""
     cohorts: pl.DataFrame
-    """A row for each cohort that the player was compared within: its `sample` in rows, `games` and `score`."""
     terms: dict[str, float]
-    """Figures that apply to all the stats, such as the terms of the Sheep score's divisor."""
+    effects: list[float]
 
     @property
     def score(self) -> float:
@@ -39,7 +75,7 @@ class Explanation:
         return float(self.summary["score"])
 
     def __repr__(self) -> str:
-        when = f"game {self.game}" if self.game else counted(self.summary["games"], "game")
+        when = f"game {self.game}" if self.game else scored_games(self.summary)
         stats = self.stats.select("stat", "value", "typical", "standing", "weight", "points")
         with pl.Config(tbl_rows=-1, float_precision=2, tbl_hide_dataframe_shape=True, tbl_hide_column_data_types=True):
             return f"{self.summary['name']}: {self.method} {self.score:.1f} in {when}\n{stats}"
@@ -51,18 +87,15 @@ def explain_rows(scorer: Scorer, population: Population, table: Table, game: str
     method, scores = scorer.method, scorer.scores(rows, explain=True)
     scored = scores.reason == Reason.NONE
     if not scored.any():
-        raise ModelError(f"This player gets no score: {Reason(scores.reason[0])}.")
+        raise ModelError(f"This player gets no score: {method.reason_texts()[scores.reason[0]]}.")
     games = np.where(scored, rows["games"].to_numpy(), 0.0)
 
-    figures = {"value": method.values(rows), **scores.by_stat}
-    # A stat that a game lacks adds no points in it.
-    figures["part"] = np.nan_to_num(figures["part"])
-    stats = pl.DataFrame(
-        [
-            pl.Series("stat", method.stats),
-            *(column("points" if name == "part" else name, _usual(figure, games)) for name, figure in figures.items()),
-        ]
-    )
+    figures = {"value": method.values(rows)}
+    figures |= {"points" if name == "part" else name: table for name, table in scores.by_stat.items()}
+    numbers = {name: table for name, table in figures.items() if table.dtype.kind == "f"}
+    means = over_games(method, np.zeros(rows.height, np.intp), numbers, scored, games)
+    usual = (column(name, means[name][:, 0] if name in means else _shared(figures[name])) for name in figures)
+    stats = pl.DataFrame([pl.Series("stat", method.stats), *usual])
 
     within, first = group_codes(scores.cohort[scored])
     used = scores.cohort[scored][first]
@@ -77,13 +110,36 @@ def explain_rows(scorer: Scorer, population: Population, table: Table, game: str
     ).sort("games", "cohort", descending=[True, False])
 
     summary = leaderboard(scorer, population, table).drop("rank").row(0, named=True)
-    terms = {name: float(_usual(values[None], games)[0]) for name, values in scores.terms.items()}
-    return Explanation(method.name, game, summary, stats, cohorts, terms)
+    terms = {name: float(np.average(values[scored], weights=games[scored])) for name, values in scores.terms.items()}
+    return Explanation(method.name, game, summary, stats, cohorts, terms, means["effect"][:, 0].tolist())
 
 
-def _usual(table: NDArray[Any], games: Floats) -> NDArray[Any]:
-    """For each line of a table, the weighted mean of its numbers, or its text if that is always the same."""
-    if table.dtype.kind != "f":
-        texts = (set(line) - {None} for line in table)
-        return np.array(["various" if len(each) > 1 else next(iter(each), None) for each in texts], object)
-    return group_means(np.zeros(len(games), np.intp), table, games)[:, 0]
+def over_games(
+    method: Method, players: Ints, tables: Mapping[str, Floats], scored: Flags, games: Floats
+) -> dict[str, Floats]:
+    """Tables [stat, row] as means [stat, player] over the scored rows, and each stat's `effect`."""
+
+    def mean(table: Floats) -> Floats:
+        return group_means(players, np.where(scored, table, np.nan), games)
+
+    # A stat that a game lacks adds no points in it.
+    tables = {**tables, "points": np.nan_to_num(tables["points"])}
+    means = {name: mean(table) for name, table in tables.items()}
+    means["standing"] = method.overall_standing(means)
+    effect = np.nan_to_num(_effects(method, means))
+    if method.picks_best:
+        # Over unlike cohorts or skewed values, a close call can go one way by the grades and the other by the values.
+        direction = mean(np.sign((tables["value"] - tables["typical"]) * _effects(method, tables)))
+        effect[direction * (means["value"] - means["typical"]) * effect < 0] = 0
+    return means | {"effect": effect}
+
+
+def _effects(method: Method, tables: Mapping[str, Floats]) -> Floats:
+    """What each stat adds beyond what a typical value would."""
+    return (tables["standing"] - method.neutral) * tables["weight"] if method.neutral else tables["points"]
+
+
+def _shared(texts: NDArray[Any]) -> NDArray[Any]:
+    """For each line of a table, its text if that is always the same."""
+    distinct = (set(line) - {None} for line in texts)
+    return np.array(["various" if len(each) > 1 else next(iter(each), None) for each in distinct], object)

@@ -11,13 +11,20 @@ from pullweight.core.documents import Array, Envelope, read_document, write_docu
 from pullweight.core.errors import ModelError, PullweightError
 from pullweight.methods import Baseline, Method, Options, method_for
 from pullweight.methods.cohorts import Cohorts, Key
-from pullweight.methods.sums import MomentMethod, Sums
+from pullweight.methods.partial_sums import Sums
+from pullweight.methods.sums import MomentMethod
 from pullweight.profile import load_profile, profile_keys
 from pullweight.stats.moments import Moments
 from pullweight.stats.shrinkage import NOBODY, Population
+from pullweight.table.extremes import NO_LIMIT, Limits
+from pullweight.table.slips import stat_limit_name
 
 FORMAT = "pullweight model"
-VERSION = 1
+VERSION = 2
+# The first version kept no limits, so a stat may be this many times the largest in the sample.
+_ROOM_WITHOUT_LIMITS = 10
+# What the first version stored where it could not tell how players differ.
+_MADE_UP = Population(1, 0.0, 1.0, 1.0, [0.0])
 
 
 class _StoredSums(Struct):
@@ -36,6 +43,7 @@ class _ModelFile(Envelope):
     labels: dict[str, list[str]]
     arrays: dict[str, Array]
     sums: _StoredSums | None
+    limits: dict[str, tuple[float, float]] | None = None
 
 
 def write_model(
@@ -44,6 +52,7 @@ def write_model(
     baseline: Baseline,
     population: Population,
     sums: Sums | None,
+    limits: Limits,
 ) -> None:
     document = _ModelFile(
         format=FORMAT,
@@ -58,11 +67,12 @@ def write_model(
         labels=baseline.labels,
         arrays={name: Array.of(array) for name, array in baseline.arrays.items()},
         sums=_StoredSums(sums.keys, {k: Array.of(v) for k, v in sums.moments.arrays().items()}) if sums else None,
+        limits=dict(limits),
     )
     write_document(path, document)
 
 
-def read_model(path: str | os.PathLike[str]) -> tuple[Method, Baseline, Population, Sums | None]:
+def read_model(path: str | os.PathLike[str]) -> tuple[Method, Baseline, Population, Sums | None, Limits]:
     stored = read_document(path, _ModelFile, FORMAT, VERSION)
     try:
         method = method_for(stored.method, load_profile(stored.profile), stored.options)
@@ -78,13 +88,24 @@ def read_model(path: str | os.PathLike[str]) -> tuple[Method, Baseline, Populati
         sums = _checked_sums(stored.sums, method) if stored.sums and isinstance(method, MomentMethod) else None
     except PullweightError as error:
         raise ModelError(f"{path} is damaged: {str(error).rstrip('.')}.") from None
-    return method, baseline, stored.population, sums
+    limits = _implied_limits(method, baseline, sums) if stored.limits is None else stored.limits
+    return method, baseline, NOBODY if stored.population == _MADE_UP else stored.population, sums, limits
+
+
+def _implied_limits(method: Method, baseline: Baseline, sums: Sums | None) -> Limits:
+    largest = method.largest_values(baseline, sums)
+    reaches = zip(method.profile.stats, [] if largest is None else largest.tolist(), strict=False)
+    return {
+        stat_limit_name(method.profile, stat): (-_ROOM_WITHOUT_LIMITS * reach, _ROOM_WITHOUT_LIMITS * reach)
+        for stat, reach in reaches
+        if 0 < reach < NO_LIMIT
+    }
 
 
 def _check_population(population: Population) -> None:
     variances = population.skill_variance, population.game_variance
     sound = 0 < population.players < 1 << 62 and all(0 < each < 1e300 for each in variances)
-    if population != NOBODY and not (sound and math.isfinite(population.mean) and population.quantiles):
+    if population.players and not (sound and math.isfinite(population.mean) and population.quantiles):
         raise ModelError("its population of players is impossible")
 
 

@@ -5,27 +5,29 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import polars as pl
 
 from pullweight.core import progress
 from pullweight.core.errors import InputError, UsageError
-from pullweight.methods import Baseline, Method, Options, Reason, method_for
-from pullweight.methods.sums import Sums
+from pullweight.core.names import counted
+from pullweight.methods import DEFAULT_METHOD, METHODS, Baseline, Method, Options, method_class, method_for
+from pullweight.methods.base import PartialFit
+from pullweight.methods.partial_sums import Sums
 from pullweight.model.cluster import Cluster, connected
 from pullweight.model.group_sample import GroupSample
 from pullweight.model.model import Model
-from pullweight.model.scorer import unscored
+from pullweight.model.population import population_of
+from pullweight.model.scorer import Scorer
 from pullweight.profile import ProfileLike, load_profile
-from pullweight.providers.reading import as_table
-from pullweight.stats.groups import group_codes
-from pullweight.stats.shrinkage import Population, fit_population
+from pullweight.providers.reading import Data, as_table
 from pullweight.table import Partition, Table
-from pullweight.table.keys import key_hashes
-from pullweight.table.partitions import batches, in_threads, slices
+from pullweight.table.partitions import batches, in_threads
 from pullweight.table.table import Tally
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 # Enough to place a player to within about one percentile.
 SAMPLED_PLAYERS = 4_000
@@ -33,41 +35,85 @@ SAMPLED_ROWS = 200_000
 
 
 def fit(
-    table: Any,
-    method: str = "wss",
+    table: Table | Data,
+    method: str | None = None,
     *,
     literal: bool = False,
     degree: int | None = None,
     profile: ProfileLike | None = None,
-    cluster: Any = None,
+    cluster: "Client | str | None" = None,
 ) -> Model:
-    """Fit a model to a table, or to anything that `read` takes (then with its `profile`).
+    """Learn what is typical in each cohort, and how players differ.
 
-    `method` is `wss`, `kitscore`, `sheep` or `wn8`. `literal` follows the printed formula of WSS or KitScore, and
-    `degree` is that of KitScore's polynomials. Each figure is fitted on all the rows that have the values it needs.
-    `cluster` is a Dask client or a scheduler's address; its workers must see the input files at the same paths.
+    Each figure is fitted on all the rows that have the values it needs. A missing value is never taken for 0.
+
+    Parameters
+    ----------
+    table : Table, or anything that `read` takes
+        The sample to compare players with.
+    method : str, optional
+        A name in `pullweight.methods.METHODS`, in any letter case. The default is `DEFAULT_METHOD` there.
+    literal : bool
+        Follow the method's printed formula, without our changes, if it has such a mode.
+    degree : int, optional
+        The degree of the method's polynomials, if it has any.
+    profile : str, path, mapping or Profile, optional
+        How to read `table`, if it is not a `Table` already.
+    cluster : distributed.Client or str, optional
+        A Dask client, or a scheduler's address. Its workers must see the input files at the same paths.
+
+    Returns
+    -------
+    Model
+
+    Raises
+    ------
+    InputError
+        If the sample is too small for the method.
+    UsageError
+        If the method is unknown, does not suit the profile, or lacks one of the given options.
+
+    Examples
+    --------
+    >>> import pullweight as pw
+    >>> table = pw.read(pw.simulate.league(games=60).rows)
+    >>> model = pw.fit(table.filter({"role": "mid"}))
+    >>> model.baseline.cohorts.keys[0]
+    ('mid',)
     """
     if isinstance(table, Table) and profile is not None and load_profile(profile) != table.profile:
         raise UsageError("This table was read with another profile. Pass `profile` to `read`.")
-    table = as_table(table, profile)
-    table = table.for_fitting()
-    chosen = method_for(method, table.profile, Options(bool(literal), degree))
+    table = as_table(table, profile).for_fitting()
+    chosen = method_for(method or DEFAULT_METHOD, table.profile, Options(bool(literal), degree))
     with nullcontext() if cluster is None else connected(cluster) as workers:
         gathered = _gather_on_cluster(chosen, table, workers) if workers else _gather_in_threads(chosen, table)
         table.record(gathered.tally)
+        sample = gathered.sample.rows()
+        _check_players(chosen, sample)
         baseline = solved(chosen, gathered.summary)
-    population = _population(chosen, baseline, gathered.sample.rows())
-    return Model(chosen, baseline, population, gathered.summary if isinstance(gathered.summary, Sums) else None)
+    sums = gathered.summary if isinstance(gathered.summary, Sums) else None
+    return Model(chosen, baseline, population_of(Scorer(chosen, baseline), sample), sums, table.limits)
+
+
+def _check_players(method: Method, sample: pl.DataFrame) -> None:
+    if method.fewest_players > 1 and (players := sample["player"].n_unique()) < method.fewest_players:
+        raise InputError(
+            f"A baseline of {counted(players, 'player')} is too small for {method.in_sentence()} to mean anything: it "
+            f"needs {method.fewest_players}. Use more players, or {method.other_baseline}."
+        )
 
 
 def solved(method: Method, summary: Any) -> Baseline:
     baseline = method.solve(summary)
     if not len(baseline.cohorts):
-        smaller = " WSS and the Sheep score can work from 10." if method.name not in ("wss", "sheep") else ""
-        fewest = method.profile.min_rows if smaller else min(method.profile.min_rows, 10)
+        profile, fewest = method.profile, method.fewest_rows(method.profile)
+        others = [each for each in map(method_class, METHODS) if not each.unsuited(profile)]
+        least = min(each.fewest_rows(profile) for each in (type(method), *others))
+        names = " and ".join(each.in_sentence() for each in others if each.fewest_rows(profile) == least)
+        smaller = f" {names[0].upper()}{names[1:]} can work from {least}." if least < fewest else ""
         raise InputError(
             f"No cohort can be fitted by {method.title}: it needs {fewest} rows of one cohort, with both wins and "
-            f"losses.{smaller} Use more rows or a wider first cohort column, or a --model that was fitted on more."
+            f"losses.{smaller} Use more rows or a wider first cohort column, or {method.other_baseline}."
         )
     for note in baseline.notes:
         progress.log.info("%s", note)
@@ -83,30 +129,36 @@ class Gathered:
     tally: Tally
 
 
-def gather(method: Method, partitions: Sequence[Partition], carry_on: Callable[[], bool] = lambda: True) -> Gathered:
-    """Sum up some partitions in one thread. `carry_on` is asked after each."""
-    partial_fit, sample, tally = method.partial_fit(), GroupSample("player", SAMPLED_PLAYERS, SAMPLED_ROWS), Tally()
+def _add(
+    partial_fit: PartialFit, share: int, partitions: Sequence[Partition], carry_on: Callable[[], bool] = lambda: True
+) -> Gathered:
+    """Add some partitions to a partial fit, in one thread. `carry_on` is asked after each."""
+    gathered = Gathered(None, _empty_sample(), Tally())
     for partition in partitions:
         rows = partition()
-        tally += Tally.of(rows)
+        gathered.tally += Tally.of(rows)
         for batch in batches(rows.frame):
-            partial_fit.add(batch)
-            sample.add(batch)
+            partial_fit.add(batch, share)
+            gathered.sample.add(batch)
         if not carry_on():
             break
-    return Gathered(partial_fit.result(), sample, tally)
+    return gathered
 
 
-def combine(method: Method, parts: Sequence[Gathered]) -> Gathered:
-    sample = GroupSample("player", SAMPLED_PLAYERS, SAMPLED_ROWS)
-    for part in parts:
-        sample.absorb(part.sample)
-    return Gathered(method.merge([part.summary for part in parts]), sample, sum((p.tally for p in parts), Tally()))
+def _empty_sample() -> GroupSample:
+    return GroupSample("player", SAMPLED_PLAYERS, SAMPLED_ROWS)
+
+
+def _combined(summary: Any, shares: Sequence[Gathered]) -> Gathered:
+    sample = _empty_sample()
+    for share in shares:
+        sample.absorb(share.sample)
+    return Gathered(summary, sample, sum((share.tally for share in shares), Tally()))
 
 
 def _gather_in_threads(method: Method, table: Table) -> Gathered:
     threads = min(pl.thread_pool_size(), len(table.partitions))
-    stop = threading.Event()
+    partial_fit, stop = method.partial_fit(), threading.Event()
     with progress.track("Fitting", len(table.partitions)) as advance:
 
         def carry_on() -> bool:
@@ -115,32 +167,26 @@ def _gather_in_threads(method: Method, table: Table) -> Gathered:
 
         def work(thread: int) -> Gathered:
             # A fixed share for each thread keeps even the rounding the same from run to run.
-            return gather(method, table.partitions[thread::threads], carry_on)
+            return _add(partial_fit, thread, table.partitions[thread::threads], carry_on)
 
-        return combine(method, list(in_threads(work, range(threads), stop)))
+        shares = list(in_threads(work, range(threads), stop))
+    return _combined(partial_fit.result(), shares)
+
+
+def _gather_on_worker(method: Method, partitions: Sequence[Partition]) -> Gathered:
+    partial_fit = method.partial_fit()
+    gathered = _add(partial_fit, 0, partitions)
+    gathered.summary = partial_fit.result()
+    return gathered
 
 
 def _gather_on_cluster(method: Method, table: Table, workers: Cluster) -> Gathered:
     shares = workers.shares(table.partitions)
-    parts: list[Gathered] = []
+    so_far: list[Gathered] = []
     with progress.track("Fitting", len(shares)) as advance:
-        for part in workers.map(partial(gather, method), shares):
-            parts = [combine(method, [*parts, part])]
-            parts[0].sample.trim()
+        for share in workers.map(partial(_gather_on_worker, method), shares):
+            both = [*so_far, share]
+            so_far = [_combined(method.merge([each.summary for each in both]), both)]
+            so_far[0].sample.trim()
             advance(1)
-    return parts[0]
-
-
-def _population(method: Method, baseline: Baseline, sample: pl.DataFrame) -> Population:
-    results = list(in_threads(lambda batch: method.score(baseline, batch), slices(sample)))
-    score, reason = (
-        np.concatenate([each.score for each in results]),
-        np.concatenate([each.reason for each in results]),
-    )
-    scored = reason == Reason.NONE
-    if not scored.any():
-        # Rows may still be worth a look for their reasons; no player will be ranked.
-        progress.log.info("No row gets a score: %s.", unscored(reason).most_common(1)[0][0])
-        return Population(1, 0.0, 1.0, 1.0, [0.0])
-    players = group_codes(key_hashes([sample["player"]])[scored], in_key_order=False).codes
-    return fit_population(players, sample["games"].to_numpy()[scored], score[scored])
+    return so_far[0]

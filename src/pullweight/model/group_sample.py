@@ -14,9 +14,10 @@ _GLANCE_ROWS = 50_000
 
 
 class GroupSample:
-    """All the rows of some values of the column `by`, chosen by a `Sampler` once there are over `WHOLE_ROWS` rows."""
+    """All the rows of some values of the column `by`, chosen by a `Sampler` once there are over `whole_rows` rows."""
 
-    def __init__(self, by: str, most_groups: int, most_rows: int) -> None:
+    def __init__(self, by: str, most_groups: int, most_rows: int, whole_rows: int | None = None) -> None:
+        self._whole_rows = WHOLE_ROWS if whole_rows is None else whole_rows
         self._by, self._sampler = by, Sampler(most_groups, most_rows, FEWEST_GROUPS)
         self._waiting: list[pl.DataFrame] = []
         self._candidates: list[tuple[pl.DataFrame, Ints]] = []
@@ -25,7 +26,7 @@ class GroupSample:
     def add(self, frame: pl.DataFrame) -> None:
         self._rows_seen += frame.height
         self._waiting.append(frame)
-        if self._rows_seen > WHOLE_ROWS:
+        if self._rows_seen > self._whole_rows:
             self._sift()
             if sum(len(ids) for _, ids in self._candidates) > 2 * self._rows_when_trimmed:
                 self.trim()
@@ -43,7 +44,7 @@ class GroupSample:
 
     def trim(self) -> None:
         """Let go of the groups that can no longer be in the sample."""
-        if self._rows_seen <= WHOLE_ROWS:
+        if self._rows_seen <= self._whole_rows:
             return
         self._sift()
         self._sampler.narrow(np.concatenate([ids for _, ids in self._candidates]))

@@ -5,9 +5,10 @@ from functools import partial
 import polars as pl
 
 from pullweight.core.errors import UsageError
-from pullweight.core.names import counted, suggestion
+from pullweight.core.names import counted, listed, suggestion
 from pullweight.model.scorer import identity
 from pullweight.table import Table
+from pullweight.table.layout import GAME_AS_WRITTEN
 
 _MOST_CANDIDATES = 12
 _MOST_NAMES_SEARCHED = 50_000
@@ -23,6 +24,12 @@ def rows_of(table: Table, who: str, game: str | None = None) -> pl.DataFrame:
         if "game" not in rows:
             raise UsageError("Explaining one game needs `game` in the profile's [columns].")
         games = rows["game"].cast(pl.String)
+        if game not in games and GAME_AS_WRITTEN in rows:
+            # An id that recurs has had its day added.
+            meant = games.filter(rows[GAME_AS_WRITTEN].cast(pl.String) == game).unique().sort()
+            if len(meant) > 1:
+                raise UsageError(f"{who!r} played in several games with the id {game!r}. Give one of {listed(meant)}.")
+            game = meant[0] if len(meant) else game
         if game not in games:
             raise UsageError(f"{who!r} has no row in game {game!r}.{suggestion(game, games)}")
         rows = rows.filter(games == game)

@@ -2,40 +2,65 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import polars as pl
 
 from pullweight.core.errors import ModelError, UsageError
 from pullweight.core.names import counted, listed
-from pullweight.methods import Baseline, Method
-from pullweight.methods.sums import Sums
-from pullweight.model.averages import holds_averages, read_averages
+from pullweight.methods import Baseline, Method, Options, method_for
+from pullweight.methods.cohorts import Cohorts
+from pullweight.methods.partial_sums import Sums
 from pullweight.model.explanation import Explanation, explain_rows
 from pullweight.model.file import read_model, write_model
 from pullweight.model.lookup import rows_of
 from pullweight.model.players import leaderboard
 from pullweight.model.scorer import Scorer
 from pullweight.model.series import series_scores
-from pullweight.profile import Profile
-from pullweight.providers.reading import as_table
-from pullweight.stats.shrinkage import Population
+from pullweight.profile import Profile, load_profile
+from pullweight.providers.detection import published_averages
+from pullweight.providers.reading import Data, as_table
+from pullweight.stats.shrinkage import NOBODY, Population
 from pullweight.table import Table
+from pullweight.table.extremes import Limits
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 Per = Literal["row", "series", "player"]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Model:
-    """All that scoring needs. Get one from `fit`, `load` or `merge`."""
+    """All that scoring needs. Get one from `fit`, `load` or `merge`.
+
+    A model names no player, and can be shared among threads.
+
+    Attributes
+    ----------
+    profile : Profile
+        How it reads whatever is not a `Table` already.
+    method : Method
+        The method, with its `name`, `title` and `options`.
+
+    Examples
+    --------
+    >>> import pullweight as pw
+    >>> rows = pw.simulate.league(games=60).rows
+    >>> model = pw.fit(rows)
+    >>> model.score(rows.head(10), per="row").height
+    10
+    """
 
     method: Method
     baseline: Baseline
     population: Population
     sums: Sums | None = None
     """The mergeable sums, for the methods that have them."""
+    limits: Limits = field(default_factory=dict)
+    """Values beyond these are slips, and count as missing."""
 
     def __post_init__(self) -> None:
         if self.sums:
@@ -46,6 +71,12 @@ class Model:
         return self.method.profile
 
     @property
+    def average_score(self) -> float:
+        """The score that is neither good nor bad."""
+        typical = self.method.typical_score
+        return self.population.mean if typical and self.population.players else typical
+
+    @property
     def scorer(self) -> Scorer:
         return Scorer(self.method, self.baseline)
 
@@ -53,11 +84,39 @@ class Model:
         sizes = counted(len(self.baseline.cohorts), "cohort"), counted(len(self.method.stats), "stat")
         return f"<{self.method.title} model of {sizes[0]} and {sizes[1]}>"
 
-    def score(self, table: Any, per: Per = "player", *, parts: bool = False) -> pl.DataFrame:
-        """Score a table, or anything that `read` takes, for each `player`, `series` or `row`.
+    def score(self, table: Table | Data, per: Per = "player", *, parts: bool = False) -> pl.DataFrame:
+        """Score players, series or rows.
 
-        A row is scored on the stats that it has; one with too few gets a `reason` instead. `parts` adds each stat's
-        standing and the points that it adds.
+        A row is scored on the stats that it has, and its score depends only on the model and its own game.
+
+        Parameters
+        ----------
+        table : Table, or anything that `read` takes
+            The rows to score. They need not be those of the fit.
+        per : {"player", "series", "row"}
+            What gets a score. That of a player or a series is the mean of its rows, weighted by games.
+        parts : bool
+            Add `STAT_standing` and `STAT_part` for each stat. The parts add up to the unrounded score.
+
+        Returns
+        -------
+        polars.DataFrame
+            For players, the leaderboard: `rank`, the scored `games`, `score`, that score `adjusted` for luck, its 95%
+            interval from `low` to `high`, `percentile` and `unscored_games`. For rows, the `cohort` and `score`, or
+            the `reason` for having none, in input order.
+
+        Raises
+        ------
+        ModelError
+            If the table does not fit the model, or no player or series gets a score.
+
+        Examples
+        --------
+        >>> import pullweight as pw
+        >>> table = pw.read(pw.simulate.league(games=60).rows)
+        >>> board = pw.fit(table).score(table)
+        >>> board["rank"][0], board["games"].sum()
+        (1, 600)
         """
         if per == "row":
             return pl.concat(self._row_batches(table, parts), how="vertical_relaxed")
@@ -67,8 +126,31 @@ class Model:
             return leaderboard(self.scorer, self.population, self.suited(table), parts)
         raise UsageError(f"Scores are per 'row', 'series' or 'player', not {per!r}.")
 
-    def score_batches(self, table: Any, *, parts: bool = False) -> Iterator[pl.DataFrame]:
-        """The scores `per="row"` in batches, for more rows than memory holds. Some row must have a known cohort."""
+    def score_batches(self, table: Table | Data, *, parts: bool = False) -> Iterator[pl.DataFrame]:
+        """Score each row, in batches, for more rows than memory holds.
+
+        Parameters
+        ----------
+        table, parts
+            As for `score`.
+
+        Yields
+        ------
+        polars.DataFrame
+            The scores `per="row"`, in input order.
+
+        Raises
+        ------
+        ModelError
+            If no row is in a cohort that the model knows.
+
+        Examples
+        --------
+        >>> import pullweight as pw
+        >>> rows = pw.simulate.league(games=60).rows
+        >>> sum(batch.height for batch in pw.fit(rows).score_batches(rows))
+        600
+        """
         previous, any_cohort = None, False
         # A batch behind, so that a small table that does not fit is refused before any output.
         for batch in self._row_batches(table, parts):
@@ -80,34 +162,87 @@ class Model:
         yield previous
 
     def score_to_folder(
-        self, table: Any, folder: str | os.PathLike[str], *, parts: bool = False, cluster: Any = None
+        self,
+        table: Table | Data,
+        folder: str | os.PathLike[str],
+        *,
+        parts: bool = False,
+        cluster: "Client | str | None" = None,
     ) -> None:
-        """Write the scores `per="row"` as Parquet files whose names sort in input order, all or none.
+        """Write the scores `per="row"` as Parquet files whose names sort in input order.
 
-        `cluster` is a Dask client or a scheduler's address. Its workers must see the input and `folder` at these paths.
+        Parameters
+        ----------
+        table, parts
+            As for `score`.
+        folder : str or path
+            It appears only when complete, and replaces only a folder of earlier scores.
+        cluster : distributed.Client or str, optional
+            A Dask client, or a scheduler's address. Its workers must see the input and `folder` at these paths.
+
+        Examples
+        --------
+        >>> import tempfile, polars as pl, pullweight as pw
+        >>> rows = pw.simulate.league(games=60).rows
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     pw.fit(rows).score_to_folder(rows, f"{folder}/scores")
+        ...     pl.read_parquet(f"{folder}/scores").height
+        600
         """
         from pullweight.model.score_folder import write_partitions
 
         write_partitions(self.scorer, self.suited(table), folder, parts, cluster)
 
-    def _row_batches(self, table: Any, parts: bool) -> Iterator[pl.DataFrame]:
+    def _row_batches(self, table: Table | Data, parts: bool) -> Iterator[pl.DataFrame]:
         suited = self.suited(table)
         return suited.map(partial(self.scorer.rows, parts=parts, profile=suited.profile), "Scoring")
 
-    def explain(self, table: Any, player: str | int, game: str | int | None = None) -> Explanation:
-        """Break down the score of the player with this id or name, over all their rows or in one game."""
+    def explain(self, table: Table | Data, player: str | int, game: str | int | None = None) -> Explanation:
+        """Break down one player's score, stat by stat.
+
+        Parameters
+        ----------
+        table : Table, or anything that `read` takes
+            Rows that include the player's.
+        player : str or int
+            An id or a name. An id wins over a name, and exact letter case over any other.
+        game : str or int, optional
+            Explain this game, instead of all the player's rows.
+
+        Returns
+        -------
+        Explanation
+
+        Raises
+        ------
+        UsageError
+            If no player fits, or several do.
+
+        Examples
+        --------
+        >>> import pullweight as pw
+        >>> rows = pw.simulate.league(games=60).rows
+        >>> pw.fit(rows).explain(rows, rows["player_id"][0], game=rows["game_id"][0]).summary["games"]
+        1
+        """
         game = None if game is None else str(game)
         suited = self.suited(table)
         own = Table.of(suited.profile, rows_of(suited, str(player), game))
         return explain_rows(self.scorer, self.population, own, game)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model as JSON, replacing the file whole or not at all."""
-        write_model(path, self.method, self.baseline, self.population, self.sums)
+        """Write the model as JSON, which `load` opens in this and every later release.
 
-    def suited(self, data: Any) -> Table:
+        Parameters
+        ----------
+        path : str or path
+            The file, which is replaced whole or not at all. `load` has an example.
+        """
+        write_model(path, self.method, self.baseline, self.population, self.sums, self.limits)
+
+    def suited(self, data: Table | Data) -> Table:
         """`data` as a table that this model can score."""
-        table = as_table(data, self.method.input_profile)
+        table = as_table(data, self.method.input_profile).within(self.limits)
         ours, theirs = self.profile, table.profile
         if theirs is ours:
             return table
@@ -122,5 +257,38 @@ class Model:
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    """Open a model that `Model.save` or `pullweight fit` wrote, or BlitzStars' tank averages as a WN8 model."""
-    return Model(*(read_averages(path) if holds_averages(path) else read_model(path)))
+    """Open a saved model.
+
+    Parameters
+    ----------
+    path : str or path
+        A file from `Model.save` or `pullweight fit`, of this or any earlier release. It can also be expected values
+        that a provider publishes, such as BlitzStars' tank averages.
+
+    Returns
+    -------
+    Model
+
+    Raises
+    ------
+    ModelError
+        If the file is missing, damaged, or from a newer release.
+
+    Examples
+    --------
+    >>> import tempfile, pullweight as pw
+    >>> rows = pw.simulate.league(games=60).rows
+    >>> model = pw.fit(rows)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     model.save(f"{folder}/model.json")
+    ...     again = pw.load(f"{folder}/model.json")
+    >>> again.score(rows, per="row").equals(model.score(rows, per="row"))
+    True
+    """
+    if (averages := published_averages(path)) is None:
+        return Model(*read_model(path))
+    method = method_for(averages.method, load_profile(averages.profile), Options())
+    try:
+        return Model(method, method.from_means(Cohorts(averages.cohorts, averages.rows), averages.means), NOBODY)
+    except ModelError as error:
+        raise ModelError(f"{path} {error}.") from None

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from pullweight.core.arrays import Floats, Ints
+from pullweight.core.errors import ModelError
 from pullweight.model.scorer import Scorer, column, identity
 from pullweight.model.totals import mean_scores
 from pullweight.stats.shrinkage import Population
@@ -20,6 +21,11 @@ def described_by(table: Table) -> list[str]:
 def leaderboard(scorer: Scorer, population: Population, table: Table, parts: bool = False) -> pl.DataFrame:
     """A row for each player, ranked by the shrunk estimate within their usual league."""
     means = mean_scores(scorer, table, ["player"], described_by(table), parts)
+    if population.self_compared_games and _are_the_sample(population, means):
+        raise ModelError(
+            "Each cohort holds only one player, who would be ranked against nobody but themself. Use a --model that "
+            "was fitted on other players, or a wider cohort. Scores per row still show their better and worse games."
+        )
     means, rank = _ranked(means, _estimates(population, means)[0])
     adjusted, margin = _estimates(population, means)
     placed = {"adjusted": adjusted, "low": adjusted - margin, "high": adjusted + margin}
@@ -36,6 +42,12 @@ def leaderboard(scorer: Scorer, population: Population, table: Table, parts: boo
             *means.get_columns()[means.get_column_index("score") + 1 :],
         ]
     )
+
+
+def _are_the_sample(population: Population, means: pl.DataFrame) -> bool:
+    games = means["games"].to_numpy()
+    found = games.sum(), np.average(means["score"].to_numpy(), weights=games)
+    return np.allclose(found, (population.self_compared_games, population.mean), rtol=1e-9)
 
 
 def _estimates(population: Population, means: pl.DataFrame) -> tuple[Floats, Floats]:

@@ -7,6 +7,7 @@ import polars as pl
 
 from pullweight.core.arrays import Floats
 from pullweight.methods import Reason
+from pullweight.model.explanation import over_games
 from pullweight.model.scorer import Scorer
 from pullweight.stats.groups import group_codes, group_means
 from pullweight.table.keys import key_hashes
@@ -20,7 +21,7 @@ class Scoreboard:
     """The positions of each player's rows."""
     score: Floats
     by_stat: dict[str, Floats]
-    """[stat, player]: `value`, `typical`, `standing`, `weight` and `points`."""
+    """[stat, player]: `value`, `typical`, `standing`, `weight`, `points` and `effect`."""
     terms: dict[str, Floats]
     cohorts: list[list[str]]
     reasons: list[str]
@@ -37,13 +38,14 @@ def scoreboard(scorer: Scorer, frame: pl.DataFrame) -> Scoreboard:
         return group_means(players, np.where(scores.reason == Reason.NONE, table, np.nan))
 
     tables = {name: scores.by_stat[name] for name in ("typical", "standing", "weight")}
-    tables |= {"value": method.values(frame), "points": np.nan_to_num(scores.by_stat["part"])}
+    tables |= {"value": method.values(frame), "points": scores.by_stat["part"]}
+    by_stat = over_games(method, players, tables, scores.reason == Reason.NONE, np.ones(frame.height))
     cohorts = scorer.baseline.cohorts.named(scores.cohort, frame.get_column("pick", default=None)).to_list()
     return Scoreboard(
         rows,
         means(scores.score),
-        {name: means(table) for name, table in tables.items()},
+        by_stat,
         {name: means(values) for name, values in scores.terms.items()},
         [list(dict.fromkeys(filter(None, (cohorts[row] for row in own)))) for own in rows],
-        [str(Reason(scores.reason[own[0]])) for own in rows],
+        [method.reason_texts()[scores.reason[own[0]]] for own in rows],
     )

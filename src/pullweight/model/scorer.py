@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,8 @@ from pullweight.core.errors import ModelError
 from pullweight.core.names import listed
 from pullweight.methods import Baseline, Method, Reason, Scores
 from pullweight.profile import Profile
-from pullweight.table.layout import TEXT_COLUMNS
+from pullweight.table.layout import TEXT_COLUMNS, incomplete_column
 
-_REASONS = pl.Series("reason", [str(reason) or None for reason in Reason])
 _LARGEST_SCORE = 1e15
 _ROW_COLUMNS = {*TEXT_COLUMNS, "date", "games", "cohort", "score", "expected", "reason"}
 
@@ -42,10 +42,9 @@ def whole_games(games: pl.Series) -> pl.Series:
     return pl.Series(games.name, whole) if np.array_equal(whole, exact) else games
 
 
-def unscored(reason: NDArray[np.uint8]) -> Counter[str]:
-    """How many rows have no score, by reason."""
-    counts = np.bincount(reason[reason > 0]) if reason.any() else ()
-    return Counter({str(Reason(code)): int(count) for code, count in enumerate(counts) if count})
+@cache
+def _reasons(texts: tuple[str, ...]) -> pl.Series:
+    return pl.Series("reason", [text or None for text in texts])
 
 
 @dataclass(frozen=True)
@@ -60,11 +59,22 @@ class Scorer:
         if frame.height and not max(np.fmax.reduce(scores.score), -np.fmin.reduce(scores.score)) < _LARGEST_SCORE:
             absurd = ~(np.abs(scores.score) < _LARGEST_SCORE) & (scores.reason == Reason.NONE.value)
             scores.reason[absurd], scores.score[absurd] = Reason.TOO_LARGE, np.nan
+        for name in (incomplete_column(), incomplete_column(self.method.name)):
+            if name in frame and (cut := frame.get_column(name)).any():
+                rows = cut.arg_true().to_numpy()
+                scores.reason[rows] = Reason.CUT_GAME
+                for figures in (scores.score, *scores.extras.values()):
+                    figures[rows] = np.nan
         if explain:
             lacking = scores.reason != Reason.NONE
             for table in scores.by_stat.values():
                 table[:, lacking] = np.nan if table.dtype.kind == "f" else None
         return scores
+
+    def unscored(self, reason: NDArray[np.uint8]) -> Counter[str]:
+        """How many rows have no score, by reason."""
+        counts, texts = np.bincount(reason[reason > 0]) if reason.any() else (), self.method.reason_texts()
+        return Counter({texts[code]: int(count) for code, count in enumerate(counts) if count})
 
     def rows(self, frame: pl.DataFrame, parts: bool = False, profile: Profile | None = None) -> pl.DataFrame:
         """The `per="row"` table for one batch, which was read by the model's profile or the given one."""
@@ -83,7 +93,7 @@ class Scorer:
             self.baseline.cohorts.named(scores.cohort, frame.get_column("pick", default=None)),
             score.round().cast(pl.Int64, strict=False) if self.method.rounds_rows else score,
             *(column(name, values) for name, values in scores.extras.items()),
-            _REASONS.gather(scores.reason),
+            _reasons(self.method.reason_texts()).gather(scores.reason),
             *self.parts(scores),
         ]
         return pl.DataFrame(columns)

@@ -12,6 +12,7 @@ from pullweight.table import Table
 
 # Play-off games in traditional sports can be most of a week apart; the same pairing at another event is further.
 _SERIES_BREAK = timedelta(days=6)
+_NUMBERING = ("game_number", "series_games")
 
 
 def with_distinct_series(frame: pl.DataFrame) -> pl.DataFrame:
@@ -37,6 +38,24 @@ def with_distinct_series(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.drop("series").join(games, on="game", maintain_order="left")
 
 
+def missing_games(frame: pl.DataFrame) -> pl.DataFrame:
+    """For each distinct `series`, how many of its games the rows lack: null where the input does not number them."""
+    played = pl.max_horizontal(pl.col(key).max() for key in _NUMBERING if key in frame)
+    lacking = (played - pl.col("game").n_unique()).clip(0).cast(pl.Int64, strict=False)
+    return frame.group_by("series").agg(missing_games=lacking)
+
+
+def _missing_by_game(table: Table) -> pl.DataFrame:
+    """A game that a filter leaves out is not missing, so the whole input is asked."""
+    whole = table if table.unfiltered is None else table.unfiltered
+
+    def games_in(frame: pl.DataFrame) -> pl.DataFrame:
+        return frame.select(key for key in ("series", "game", "team", "date", *_NUMBERING) if key in frame).unique()
+
+    games = with_distinct_series(pl.concat(whole.map(games_in, "Counting games"), how="vertical_relaxed"))
+    return games.select("game", "series").unique().join(missing_games(games), on="series").drop("series")
+
+
 def series_scores(scorer: Scorer, table: Table, parts: bool = False) -> pl.DataFrame:
     """A row for each player in each series, in order of time. `best` marks a series' highest score."""
     frame = with_distinct_series(table.frame)
@@ -51,5 +70,8 @@ def series_scores(scorer: Scorer, table: Table, parts: bool = False) -> pl.DataF
         regular = 2 * pl.col("games") >= pl.col("games").max().over("series")
         best = regular & (pl.col("score") == pl.when(regular).then("score").max().over("series"))
         result.insert_column(result.get_column_index("score") + 1, best.alias("best"))
+    if any(key in frame for key in _NUMBERING):
+        games = frame.select("series", "game").unique().join(_missing_by_game(table), on="game")
+        result = result.join(games.group_by("series").agg(pl.col("missing_games").max()), on="series", how="left")
     order = [*by[2:], "series", "score", "player"]
     return result.sort(order, descending=[key == "score" for key in order])

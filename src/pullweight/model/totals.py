@@ -12,7 +12,7 @@ from pullweight.core.arrays import Floats, Ints
 from pullweight.core.errors import ModelError
 from pullweight.core.names import counted
 from pullweight.core.progress import log
-from pullweight.model.scorer import Scorer, column, unscored, whole_games
+from pullweight.model.scorer import Scorer, column, whole_games
 from pullweight.stats.groups import GroupCoder, GroupMeans, group_codes, group_sums
 from pullweight.table import Table
 from pullweight.table.keys import key_hashes, taken
@@ -32,27 +32,37 @@ class _Batch:
 
 
 def mean_scores(scorer: Scorer, table: Table, by: Sequence[str], usual: Sequence[str], parts: bool) -> pl.DataFrame:
-    """A row for each value of `by`: the `usual` columns at their most played value, `games`, `score`, and the rest."""
-    coder, means, keys = GroupCoder(), None, []
+    """A row for each value of `by` that has a score.
+
+    Its columns are `by`, the `usual` ones at their most played value, the scored `games`, `score`, any other figures,
+    and last `UNSCORED`.
+    """
+    coder, means, unscored, keys = GroupCoder(), None, GroupMeans(1), []
     lacking: Counter[str] = Counter()
     for batch in table.map(partial(_scored, scorer, [*by, *usual], parts), "Scoring"):
         codes, new_rows = coder.codes(batch.hashes)
         means = means or GroupMeans(len(batch.names))
         means.add(codes, batch.figures, batch.games, coder.size)
         keys.append(taken(batch.keys, new_rows))
-        lacking += batch.lacking
+        if batch.lacking:
+            rows = np.flatnonzero(np.isnan(batch.figures[0]))
+            unscored.add(codes[rows], np.zeros((1, len(rows))), batch.games[rows], coder.size)
+            lacking += batch.lacking
 
     why = "; ".join(f"{count:,} because {reason}" for reason, count in lacking.most_common())
-    if not (means and coder.size):
+    if not (means and means.weights()[0].any()):
         raise ModelError(f"No row gets a score from this model: {why}.")
     if lacking:
         log.info("No score for %s: %s.", counted(lacking.total(), "row"), why)
-    groups = pl.concat(keys, how="vertical_relaxed", rechunk=True)
+    groups, missed = pl.concat(keys, how="vertical_relaxed", rechunk=True), np.zeros(coder.size)
+    missed[: unscored.weights().shape[1]] = unscored.weights()[0]
     # An id that one file has as a number and another as text has been two groups so far.
     if usual or any(each.schema != keys[0].schema for each in keys):
-        groups, means = _by_usual(groups, means, by, usual)
-    figures = map(column, batch.names, means.means())
-    return groups.hstack([whole_games(pl.Series("games", means.weights()[0])), *figures])
+        groups, codes = _by_usual(groups, means.weights()[0], by, usual)
+        means, missed = means.joined(codes, groups.height), group_sums(codes, missed)
+    games = [whole_games(pl.Series(*each)) for each in (("games", means.weights()[0]), (UNSCORED, missed))]
+    result = groups.hstack([games[0], *map(column, batch.names, means.means()), games[1]])
+    return result.filter(games[0] > 0) if lacking else result
 
 
 def _scored(scorer: Scorer, keys: Sequence[str], parts: bool, frame: pl.DataFrame) -> _Batch:
@@ -62,22 +72,21 @@ def _scored(scorer: Scorer, keys: Sequence[str], parts: bool, frame: pl.DataFram
         # A stat that a row lacks adds no points to it.
         figures[part.name] = (part.fill_null(0) if part.name.endswith("_part") else part).to_numpy()
     table = np.array(list(figures.values())) if len(figures) > 1 else scores.score[None]
-    frame, lacking = pl.DataFrame([frame.get_column(key) for key in (*keys, "games")]), unscored(scores.reason)
-    if lacking:
-        frame, table = frame.filter(scores.reason == 0), table[:, scores.reason == 0]
-    *key_columns, games = frame.get_columns()
-    return _Batch(pl.DataFrame(key_columns), key_hashes(key_columns), games.to_numpy(), list(figures), table, lacking)
+    if lacking := scorer.unscored(scores.reason):
+        table[:, scores.reason != 0] = np.nan
+    columns, games = [frame.get_column(key) for key in keys], frame.get_column("games").to_numpy()
+    return _Batch(pl.DataFrame(columns), key_hashes(columns), games, list(figures), table, lacking)
 
 
 def _by_usual(
-    groups: pl.DataFrame, means: GroupMeans, by: Sequence[str], usual: Sequence[str]
-) -> tuple[pl.DataFrame, GroupMeans]:
-    """Join the groups that differ only in the usual columns, each of which takes its most played value."""
+    groups: pl.DataFrame, games: Floats, by: Sequence[str], usual: Sequence[str]
+) -> tuple[pl.DataFrame, Ints]:
+    """Join the groups that differ only in the usual columns, and say which each has joined."""
     codes, first_rows = GroupCoder().codes(key_hashes([groups.get_column(key) for key in by]))
-    if len(first_rows) == groups.height:
-        return groups, means
-    most_played = [_most_played(codes, groups.get_column(key), means.weights()[0]) for key in usual]
-    return groups.select(by)[first_rows].hstack(most_played), means.joined(codes, len(first_rows))
+    if len(first_rows) < groups.height:
+        most_played = [_most_played(codes, groups.get_column(key), games) for key in usual]
+        groups = groups.drop(usual)[first_rows].hstack(most_played)
+    return groups, codes
 
 
 def _most_played(codes: Ints, values: pl.Series, games: Floats) -> pl.Series:

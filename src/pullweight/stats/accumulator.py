@@ -1,5 +1,7 @@
 """Gathering `Moments` from batches of rows."""
 
+from math import prod
+
 import numpy as np
 
 from pullweight.core.arrays import Flags, Ints
@@ -21,20 +23,25 @@ class Accumulator:
         self._groups = 0
         self._sums = self._empty_sums(0)
 
+    def _shapes(self, pairwise: bool) -> tuple[tuple[int, ...], ...]:
+        partners, width = self.variables + kernel.SUMS_AT_ONCE - 1, self._width
+        return (), (3, width), (2 * self.degree + 1, partners if pairwise else 1, width), (self.degree, partners, width)
+
+    def bytes_for(self, groups: int, pairwise: bool) -> int:
+        return 8 * groups * sum(map(prod, self._shapes(pairwise)))
+
     def _empty_sums(self, groups: int) -> kernel.GroupSums:
-        partners = self.variables + kernel.SUMS_AT_ONCE - 1
-        bounds = aligned(groups, 3, self._width)
-        bounds[:, kernel.LOW], bounds[:, kernel.HIGH] = np.inf, -np.inf
-        powers = aligned(groups, 2 * self.degree + 1, partners if self.pairwise else 1, self._width)
-        return kernel.GroupSums(np.zeros(groups), bounds, powers, aligned(groups, self.degree, partners, self._width))
+        sums = kernel.GroupSums(*(aligned(groups, *shape) for shape in self._shapes(self.pairwise)))
+        sums.bounds[:, kernel.LOW], sums.bounds[:, kernel.HIGH] = np.inf, -np.inf
+        return sums
 
     def _make_room(self, groups: int, pairwise: bool) -> None:
-        room, self._groups = len(self._sums[0]), groups
+        room, used, self._groups = len(self._sums[0]), self._groups, groups
         if groups > room or (pairwise and not self.pairwise):
             self.pairwise |= pairwise
             smaller, self._sums = self._sums, self._empty_sums(max(groups, room * 5 // 4) if groups > room else room)
             for old, new in zip(smaller, self._sums, strict=True):
-                new[:room] = old
+                new[:used] = old[:used]
 
     def add(self, groups: Ints, group_count: int, columns: Columns, gaps: Flags, weighted: bool = True) -> None:
         """Add rows. Each variable is a column of totals over the last column, the games. `gaps` says which hold NaN."""
@@ -43,8 +50,11 @@ class Accumulator:
         scratch = kernel.scratch_for(block_rows, group_count, self.variables, self.degree)
         kernel.add_rows(columns, groups, weighted, gaps, scratch, self._sums)
 
-    def result(self) -> Moments:
-        rows, bounds, powers, products = (array[: self._groups] for array in self._sums)
+    def slices(self) -> list[slice]:
+        return Moments.slices(self._groups, self.variables, self.degree, self.pairwise)
+
+    def result(self, groups: slice = slice(None)) -> Moments:
+        rows, bounds, powers, products = (array[: self._groups][groups] for array in self._sums)
         centre, low, high = bounds[:, :, : self.variables].swapaxes(0, 1).copy()
         powers, products = (
             sums[:, :, : self.variables, : self.variables].transpose(0, 3, 2, 1).copy() for sums in (powers, products)

@@ -1,7 +1,8 @@
 """Weighted moments of several variables, by group: gathered in one pass, mergeable, and right with missing values."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from pullweight.kernels.shifting import add_moments
 
 # A spread this small beside the sum of squares it came from is rounding error.
 NEGLIGIBLE = 1e-11
+# Work on many groups goes a slice of this size at a time, which bounds its temporary arrays.
+_SLICE_BYTES = 4 << 20
 
 
 @dataclass
@@ -44,6 +47,15 @@ class Moments:
             "products": (groups, variables, variables, degree),
         }
 
+    @classmethod
+    def bytes_a_group(cls, variables: int, degree: int, pairwise: bool) -> int:
+        return 8 * sum(map(prod, cls.shapes(1, variables, degree, pairwise).values()))
+
+    @classmethod
+    def slices(cls, groups: int, variables: int, degree: int, pairwise: bool) -> list[slice]:
+        length = _SLICE_BYTES // cls.bytes_a_group(variables, degree, pairwise) + 1
+        return [slice(start, min(start + length, groups)) for start in range(0, groups, length)]
+
     @property
     def variables(self) -> int:
         return int(self.centre.shape[1])
@@ -72,6 +84,10 @@ class Moments:
         own = self.own_powers()
         return ratio(own[..., 1], own[..., 0])
 
+    def mean(self) -> Floats:
+        """The weighted mean; NaN where no row has the variable."""
+        return np.where(self.own_powers()[..., 0] > 0, self.centre + self.offset(), np.nan)
+
     def varies(self) -> Flags:
         return self.high > self.low
 
@@ -93,14 +109,12 @@ class Moments:
         return self.products[..., 0] - ratio(first, weight) * first.swapaxes(1, 2)
 
 
-def pool(parts: Sequence[tuple[Moments, Ints, Ints]], groups: int) -> Moments:
-    """Merge moments. In each part `(moments, sources, targets)`, group `sources[j]` goes into `targets[j]`."""
-    first = parts[0][0]
-    pooled = Moments.empty(groups, first.variables, first.degree, any(part[0].pairwise for part in parts))
-    for moments, sources, targets in parts:
+def pool(moves: Iterable[tuple[Moments, Ints, Ints]], pooled: Moments) -> Moments:
+    """Add moments to `pooled`. In each move `(moments, sources, targets)`, group `sources[j]` joins `targets[j]`."""
+    for moments, sources, targets in moves:
+        assert pooled.pairwise or not moments.pairwise
         arrays = tuple(map(np.ascontiguousarray, moments.arrays().values()))
-        scratch = *np.empty((2, first.variables)), *(np.empty(each.shape[1:]) for each in arrays[-2:])
-        add_moments(
-            sources.astype(np.int64), targets.astype(np.int64), arrays, tuple(pooled.arrays().values()), scratch
-        )
+        scratch = *np.empty((2, pooled.variables)), *(np.empty(each.shape[1:]) for each in arrays[-2:])
+        sources, targets = sources.astype(np.int64), targets.astype(np.int64)
+        add_moments(sources, targets, arrays, tuple(pooled.arrays().values()), scratch)
     return pooled

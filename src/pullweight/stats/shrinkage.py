@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from pullweight.core.arrays import Floats, Ints
 from pullweight.stats.groups import group_means, group_sums
@@ -12,9 +12,10 @@ _Z_95 = 1.959963984540054
 _LEVELS = np.linspace(0, 1, 401)
 _ROUNDS = 10
 _BINS = 16
+_FEWEST_REPEATS = 5
 
 
-class Population(Struct, frozen=True):
+class Population(Struct, frozen=True, omit_defaults=True):
     """A mean over n games is the player's skill plus noise of variance `game_variance / n`."""
 
     players: int
@@ -23,6 +24,8 @@ class Population(Struct, frozen=True):
     game_variance: float
     quantiles: list[float]
     """Of the shrunk estimate, evenly spaced from the least to the greatest."""
+    self_compared_games: float = 0.0
+    """The games of a sample in which no two players shared a cohort. Each one's mean is then average by definition."""
 
     def shrink(self, score: Floats, games: Floats) -> tuple[Floats, Floats]:
         """Each player's likeliest skill, and the half-width of its 95% interval."""
@@ -30,6 +33,10 @@ class Population(Struct, frozen=True):
         # The population's mean is an estimate too, which matters in a small league.
         doubt = (1 - trust) * self.skill_variance * (1 + 1 / max(self.players, 1))
         return self.mean + trust * (score - self.mean), _Z_95 * np.sqrt(doubt)
+
+    def moved(self, by: float) -> "Population":
+        """The same players, with every score higher `by` so much."""
+        return structs.replace(self, mean=self.mean + by, quantiles=[each + by for each in self.quantiles])
 
     def percentile(self, adjusted: Floats) -> Floats:
         """The share of players below, from 0 to 100; ties count half."""
@@ -39,7 +46,13 @@ class Population(Struct, frozen=True):
 
 
 NOBODY = Population(0, 0.0, 1.0, 1.0, [0.0])
-"""The population of a model that was fitted on no players. Nothing can be shrunk or placed by it."""
+"""The population where nothing is known of how players differ. Nothing can be shrunk or placed by it."""
+
+
+def tells_skill_from_luck(players: Ints, games: Floats) -> bool:
+    """Whether `fit_population` has anything to go on: several players, and repeats or means over unequal games."""
+    count = int(players.max(initial=-1)) + 1
+    return count > 1 and (len(players) - count >= _FEWEST_REPEATS or bool(np.any(games != games[0])))
 
 
 def fit_population(players: Ints, games: Floats, scores: Floats) -> Population:

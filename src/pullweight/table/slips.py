@@ -9,6 +9,7 @@ import polars as pl
 from pullweight.core.arrays import Floats
 from pullweight.core.errors import InputError, ProfileError
 from pullweight.core.names import fold, suggestion
+from pullweight.profile import Profile
 from pullweight.table.extremes import NO_LIMIT, Extremes, Limits
 from pullweight.table.layout import ORIGIN, stat_column
 from pullweight.table.partitions import ColumnRequest, Input, Slip, in_threads
@@ -28,6 +29,11 @@ SET_ASIDE = pl.Schema({"where": pl.String, "column": pl.String, "value": pl.Stri
 def limit_name(column: str) -> str:
     """The name under which a requested column's limits are kept, however the input spells it. A stat keeps its own."""
     return f"column:{fold(column.removeprefix('number:'))}" if column.startswith("number:") else column
+
+
+def stat_limit_name(profile: Profile, stat: str) -> str:
+    """The name for limits on a stat itself, and not on the columns behind it."""
+    return _TOTAL + stat if profile.columns.games else stat_column(stat)
 
 
 def checked_columns(plan: Plan) -> list[str]:

@@ -8,16 +8,17 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from pullweight.core.names import counted
 from pullweight.methods import Method
-from pullweight.model.explanation import Explanation
+from pullweight.model.explanation import Explanation, scored_games
 from pullweight.views.text import shown
-from pullweight.views.wording import effects
+from pullweight.views.wording import game_noun
 
 _BAR_CELLS = 10
 _MOST_COHORTS = 8
 # In the order in which they give way on a narrow terminal.
 _DISPENSABLE = ("date", "percentile", "role", "game", "league", "team", "cohort")
+# Counts of what is lacking, which need no column while they are all 0.
+_LACKS = ("unscored_games", "missing_games")
 
 
 def grid(
@@ -58,6 +59,7 @@ def fitted_grid(frame: pl.DataFrame, decimals: Mapping[str, int], width: int, ti
     if "name" in frame:
         frame = frame.drop("player", strict=False)
     frame = frame.drop(column.name for column in frame if not column.count())
+    frame = frame.drop(name for name in _LACKS if name in frame and not frame[name].sum())
     for name in _DISPENSABLE:
         if _width(frame, decimals) > width + 2:
             frame = frame.drop(name, strict=False)
@@ -93,7 +95,7 @@ def _bar(value: float | None, largest: float) -> Text:
 def explanation_view(explanation: Explanation, method: Method) -> RenderableType:
     summary, places = explanation.summary, method.decimals
     usual = ", ".join(shown(summary[key]) for key in ("team", "role", "league") if summary.get(key))
-    when = f"game {shown(explanation.game)}" if explanation.game else counted(summary["games"], "game")
+    when = f"game {shown(explanation.game)}" if explanation.game else scored_games(summary, game_noun(method.profile))
     lines: list[RenderableType] = [
         Text.assemble((shown(summary["name"]), "bold"), f"  {usual}"),
         Text.assemble((f"{method.title} {shown(explanation.score, places)}", "bold"), f" in {when}"),
@@ -108,12 +110,12 @@ def explanation_view(explanation: Explanation, method: Method) -> RenderableType
     lines += [Text(method.measures, "dim"), ""]
 
     stats = explanation.stats.drop_nulls("value")
-    main = stats.select("stat", "value", "typical", pl.col("standing").alias(method.standing), "weight", "points")
+    main = stats.select("stat", "value", "typical", pl.col("standing").alias(method.standing_name), "weight", "points")
     lines.append(
         grid(
             main,
-            {method.standing: 2, "weight": 2, "points": places + 1},
-            bars=effects(method, stats["standing"], stats["weight"], stats["points"]),
+            {method.standing_name: 2, "weight": 2, "points": places + 1},
+            bars=pl.Series(explanation.effects).filter(explanation.stats["value"].is_not_null()),
         )
     )
 

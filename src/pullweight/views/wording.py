@@ -1,10 +1,8 @@
 """The words and figures that pages and pictures share."""
 
 from functools import lru_cache
-from typing import Any
 
-from pullweight.core.names import counted
-from pullweight.methods import Method
+from pullweight.methods import METHODS, Method, method_class
 from pullweight.profile import Profile
 from pullweight.views.text import shown
 
@@ -47,10 +45,11 @@ def game_noun(profile: Profile) -> str:
     return "battle" if (profile.columns.games or "").lower() == "battles" else "game"
 
 
-def games_text(games: float, profile: Profile) -> str:
-    return counted(games, game_noun(profile))
-
-
-def effects(method: Method, standing: Any, weight: Any, points: Any) -> Any:
-    """What each stat adds beyond what a typical value would, for arrays or columns."""
-    return (standing - method.neutral) * weight if method.neutral else points
+def credits() -> str:
+    """Who made the methods."""
+    made: dict[str, list[str]] = {}
+    for method in map(method_class, METHODS):
+        if method.author:
+            made.setdefault(method.author, []).append(method.in_sentence())
+    clauses = (f"{' and '.join(names)} {'are' if names[1:] else 'is'} by {author}" for author, names in made.items())
+    return ", and ".join(clauses) + "."

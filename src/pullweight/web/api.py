@@ -92,9 +92,9 @@ def player(request: Request, player: str, query: Annotated[schemas.PlayerQuery, 
         explanation = method_view.model.explain(Table.of(site_data.source, site_data.by_player[key]), key, query.game)
     except UsageError as error:
         raise HTTPException(404, str(error)) from None
-    standing = method_view.standings[key].row(0, named=True)
+    ranked = method_view.by_player[key].row(0, named=True)
     page = f"/{name}/player/{site_data.players.of[key]}.html"
-    return _reply(_explained(explanation, rank=standing["rank"], rating=standing.get("rating"), page=page))
+    return _reply(_explained(explanation, rank=ranked["rank"], rating=ranked.get("rating"), page=page))
 
 
 @router.get("/health")

@@ -22,7 +22,7 @@ class Scope(NamedTuple):
         return frame.filter(tests) if tests else frame
 
 
-class Groups:
+class RowIndex:
     """A frame's rows by the value of one column, without a search each time."""
 
     def __init__(self, frame: pl.DataFrame, key: str) -> None:

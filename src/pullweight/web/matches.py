@@ -8,7 +8,7 @@ from pullweight.model.series import with_distinct_series
 from pullweight.profile import Profile
 from pullweight.table import Table
 from pullweight.web.addresses import Slugs
-from pullweight.web.indexes import Groups, Scope
+from pullweight.web.indexes import RowIndex, Scope
 
 MATCHES_ON_A_PAGE = 240
 
@@ -38,7 +38,7 @@ class Matches:
         )
         rows = with_distinct_series(rows)
         self.table = Table.of(profile, rows)
-        self.by_series = Groups(rows, "series")
+        self.by_series = RowIndex(rows, "series")
 
         about = [key for key in ("date", "league", "season", "split") if key in rows]
         sides = rows.group_by("series", "game", "lineup", maintain_order=True).agg(
@@ -55,7 +55,7 @@ class Matches:
             listing.sort("date", "series", descending=True, nulls_last=True) if "date" in rows else listing.reverse()
         )
         """A row for each series, newest first, with lists of its `teams` and their `wins`."""
-        self.summaries = Groups(self.listing, "series")
+        self.summaries = RowIndex(self.listing, "series")
         self.games = Slugs((game, game) for game in self.series_of)
         self.series = Slugs((name, name) for name in listing.filter(pl.col("games") > 1)["series"])
         self.pages = _pages(listing, scopes)

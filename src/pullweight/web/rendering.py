@@ -52,6 +52,7 @@ def templates() -> Environment:
         shown=shown,
         titled=wording.titled,
     )
+    environment.globals["credits"] = wording.credits
     return environment
 
 

@@ -51,7 +51,8 @@ class Explained(BaseModel):
     summary: dict[str, Any] = Field(description="The player's score, games, interval and percentile.")
     stats: list[dict[str, Any]] = Field(description="Each stat's value, typical value, standing, weight and points.")
     cohorts: list[dict[str, Any]] = Field(description="The cohorts that the player was compared within.")
-    terms: dict[str, float | None] = Field(description="Figures that apply to all stats, such as the Sheep divisor.")
+    terms: dict[str, float | None] = Field(description="Figures that apply to all stats, such as a divisor.")
+    effects: list[float] = Field(description="How far each stat lifts or lowers the score, against a typical value.")
 
 
 class Player(Explained):

@@ -17,20 +17,11 @@ from pullweight.model.players import leaderboard
 from pullweight.model.series import series_scores
 from pullweight.table import Table
 from pullweight.web.addresses import Slugs
-from pullweight.web.indexes import Groups, Scope
+from pullweight.web.indexes import RowIndex, Scope
 from pullweight.web.site_data import SiteData
 
 _BOARDS_KEPT = 64
 _LARGE_ROWS = 40_000
-# Only a table of WN8's expected values gives a model without a population.
-_WN8_AS_EXPECTED = 1565.0
-
-
-def _average(model: Model) -> float:
-    """The score that pages show as neither good nor bad."""
-    if not model.method.neutral:
-        return 0.0
-    return model.population.mean if model.population.players else _WN8_AS_EXPECTED
 
 
 class MethodView:
@@ -39,11 +30,11 @@ class MethodView:
     def __init__(self, site_data: SiteData, model: Model) -> None:
         self.site_data, self.model, self.method = site_data, model, model.method
         model.suited(site_data.chosen)
-        self.average = _average(model)
+        self.average = model.average_score
         self.overall = self._ranked(site_data.rows)
         self._large_boards = {scope: self._board(scope) for scope in _large_scopes(site_data)} | {Scope(): self.overall}
         self._recent_board = lru_cache(_BOARDS_KEPT)(self._board)
-        self.standings = Groups(self.overall, "player")
+        self.by_player = RowIndex(self.overall, "player")
 
         cohorts = model.baseline.cohorts
         used, first, counts = np.unique(
@@ -61,7 +52,7 @@ class MethodView:
         if site_data.matches:
             with silenced():
                 series = series_scores(model.scorer, site_data.matches.table)
-            self.series_by_player = Groups(series, "player")
+            self.series_by_player = RowIndex(series, "player")
             best = series.filter("best") if "best" in series else series.clear()
             self.best: dict[str, list[tuple[str, str, float]]] = {}
             """The id, name and score of each series' best player, or players in a tie."""

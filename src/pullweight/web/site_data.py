@@ -18,7 +18,7 @@ from pullweight.table import Table, cohort_columns
 from pullweight.table.layout import ID_MARK, TEXT_COLUMNS, input_column
 from pullweight.views.wording import titled
 from pullweight.web.addresses import Slugs
-from pullweight.web.indexes import Groups, Scope
+from pullweight.web.indexes import RowIndex, Scope
 from pullweight.web.matches import Matches
 
 SEASON_COLUMNS = ("season", "year", "split")
@@ -40,7 +40,7 @@ class SiteData:
         rows = self._described(rows)
         self.sample = rows if chosen is whole else _sample(whole, rows)
         self.rows = _rated(rows, whole)
-        self.by_player = Groups(self.rows, "player")
+        self.by_player = RowIndex(self.rows, "player")
         players = rows.group_by("player").agg(pl.col("name").drop_nulls().last(), pl.col("games").sum())
         self.directory = players.select("player", pl.coalesce("name", "player"), "games")
         self.players: Slugs[str] = Slugs(self.directory.select("player", "name").iter_rows())

@@ -9,7 +9,6 @@ from pullweight.core.arrays import Floats
 from pullweight.core.names import counted
 from pullweight.methods import Reason
 from pullweight.model import Model
-from pullweight.model.scorer import unscored
 from pullweight.table import cohort_columns, stat_column
 
 _NOTABLE_SHIFT = 0.2
@@ -57,7 +56,7 @@ def drift_from(model: Model, rows: pl.DataFrame) -> Drift:
     if warnings:
         warnings.append("Fit the model again on recent rows, unless these players really are that different.")
 
-    reasons = dict(unscored(scores.reason))
+    reasons = dict(model.scorer.unscored(scores.reason))
     warnings += [f"{counted(count, 'row')} with no score from this model: {why}." for why, count in reasons.items()]
     depth = np.sum([rows[name].is_not_null().to_numpy() for name in cohort_columns(model.profile)], axis=0)
     used = np.array([len(key) for key in model.baseline.cohorts.keys])[scores.cohort]

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from pullweight.core.arrays import Ints
+from pullweight.model.group_sample import GroupSample
 from pullweight.table import Table, cohort_columns, stat_columns
 from pullweight.table.keys import key_hashes
 
 MOST_SAMPLE_ROWS = 400_000
-_LOT = "survey:lot"
 
 
 @dataclass
@@ -41,29 +41,22 @@ def survey(table: Table) -> Survey:
         sizes = frame.group_by(cohort).len() if cohort else frame.select(pl.len())
         sizes = sizes.with_columns(pl.col(cohort).cast(pl.String))
         hashes = {key: key_hashes([frame[key]]) for key in {"player", unit}}
-        drawn = frame.with_columns(pl.Series(_LOT, hashes[unit].view(np.uint64)))
         # With a game id, repeats have been left out already.
         rows = {} if profile.columns.game else {"row": frame.hash_rows().to_numpy().view(np.int64)}
-        return counts, sizes, hashes | rows, drawn
+        return counts, sizes, hashes | rows, frame
 
     totals: Counter[str] = Counter()
     cohorts: Counter[tuple[str | None, ...]] = Counter()
     spellings: dict[str, tuple[str | None, ...]] = {}
     seen: dict[str, list[pl.Series]] = {}
-    sample: list[pl.DataFrame] = []
-    highest = 2**64 - 1
-    for counts, sizes, hashes, drawn in table.map(count, "Checking"):
+    sample = GroupSample(unit, MOST_SAMPLE_ROWS, MOST_SAMPLE_ROWS, whole_rows=MOST_SAMPLE_ROWS)
+    for counts, sizes, hashes, frame in table.map(count, "Checking"):
         totals.update(counts.row(0, named=True))
         for *key, rows in sorted(sizes.rows(), key=repr):
             cohorts[spellings.setdefault(repr(key).casefold(), tuple(key))] += rows
         for name, values in hashes.items():
             seen.setdefault(name, []).append(pl.Series(values).unique())
-        sample.append(drawn.filter(pl.col(_LOT) <= highest))
-        while sum(map(len, sample)) > MOST_SAMPLE_ROWS:
-            fewer = [each.filter(pl.col(_LOT) <= highest // 2) for each in sample]
-            if not any(map(len, fewer)):
-                break
-            sample, highest = fewer, highest // 2
+        sample.add(frame)
 
     def figures(prefix: str) -> Counter[str]:
         return Counter({key.removeprefix(prefix): rows for key, rows in totals.items() if key.startswith(prefix)})
@@ -77,5 +70,5 @@ def survey(table: Table) -> Survey:
         distinct["player"],
         distinct.get("game"),
         len(table) - distinct.get("row", len(table)),
-        pl.concat(sample, how="vertical_relaxed").drop(_LOT),
+        sample.rows(),
     )

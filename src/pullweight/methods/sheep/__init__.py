@@ -3,7 +3,3 @@
 grade = 10 * CDF(value - drift)          within the cohort's sample
 score = weighted mean over the stats of  10 - (10 - grade) / divisor
 """
-
-from pullweight.methods.sheep.method import Sheep
-
-__all__ = ["Sheep"]

@@ -10,7 +10,7 @@ from pullweight.core.arrays import Floats, Ints
 from pullweight.core.errors import InputError
 from pullweight.core.names import counted, listed
 from pullweight.methods.base import Baseline
-from pullweight.methods.sheep.samples import Sample, Sampler
+from pullweight.methods.sheep.samples import CohortRows, StatSample
 from pullweight.methods.sheep.scales import Grading, Scales, is_ranked
 from pullweight.methods.sheep.section import section_of
 from pullweight.profile import Profile
@@ -26,7 +26,6 @@ _NO_CORRELATION = 1e-9
 def fit_baseline(profile: Profile, rows: pl.DataFrame) -> Baseline:
     recent, years = _recent(rows, section_of(profile).years), counted(section_of(profile).years, "year")
     if older := rows.height - recent.height:
-        # Said at once, since a mistyped year can leave too few rows to go on.
         span = f"the {years} up to the newest game ({rows.select(pl.col('date').max()).item():%Y-%m-%d})"
         progress.log.info("The sample is %s, which leaves out %s.", span, counted(older, "row"))
     notes = []
@@ -34,20 +33,20 @@ def fit_baseline(profile: Profile, rows: pl.DataFrame) -> Baseline:
     if inferred := [stat for stat in lower if lower[stat] and stat not in section_of(profile).directions]:
         notes.append(f"Lower counts as better for {listed(inferred)}, by the correlation with winning.")
 
-    sampler = Sampler(profile, recent)
-    by_stat = list(in_threads(sampler.samples, list(profile.stats)))
+    cohort_rows = CohortRows(profile, recent)
+    by_stat = list(in_threads(cohort_rows.samples, list(profile.stats)))
     samples = [sample for of_stat in by_stat for sample in of_stat]
     if not samples:
-        raise InputError(f"No stat has the {sampler.fewest} values in one cohort that the Sheep score needs.")
+        raise InputError(f"No stat has the {cohort_rows.fewest} values in one cohort that the Sheep score needs.")
     grading, parameters = _choose_gradings(samples)
     steps = Steps.of(
         [each.values[: None if ranked else 0] for each, ranked in zip(samples, is_ranked(grading), strict=True)]
     )
     scales = Scales(
-        used_cohort=sampler.used_cohort,
-        scale_of=_scale_of(by_stat, sampler.parents),
+        used_cohort=cohort_rows.used_cohort,
+        scale_of=_scale_of(by_stat, cohort_rows.parents),
         lower_is_better=np.array(list(lower.values()), bool),
-        period_starts=sampler.periods.starts,
+        period_starts=cohort_rows.periods.starts,
         cohort=np.array([sample.cohort for sample in samples], np.int32),
         size=np.array([len(sample.values) for sample in samples], np.int64),
         median=np.array([np.median(sample.values) for sample in samples]),
@@ -59,7 +58,7 @@ def fit_baseline(profile: Profile, rows: pl.DataFrame) -> Baseline:
         rank_values=steps.values,
         rank_below=steps.below,
     )
-    return Baseline(sampler.cohorts, vars(scales), {"periods": sampler.periods.names}, notes)
+    return Baseline(cohort_rows.cohorts, vars(scales), {"periods": cohort_rows.periods.names}, notes)
 
 
 def fit_in_batches(samples: Sequence[Floats]) -> Fits:
@@ -87,7 +86,7 @@ def _lower_is_better(profile: Profile, rows: pl.DataFrame, stat: str) -> bool:
     return bool((correlation or 0) < -_NO_CORRELATION)
 
 
-def _choose_gradings(samples: Sequence[Sample]) -> tuple[Ints, Floats]:
+def _choose_gradings(samples: Sequence[StatSample]) -> tuple[Ints, Floats]:
     """Each sample's index of `GRADINGS`, and its distribution's parameters."""
     grading = np.array([sample.grading or 0 for sample in samples], np.int8)
     parameters = np.zeros((len(samples), 4))
@@ -100,7 +99,7 @@ def _choose_gradings(samples: Sequence[Sample]) -> tuple[Ints, Floats]:
     return grading, parameters
 
 
-def _scale_of(by_stat: Sequence[Sequence[Sample]], parents: Sequence[int]) -> Ints:
+def _scale_of(by_stat: Sequence[Sequence[StatSample]], parents: Sequence[int]) -> Ints:
     """[stat, cohort]: the position among all samples of the cohort's own, or else of its nearest parent's."""
     stats = [stat for stat, samples in enumerate(by_stat) for _ in samples]
     cohorts = [sample.cohort for samples in by_stat for sample in samples]

@@ -8,46 +8,35 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pullweight.core.arrays import Flags, Floats, Ints
-from pullweight.core.errors import ModelError, ProfileError, UsageError
+from pullweight.core.errors import ModelError, ProfileError
 from pullweight.core.names import listed, suggestion
-from pullweight.methods.base import Baseline, Method, Options, Reason, Scores
+from pullweight.methods.base import Baseline, KeptRows, Method, Options, Reason, Scores
 from pullweight.methods.cohorts import Cohorts
-from pullweight.methods.sheep.periods import Periods
-from pullweight.methods.sheep.samples import split_cohorts
+from pullweight.methods.periods import Periods
+from pullweight.methods.sheep.samples import FEWEST_ROWS, split_cohorts
 from pullweight.methods.sheep.scales import GRADINGS, Grading, Scales, check_scales
 from pullweight.methods.sheep.section import SPLIT_COLUMN, section_of, term_column
+from pullweight.methods.summaries import CohortSummary, StatSummary, distribution_curve, histogram
 from pullweight.profile import Profile
 from pullweight.stats.groups import group_codes
 from pullweight.table import cohort_columns, stat_columns
 from pullweight.table.keys import per_game
 
 
-class _Keeper:
-    """Keeps the columns that a fit needs: distributions cannot be fitted from running sums."""
-
-    def __init__(self, columns: Sequence[str]) -> None:
-        self._columns = columns
-        self._frames: list[pl.DataFrame] = []
-
-    def add(self, frame: pl.DataFrame) -> None:
-        self._frames.append(frame.select(name for name in frame.columns if name in self._columns))
-
-    def result(self) -> list[pl.DataFrame]:
-        return self._frames
-
-
 class Sheep(Method):
     name = "sheep"
     title = "Sheep score"
     measures = "A grade from 0 to 10: each stat's place in the cohort, with weak ones partly forgiven in a good game."
-    standing = "grade"
+    article = "the"
+    author = "Sheep Esports"
+    standing_name = "grade"
+    typical_score = 5.0
+    smallest_sample = FEWEST_ROWS
     decimals = 2
     neutral = 5.0
 
     def __init__(self, profile: Profile, options: Options) -> None:
         super().__init__(profile, options)
-        if profile.columns.games:
-            raise UsageError("The Sheep score grades single games, but this profile's rows are totals. Use WSS.")
         self.section = section = section_of(profile)
         for key in ("weights", "directions", "skip_if_mostly_zero"):
             for stat in getattr(section, key):
@@ -60,17 +49,20 @@ class Sheep(Method):
         if len(self._roles) and not self._role_columns:
             raise ProfileError("Weights by role in [sheep.weights] need `role` or `cohort` in [columns].")
 
-    def partial_fit(self) -> _Keeper:
+    @classmethod
+    def unsuited(cls, profile: Profile) -> str | None:
+        why = "The Sheep score grades single games, but this profile's rows are totals. Use WSS."
+        return why if profile.columns.games else None
+
+    def partial_fit(self) -> KeptRows:
+        """Distributions cannot be fitted from running sums."""
         about = "outcome", "date", "period", "role", SPLIT_COLUMN
-        return _Keeper([*about, *cohort_columns(self.profile), *stat_columns(self.profile)])
+        return KeptRows([*about, *cohort_columns(self.profile), *stat_columns(self.profile)])
 
-    def merge(self, summaries: Sequence[list[pl.DataFrame]]) -> list[pl.DataFrame]:
-        return [frame for frames in summaries for frame in frames]
-
-    def solve(self, summary: list[pl.DataFrame]) -> Baseline:
+    def solve(self, summary: pl.DataFrame) -> Baseline:
         from pullweight.methods.sheep.fitting import fit_baseline
 
-        rows = pl.concat(summary, how="vertical_relaxed", rechunk=True)
+        rows = summary.rechunk()
         baseline = fit_baseline(self.profile, rows)
         if len(self._roles):
             unlisted = rows.get_column(self._role_columns[0]).filter(self._role_of(rows) < 0).drop_nulls()
@@ -81,6 +73,35 @@ class Sheep(Method):
 
     def check(self, baseline: Baseline) -> None:
         check_scales(baseline, len(self.stats))
+
+    def largest_values(self, baseline: Baseline, summary: None) -> Floats:
+        scales = Scales(**baseline.arrays)
+        largest: Floats = np.append(scales.largest_values(), 0.0)[scales.scale_of].max(axis=1)
+        return largest
+
+    def cohort_of(self, baseline: Baseline, frame: pl.DataFrame) -> Ints:
+        return baseline.cohorts.locate(*split_cohorts(self.profile, frame))
+
+    def in_sample(self, baseline: Baseline, frame: pl.DataFrame) -> Flags:
+        """Only the latest years are."""
+        if "date" not in frame:
+            return super().in_sample(baseline, frame)
+        older: Flags = frame.get_column("date").to_physical().to_numpy() < baseline.arrays["period_starts"][0]
+        return ~older
+
+    def cohort_summary(self, baseline: Baseline, cohort: int, rows: pl.DataFrame) -> CohortSummary:
+        """The distributions were fitted without each period's drift, so the histograms leave it out too."""
+        scales, stats = Scales(**baseline.arrays), []
+        period = Periods(baseline.labels["periods"], scales.period_starts).locate(rows)
+        weighed = super().cohort_summary(baseline, cohort, rows.gather_every(rows.height // 40 + 1)).stats
+        for drawn, values, scale in zip(weighed, self.values(rows), scales.scale_of[:, cohort], strict=True):
+            if scale >= 0:
+                bins, grading = histogram(values - scales.drift(scale, period), rows), scales.grading[scale]
+                curve = distribution_curve(bins, grading, scales.parameters[scale])
+                stats.append(
+                    StatSummary(drawn.stat, bins, scales.median[scale], drawn.weight, GRADINGS[grading], curve)
+                )
+        return CohortSummary(stats, note="Drift between periods is removed." if self.profile.columns.period else "")
 
     def check_table(self, profile: Profile) -> None:
         """Raise `ModelError` unless rows that were read through this other profile can be graded."""

@@ -8,7 +8,7 @@ import polars as pl
 from pullweight.core.arrays import Floats, Ints
 from pullweight.core.errors import InputError
 from pullweight.methods.cohorts import Cohorts, Family, KeyCoder
-from pullweight.methods.sheep.periods import Periods
+from pullweight.methods.periods import Periods
 from pullweight.methods.sheep.scales import Grading
 from pullweight.methods.sheep.section import SPLIT_COLUMN, section_of
 from pullweight.profile import Profile
@@ -31,7 +31,7 @@ def split_cohorts(profile: Profile, frame: pl.DataFrame) -> tuple[pl.DataFrame, 
 
 
 @dataclass
-class Sample:
+class StatSample:
     """One stat in one cohort."""
 
     cohort: int
@@ -43,7 +43,7 @@ class Sample:
 
 
 @dataclass
-class Sampler:
+class CohortRows:
     """The cohorts of some rows that are large enough to grade within."""
 
     profile: Profile
@@ -69,10 +69,10 @@ class Sampler:
         codes = coder.encode(*split_cohorts(self.profile, self.frame))
         rows_of_key = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
         family = Family.of(coder.keys, len(self.profile.cohort))
-        parts: list[list[Ints]] = [[] for _ in family.cohorts]
+        rows_of_keys: list[list[Ints]] = [[] for _ in family.cohorts]
         for member, owner in zip(family.members.tolist(), family.owners.tolist(), strict=True):
-            parts[owner].append(rows_of_key[member])
-        rows = dict(zip(family.cohorts, map(np.concatenate, parts), strict=True))
+            rows_of_keys[owner].append(rows_of_key[member])
+        rows = dict(zip(family.cohorts, map(np.concatenate, rows_of_keys), strict=True))
         large = {key: positions for key, positions in rows.items() if len(positions) >= self.fewest}
         if not large:
             raise InputError(
@@ -94,7 +94,7 @@ class Sampler:
                     used[cohort] = used[parent]
         return used
 
-    def samples(self, stat: str) -> list[Sample]:
+    def samples(self, stat: str) -> list[StatSample]:
         """The stat's sample in each cohort that has enough values of it."""
         column = self.frame.get_column(stat_column(stat)).to_numpy()
         if (np.abs(column) > MAX_VALUE).any():
@@ -105,7 +105,7 @@ class Sampler:
             rows = self.rows[cohort][known[self.rows[cohort]]]
             if len(rows) >= self.fewest:
                 values = column[rows]
-                samples.append(Sample(cohort, values, self._grading(stat, np.sort(values)), no_drift))
+                samples.append(StatSample(cohort, values, self._grading(stat, np.sort(values)), no_drift))
                 if samples[-1].grading in (None, Grading.FEW_ROWS):
                     drifting.append(samples[-1])
                     periods.append(self._period_of_row[rows])
@@ -123,7 +123,7 @@ class Sampler:
             return Grading.COUNT
         return Grading.FEW_ROWS if size < self.profile.min_rows else None
 
-    def _remove_drift(self, samples: list[Sample], periods: list[Ints]) -> None:
+    def _remove_drift(self, samples: list[StatSample], periods: list[Ints]) -> None:
         cohorts = [sample.cohort for sample in samples]
         # Champions follow their role. Where the cohort is one column, all cohorts move together.
         shared = 1 if len(self.profile.cohort) > 1 else 0

@@ -14,6 +14,8 @@ from pullweight.methods.base import Baseline
 from pullweight.stats.distributions import cdf
 from pullweight.stats.ranks import Steps
 
+_MOST_WIDENINGS = 40
+
 
 class Grading(IntEnum):
     """Why a scale has no distribution. The numbers follow those of `FAMILIES`, and model files hold them."""
@@ -71,6 +73,18 @@ class Scales:
         steps = Steps(self.rank_bounds, self.rank_values, self.rank_below)
         shares[ranked] = steps.mid_ranks(scale[ranked], values[ranked])
         return shares
+
+    def largest_values(self) -> Floats:
+        """[scale]: about the largest magnitude in its sample, by its ranks or by the bulk of its distribution."""
+        ranked = np.maximum.reduceat(np.abs(np.nan_to_num(self.rank_values, posinf=0)), self.rank_bounds[:-1])
+        reach = np.maximum(np.abs(self.median), 1e-4 * self.parameters[:, 3])
+        short = np.arange(len(reach))
+        for _ in range(_MOST_WIDENINGS):
+            below, above = (cdf(self.grading, self.parameters, short, side * reach[short]) for side in (-1, 1))
+            short = short[above - below < 0.99]
+            reach[short] *= 1.5
+        largest: Floats = np.maximum(ranked, reach)
+        return largest
 
 
 def is_ranked(grading: Ints) -> Flags:

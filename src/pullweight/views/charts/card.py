@@ -11,9 +11,9 @@ import vl_convert
 from pullweight.core.atomic import replacing
 from pullweight.core.errors import UsageError
 from pullweight.methods import Method
-from pullweight.model.explanation import Explanation
+from pullweight.model.explanation import Explanation, scored_games
 from pullweight.views.text import shown
-from pullweight.views.wording import effects, figure, games_text, points_text, score_text, titled
+from pullweight.views.wording import figure, game_noun, points_text, score_text, titled
 
 _BACKGROUND, _STRIPE, _INK, _MUTED, _UP, _DOWN = "#0e1422", "#172033", "#eef2f9", "#9aa8c0", "#56a8ff", "#ffa047"
 _WIDTH, _ROW, _HEADER = 640, 28, 124
@@ -47,7 +47,9 @@ def _text(lines: list[str], x: float, y: float, color: str = _INK, size: int = 1
 def _header(explanation: Explanation, method: Method) -> list[Any]:
     summary = explanation.summary
     usual = [shown(summary[key]) for key in ("team", "role", "league") if summary.get(key)]
-    facts = [f"Game {shown(explanation.game)}" if explanation.game else games_text(summary["games"], method.profile)]
+    facts = [
+        f"Game {shown(explanation.game)}" if explanation.game else scored_games(summary, game_noun(method.profile))
+    ]
     if not explanation.game and summary["adjusted"] is not None:
         adjusted, low, high = (score_text(summary[key], method) for key in ("adjusted", "low", "high"))
         facts += [f"allowing for luck {adjusted} (95%: {low} to {high})", f"percentile {summary['percentile']:.0f}"]
@@ -63,8 +65,8 @@ def _header(explanation: Explanation, method: Method) -> list[Any]:
 
 
 def _card(explanation: Explanation, method: Method) -> Any:
-    effect = effects(method, pl.col("standing"), pl.col("weight"), pl.col("points")).fill_null(0)
-    stats = explanation.stats.drop_nulls("standing").with_columns(effect=effect).sort("effect", descending=True)
+    stats = explanation.stats.with_columns(effect=pl.Series(explanation.effects)).drop_nulls("standing")
+    stats = stats.sort("effect", descending=True)
     largest = max(map(abs, stats["effect"])) or 1
     heights = [_HEADER + _ROW * (index + 0.5) for index in range(stats.height)]
     bars = [

@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from pullweight.model.cohort_summaries import Curve
+from pullweight.methods.summaries import Curve
 from pullweight.views.wording import figure, titled
 from pullweight.web.site import MethodView, Site
 
@@ -46,11 +46,13 @@ def cohort(site: Site, method_view: MethodView, slug: str) -> dict[str, Any]:
     heaviest = sorted(summary.stats, key=lambda each: -each.weight)
     drawn, known = {each.stat for each in heaviest[:_MOST_CORRELATED]}, list(method_view.model.profile.stats)
     axis = [*((place, titled(stat)) for place, stat in enumerate(known) if stat in drawn), (len(known), "Winning")]
+    assert summary.correlations is not None
     related = summary.correlations.round(2).tolist()
     return {
         "name": name,
         "sample": method_view.model.baseline.cohorts.rows[index],
         "drawn": summary.rows,
+        "note": summary.note,
         "stats": stats,
         "weights": [
             {"down": titled(each.stat), "weight": float(each.weight), "text": figure(each.weight)} for each in heaviest

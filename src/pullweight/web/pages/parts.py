@@ -8,7 +8,7 @@ import numpy as np
 
 from pullweight.core.arrays import Floats
 from pullweight.methods import Method
-from pullweight.views.wording import effects, figure, points_text, titled
+from pullweight.views.wording import figure, points_text, titled
 
 
 class Part(NamedTuple):
@@ -32,7 +32,7 @@ class Part(NamedTuple):
 
 def parts_of(method: Method, by_stat: Mapping[str, Floats]) -> list[list[Part | None]]:
     """[player, stat] from tables [stat, player], with None for a stat that did not count."""
-    effect = np.nan_to_num(effects(method, by_stat["standing"], by_stat["weight"], by_stat["points"]))
+    effect = by_stat["effect"]
     bars = (effect / (np.abs(effect).max(initial=0) or 1)).round(2)
     figures = [by_stat[name] for name in ("value", "typical", "standing", "points")]
     tables = [table.T.tolist() for table in (*figures, bars, effect, by_stat["value"] > by_stat["typical"])]

@@ -21,14 +21,14 @@ def player(site: Site, method_view: MethodView, slug: str) -> dict[str, Any]:
     """`sketch` is what the comparison needs too."""
     site_data, model, method = site.site_data, method_view.model, method_view.method
     key = site_data.players.keys[slug]
-    rows, standing = site_data.by_player[key], method_view.standings[key]
-    if standing.is_empty():
+    rows, ranked = site_data.by_player[key], method_view.by_player[key]
+    if ranked.is_empty():
         reason = model.scorer.rows(rows.head(1))["reason"][0]
         return {"summary": {"name": rows["name"][-1] or key}, "reason": reason, "sketch": None}
 
-    summary, scored = standing.row(0, named=True), career(model.scorer, rows)
+    summary, scored = ranked.row(0, named=True), career(model.scorer, rows)
     explanation = model.explain(Table.of(site_data.source, rows), key)
-    numeric = explanation.stats.select(pl.selectors.numeric())
+    numeric = explanation.stats.select(pl.selectors.numeric(), effect=pl.Series(explanation.effects))
     (parts,) = parts_of(method, {each.name: each.to_numpy()[:, None] for each in numeric})
     ordered = largest_first(parts)
     picks = results_by(scored, "pick").sort("games", "pick", descending=[True, False]).to_dicts()
@@ -81,8 +81,8 @@ def directory(site: Site) -> list[tuple[str, str, str | None]]:
 def _figures(method_view: MethodView, summary: dict[str, Any]) -> list[tuple[str, str, str]]:
     """The label, value and footnote of each headline figure that is known."""
     method, noun = method_view.method, game_noun(method_view.model.profile)
-    mean = score_text(summary["score"], method)
-    figures = [(method.title, mean, f"the mean of all {noun}s")]
+    mean, unscored = score_text(summary["score"], method), summary["unscored_games"]
+    figures = [(method.title, mean, f"the mean of {'the scored' if unscored else 'all'} {noun}s")]
     if summary["adjusted"] is not None:
         adjusted, low, high = (score_text(summary[key], method) for key in ("adjusted", "low", "high"))
         figures = [
@@ -92,11 +92,12 @@ def _figures(method_view: MethodView, summary: dict[str, Any]) -> list[tuple[str
         ]
     if summary.get("rating") is not None:
         figures.append(("Skill rating", f"{summary['rating']:.0f}", "after the last game"))
+    games = summary["games"] + unscored
     expected = f"the stats predict {percent(summary['expected'])}" if "expected" in summary else ""
     return [
         *figures,
         ("Win rate", percent(summary["win_rate"]), expected),
-        (f"{noun.title()}s", figure(summary["games"], 0), ""),
+        (f"{noun.title()}s", figure(games, 0), f"{figure(summary['games'], 0)} of them scored" if unscored else ""),
     ]
 
 

@@ -47,7 +47,7 @@
     role: ["Role", String],
     league: ["League", String],
     ...("league" in columns && { rank: ["In league", (rank) => `#${whole(rank)}`] }),
-    games: [`${noun}s`, whole],
+    games: [`${noun}s`, (games, player) => whole(games) + (player.unscored_games ? ` of ${whole(games + player.unscored_games)}` : "")],
     win_rate: ["Won", percent],
     expected: ["Expected", percent],
     score: ["Mean", score],
