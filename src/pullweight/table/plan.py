@@ -29,6 +29,7 @@ from pullweight.table.partitions import Rows
 
 CORRECTION = "row:is correction"
 _LABELS = ("name", "team_name")
+_IDS = ("player", "name", "game", "series")
 
 
 class Plan:
@@ -43,7 +44,9 @@ class Plan:
         self._looks_at: dict[str, set[str]] = {}
         named, totals = profile.columns, bool(profile.columns.games)
 
-        about = {key: Formula(text, "text") for key in TEXT_COLUMNS if (text := getattr(named, key))}
+        about = {
+            key: Formula(text, "id" if key in _IDS else "text") for key in TEXT_COLUMNS if (text := getattr(named, key))
+        }
         about |= {key: Formula(text, "text") for key, text in zip(cohort_columns(profile), profile.cohort, strict=True)}
         about |= {"date": Formula(named.date, "date")} if named.date else {}
         about["games"] = Formula(named.games or "1", "number")
