@@ -232,6 +232,10 @@ def test_of_two_rows_of_one_moment_the_fuller_counts_in_any_order():
     assert [pw.read(each).frame["stat:hits"].item() for each in (rows, rows[::-1])] == [50, 50]
 
 
+def test_a_store_that_is_named_twice_is_read_once(store):
+    assert pw.read(store, store / ".." / store.name).left_out == pw.read(store).left_out
+
+
 def test_an_empty_store_says_so(tmp_path):
     StoreWriter(tmp_path)
     assert "Nothing has been fetched" in run("score", tmp_path).err

@@ -188,6 +188,12 @@ def test_a_correction_is_refused_with_both_places_and_never_thrown_away(change, 
         pw.read(tmp_path)
 
 
+def test_a_copy_saved_by_r_has_no_player_called_na(tmp_path):
+    rows = pl.concat([game("a"), game("b", 2, 1, playerid=None, visionscore=None)], how="vertical_relaxed")
+    rows.write_csv(tmp_path / "year.csv", null_value="NA")
+    assert_frame_equal(pw.read(tmp_path).frame, read(rows).frame)
+
+
 def test_two_players_with_one_position_both_count():
     assert len(read(game("a", position=pl.col("position").replace("mid", "top")))) == 10
 

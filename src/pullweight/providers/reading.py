@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from os import PathLike
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, TypeGuard
 
 import polars as pl
 
@@ -107,7 +107,14 @@ def as_table(data: Table | Data, profile: ProfileLike | None = None) -> Table:
 
 def inputs_of(sources: Sequence[Data]) -> list[Input]:
     """The files, tables, documents and stores in what `read` takes."""
-    inputs = [each for source in _flattened(sources) for each in _opened(source)]
+    stores: dict[Path, Input] = {}
+    others = []
+    for source in _flattened(sources):
+        if _is_store(source):
+            stores.setdefault(Path(source).expanduser().resolve(), StoreInput(source))
+        else:
+            others.append(source)
+    inputs = [*stores.values(), *open_inputs(*others)]
     if not inputs:
         raise UsageError("Give at least one file or table to read.")
     return inputs
@@ -180,10 +187,9 @@ def _flattened(sources: Sequence[Any]) -> Iterator[Any]:
             yield source
 
 
-def _opened(source: Any) -> Sequence[Input]:
-    if isinstance(source, str | PathLike) and os.path.isdir(os.path.expanduser(source)):  # noqa: PTH111, PTH112
-        from pullweight.store import is_store
+def _is_store(source: object) -> TypeGuard[str | PathLike[str]]:
+    if not (isinstance(source, str | PathLike) and os.path.isdir(os.path.expanduser(source))):  # noqa: PTH111, PTH112
+        return False
+    from pullweight.store import is_store
 
-        if is_store(source):
-            return [StoreInput(source)]
-    return open_inputs(source)
+    return is_store(source)

@@ -287,7 +287,9 @@ def _finished(
             columns.append(frame.get_column(alias))
         elif request == ("account_id", "raw") and regions.GIVEN_ID in frame:
             columns.append(frame.get_column(regions.GIVEN_ID).alias(alias))
-        elif request.kind == fields.get(request.column, "date") and alias not in of_tanks:
+        elif ("text" if request.kind == "id" else request.kind) == fields.get(
+            request.column, "date"
+        ) and alias not in of_tanks:
             columns.append(frame.get_column(request.column).alias(alias))
         elif alias not in of_tanks:
             columns += typed(frame, {alias: request}, Snapshots.label, 1).get_columns()

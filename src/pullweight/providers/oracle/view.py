@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import groupby
 from types import MappingProxyType
 
 import polars as pl
 
 from pullweight.core.errors import InputError
-from pullweight.core.names import fold
+from pullweight.core.names import find_column, fold
 from pullweight.files.inputs import all_columns, all_partitions
 from pullweight.files.values import typed
 from pullweight.profile.expression import Kind
@@ -20,11 +20,13 @@ from pullweight.providers.oracle.repeats import without_repeats
 from pullweight.table import ColumnRequest, ColumnRequests, Input, Partition, Rows
 from pullweight.table.partitions import load_all
 
-_TEXTS = ("gameid", "league", "side", "position", "playername", "playerid", "teamname", "teamid", "champion")
+_TEXTS = ("league", "side", "position", "champion")
+_IDS = ("gameid", "playername", "playerid", "teamname", "teamid")
 # These say which rows count and who is who, and so are read whatever is asked for.
 _ALWAYS: dict[str, Kind] = {
     **dict.fromkeys(_TEXTS, "text"),
-    **dict.fromkeys(("game", *FIGURES, *STYLE), "number"),
+    **dict.fromkeys(_IDS, "id"),
+    **dict.fromkeys(("game", "cspm", *FIGURES, *STYLE), "number"),
     "date": "date",
     "result": "outcome",
 }
@@ -61,10 +63,11 @@ _SUPPLIED: dict[str, tuple[Kind, str | None]] = {
     "crowd_control": ("number", None),
     "solo_kills": ("number", None),
 }
+_AS_WRITTEN = ("raw", "verbatim", "origin")
 # Old layouts have no ids: their `playerid` is the slot in the game, and names are in `player` and `team`.
 _OLD_LAYOUT = {
-    "playername": ColumnRequest("player", "text"),
-    "teamname": ColumnRequest("team", "text"),
+    "playername": ColumnRequest("player", "id"),
+    "teamname": ColumnRequest("team", "id"),
     "playerid": ColumnRequest("\0", "text"),
 }
 
@@ -93,12 +96,12 @@ class OracleView(View):
         }
         supplied = {alias: request for alias, request in requests.items() if alias not in passed}
         behind = {own: kind for kind, own in (_SUPPLIED[request.column] for request in supplied.values()) if own}
-        reads = {name: ColumnRequest(name, kind) for name, kind in (_ALWAYS | behind).items()} | passed
+        reads = {name: ColumnRequest(name, kind) for name, kind in (behind | _ALWAYS).items()} | passed
 
         data = Corrected(self._read(reads))
         if data.has_repeats:
-            compared = [alias for alias, request in reads.items() if request.kind not in ("raw", "origin")]
-            compared.remove("position")
+            compared = [alias for alias, request in reads.items() if request.kind not in _AS_WRITTEN]
+            compared = [alias for alias in compared if alias not in ("position", "cspm")]
             with_origins = partial(self._player_rows, reads | {ORIGIN: ColumnRequest("", "origin")})
             data = Corrected(without_repeats(data.player_rows(), compared, with_origins))
         if not data.players.any() and data.team_totals.any():
@@ -109,7 +112,7 @@ class OracleView(View):
         rows = data.supplied({request.column: _SUPPLIED[request.column][1] for request in supplied.values()}, passed)
         columns = rows.frame.select_seq(list(passed)).get_columns()
         for alias, request in supplied.items():
-            if request.kind == _SUPPLIED[request.column][0]:
+            if _SUPPLIED[request.column][0] == ("text" if request.kind == "id" else request.kind):
                 columns.append(rows.frame.get_column(request.column).alias(alias))
             else:
                 columns += typed(rows.frame, {alias: request}, self.label, 1).get_columns()
@@ -117,20 +120,19 @@ class OracleView(View):
 
     def _read(self, reads: ColumnRequests) -> Rows:
         partitions: list[Partition] = []
-        for header, files in groupby(self.files, lambda file: file.columns):
-            names = set(map(fold, header))
-            layout = dict(reads) if "playername" in names or "player" not in names else {**reads, **_OLD_LAYOUT}
-            if by_rate := "totalcs" not in names:
-                layout["total cs"] = ColumnRequest("cspm", "number")
-            some = all_partitions(list(files), layout)
-            partitions += [partial(_with_cs, each) for each in some] if by_rate else some
+        for old, files in groupby(self.files, lambda file: _is_old(tuple(file.columns))):
+            partitions += all_partitions(list(files), {**reads, **_OLD_LAYOUT} if old else reads)
         rows = load_all(partitions)
-        return Rows(rows.frame.with_columns_seq(pl.col(*_TEXTS, "^patch$").cast(pl.String)), rows.left_out)
+        frame = rows.frame.with_columns_seq(
+            pl.col(*_TEXTS, *_IDS, "^patch$").cast(pl.String),
+            pl.col("total cs").fill_null((pl.col("cspm") * pl.col("gamelength") / 60).round()),
+        )
+        return Rows(frame.drop("cspm"), rows.left_out)
 
     def _player_rows(self, reads: ColumnRequests) -> pl.DataFrame:
         return Corrected(self._read(reads)).player_rows().frame
 
 
-def _with_cs(partition: Partition) -> Rows:
-    rows = partition()
-    return Rows(rows.frame.with_columns((pl.col("total cs") * pl.col("gamelength") / 60).round()), rows.left_out)
+@lru_cache(maxsize=16)
+def _is_old(header: tuple[str, ...]) -> bool:
+    return not find_column("playername", header) and bool(find_column("player", header))
