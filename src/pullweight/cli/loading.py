@@ -72,7 +72,7 @@ def load_model(path: Path | None, method: str | None, literal: bool, degree: int
 
 
 def fit_model(table: Table, method: str | None, literal: bool, degree: int | None, cluster: str | None = None) -> Model:
-    model = fit(table, method or "wss", literal=literal, degree=degree, cluster=cluster)
+    model = fit(table, method, literal=literal, degree=degree, cluster=cluster)
     players = model.population.players
     if table.profile.columns.games and players < _FEWEST_PLAYERS:
         log.info("The baseline has only %s. For scores against other people, use --model.", counted(players, "player"))

@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pullweight.core import progress
-from pullweight.core.arrays import Ints, has_repeats, read_only
+from pullweight.core.arrays import Ints, has_repeats
 from pullweight.kernels.hashing import scrambled
 from pullweight.providers.blitz.fields import ACCOUNT, CORE_TOTALS, EMPTY, WITHOUT_STATS
 from pullweight.stats.groups import group_codes
@@ -79,7 +79,7 @@ def _ranks(frame: pl.DataFrame, first_row: int) -> pl.DataFrame:
 
 def _older(ranks: pl.DataFrame) -> Ints:
     """The rows that are not the newest of their key. Ties in time go to the larger totals, then to the later row."""
-    rows, keys, times, totals = (read_only(column.to_numpy()) for column in ranks.get_columns())
+    rows, keys, times, totals = (column.to_numpy() for column in ranks.get_columns())
     codes, firsts = group_codes(keys, in_key_order=False)
     newest = np.arange(len(rows))
     for measure in (times, totals, rows):
