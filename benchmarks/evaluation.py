@@ -8,6 +8,7 @@ import polars as pl
 import pullweight as pw
 from benchmarks.harness import real, report
 from pullweight.evaluation import MEASURES, title
+from pullweight.evaluation.measures import contenders
 from tests.seasons import seasons, seasons_profile
 
 SEEDS = 200
@@ -35,7 +36,7 @@ def results(label, table):
     started = time.perf_counter()
     evaluation = pw.evaluate(table)
     print(f"\n{label}: {time.perf_counter() - started:.1f} s\n")
-    methods = [each for each in pw.evaluation.CONTENDERS if each in evaluation.figures["method"]]
+    methods = [each for each in contenders() if each in evaluation.figures["method"]]
     print("| |", " | ".join(map(title, methods)), "|\n" + "|---" * (len(methods) + 1) + "|")
     for (name,), figures in evaluation.figures.group_by("measure", maintain_order=True):
         cells = dict.fromkeys(methods, "")

@@ -7,8 +7,9 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import pullweight as pw
-from pullweight.evaluation import MEASURES, prediction, sample, scoring
-from pullweight.model import sample as player_sample
+from pullweight.evaluation import MEASURES, dataset, prediction, scoring, title
+from pullweight.methods import METHODS
+from pullweight.model import group_sample
 from pullweight.table import partitions
 from tests.seasons import seasons, seasons_profile
 from tests.support import WNBA_PROFILE, profile_for, random_rows, real, run
@@ -116,7 +117,7 @@ def test_a_score_that_goes_with_the_player_is_recommended():
 
 
 def test_a_steady_score_that_has_nothing_to_do_with_winning_loses_to_win_rate():
-    rows = seasons(300, 40, draft=True).with_columns(habit=pl.col("player").hash(1) % 100 / 10 + pl.col("c"))
+    rows = seasons(300, 40, draft=True).with_columns(habit=pl.col("player") * 37 % 100 / 10 + pl.col("c"))
     assert pw.evaluate(rows, "wss", profile=seasons_profile("habit")).recommended == ["win_rate"]
 
 
@@ -127,12 +128,22 @@ def test_nothing_is_recommended_where_nobody_has_skill():
 
 
 def test_a_teams_record_is_not_recommended_for_judging_its_players():
-    rows = seasons(100, 40).with_columns(habit=pl.col("player").hash(1) % 100 / 10 + pl.col("c"))
+    rows = seasons(100, 40).with_columns(habit=pl.col("player") * 37 % 100 / 10 + pl.col("c"))
     evaluation = pw.evaluate(rows, ["wss", "kitscore"], profile=seasons_profile("habit"))
     assert evaluation.figures.filter(measure="later_wins", method="win_rate")["low"].item() > 0
     assert evaluation.recommended == []
     assert evaluation.recommendation[-1].startswith("Leave aside KitScore and plain win rate")
     assert evaluation.recommendation[-1].endswith("the most reliable is WSS.")
+
+
+@pytest.mark.parametrize("together", [True, False], ids=["line-ups", "clans"])
+def test_in_totals_a_win_rate_is_left_aside_only_where_team_mates_share_it(together):
+    rows = seasons(100, 60).with_columns(habit=pl.col("player") * 37 % 100 / 10 + pl.col("c"))
+    totals = rows.group_by("player", "team", pick=pl.col("round") % 4).agg(pl.col("win", "habit").sum(), pl.len())
+    totals = totals if together else totals.with_columns(team=pl.col("player") % 100)
+    evaluation = pw.evaluate(totals, "wss", profile=profile_for("habit", games="len", team="team", cohort=["pick"]))
+    assert evaluation.figures.filter(measure="other_wins", method="win_rate")["low"].item() > 0
+    assert evaluation.recommended == ([] if together else ["win_rate"])
 
 
 def test_the_rating_is_tested_where_teams_are_only_sides():
@@ -184,8 +195,8 @@ def test_totals_by_season_foretell_the_next_season():
 
 
 def test_huge_totals_are_cut_to_the_same_whole_players_in_any_order(monkeypatch, tanks):
-    monkeypatch.setattr(player_sample, "WHOLE_ROWS", 100)
-    monkeypatch.setattr(sample, "MOST_PLAYERS", 250)
+    monkeypatch.setattr(group_sample, "WHOLE_ROWS", 100)
+    monkeypatch.setattr(dataset, "MOST_PLAYERS", 250)
     monkeypatch.setattr(partitions, "BATCH_ROWS", 1000)
     first, second = (pw.evaluate(rows, "wss", profile=tanks.profile) for rows in (tanks.rows, tanks.rows.reverse()))
     assert first.notes[0].startswith("Tested on 1,500 rows of 250 players")
@@ -194,9 +205,9 @@ def test_huge_totals_are_cut_to_the_same_whole_players_in_any_order(monkeypatch,
 
 
 def test_a_sample_of_players_is_not_rated(monkeypatch):
-    monkeypatch.setattr(sample, "MOST_GAME_ROWS", 100)
-    monkeypatch.setattr(player_sample, "WHOLE_ROWS", 100)
-    monkeypatch.setattr(sample, "MOST_PLAYERS", 30)
+    monkeypatch.setattr(dataset, "MOST_GAME_ROWS", 100)
+    monkeypatch.setattr(group_sample, "WHOLE_ROWS", 100)
+    monkeypatch.setattr(dataset, "MOST_PLAYERS", 30)
     assert "whole games" in reasons(pw.evaluate(seasons(), "rating", profile=seasons_profile()), method="rating")
 
 
@@ -222,6 +233,20 @@ def test_filters_choose_the_rows_to_test_and_the_rest_help_to_fit():
     evaluation = pw.evaluate(table, "kitscore", among=chosen)
     assert evaluation.notes[0].startswith("Tested on 48 rows of 6 players")
     assert "kitscore" in evaluation.figures["method"]
+
+
+@pytest.mark.parametrize(("name", "toy"), [("meanz", "MeanZ"), ("above", "AboveMedian")])
+def test_a_method_that_is_added_is_evaluated_and_recommended_like_any_other(monkeypatch, name, toy):
+    monkeypatch.setitem(METHODS, name, f"tests.methods.toy:{toy}")
+    evaluation = pw.evaluate(seasons(100, 40, draft=True), [name, "kitscore"], profile=seasons_profile())
+    assert set(evaluation.figures.filter(method=name)["measure"]) == set(MEASURES) - {"other_wins"}
+    assert evaluation.recommended == [name]
+    assert evaluation.recommendation[-1].startswith(f"Use {title(name)}")
+
+
+def test_a_method_that_needs_more_players_than_there_are_is_left_out():
+    few = pw.simulate.tank_totals(20, 3, 3)
+    assert "needs 30 players" in reasons(pw.evaluate(few.rows, profile=few.profile), method="wn8")
 
 
 def test_an_unknown_method_is_refused():
@@ -251,6 +276,12 @@ def test_a_terminal_gets_a_table_that_ends_with_the_recommendation(arguments):
 def test_any_table_can_be_written_to_a_file(arguments, tmp_path):
     assert run(*arguments, "--table", "roles", "--since", "2024-02-01", "-o", tmp_path / "roles.json").out == ""
     assert {row["role"] for row in json.loads((tmp_path / "roles.json").read_text())} >= {"mid", "support"}
+
+
+def test_on_simulated_seasons_wss_is_steadier_than_win_rate():
+    evaluation = pw.evaluate(seasons(60, 40, draft=True), "wss", profile=seasons_profile())
+    assert evaluation.comparisons.filter(measure="reliability", method="wss")["verdict"].item() == "better"
+    assert evaluation.omitted.is_empty()
 
 
 def test_on_real_basketball_wss_is_steadier_than_win_rate():

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import pullweight as pw
-from pullweight.evaluation.sample import draw_sample
+from pullweight.evaluation.dataset import dataset_of
 from tests.seasons import seasons, seasons_profile
 from tests.support import unrounded
 
@@ -59,8 +59,8 @@ def evaluation(rows):
 
 def fits_without_each_fold(rows):
     """For each fold, its rows and a model of all the others. Only the dealing of games is taken from the product."""
-    sample = draw_sample(pw.read(rows, profile=PROFILE), None)
-    dealt = sample.frame.select(pl.col("player", "game").cast(pl.Int64), fold=sample.fold)
+    dataset = dataset_of(pw.read(rows, profile=PROFILE), None)
+    dealt = dataset.frame.select(pl.col("player", "game").cast(pl.Int64), fold=dataset.fold)
     rows = rows.join(dealt, on=["player", "game"])
     return [
         (part, pw.fit(rows.filter(pl.col("fold") != fold), profile=PROFILE)) for (fold,), part in rows.group_by("fold")

@@ -154,13 +154,22 @@ def test_a_game_taken_out_of_the_files_is_taken_out_of_the_state(reopened, caplo
     "chosen",
     [
         pl.col("date") != datetime(2024, 2, 2),
+        ~pl.col("game").is_in(["13", "49", "103"]),
         pl.col("game").cast(pl.Int64) % 5 == 0,
         (pl.col("team") == "Team 1").any().over("game"),
         pl.col("player") == "P1",
         pl.int_range(pl.len()) >= 100,
         pl.int_range(pl.len()) < 99,
     ],
-    ids=["a day's file left out", "a few games", "a team's games", "a player's rows", "the end", "the start"],
+    ids=[
+        "a day's file left out",
+        "a cup's file left out",
+        "a few games",
+        "a team's games",
+        "a player's rows",
+        "the end",
+        "the start",
+    ],
 )
 def test_games_and_rows_in_other_files_are_kept(chosen):
     assert_same(rate(ROWS).update(ROWS.filter(chosen)), rate(ROWS), [])

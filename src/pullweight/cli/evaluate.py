@@ -4,9 +4,10 @@ from typing import Annotated
 from typer import Option
 
 from pullweight.cli import options as o
+from pullweight.methods import METHODS
 
 
-class Part(StrEnum):
+class EvaluationTable(StrEnum):
     figures = "figures"
     comparisons = "comparisons"
     roles = "roles"
@@ -18,9 +19,11 @@ def evaluate(
     files: o.Files,
     method: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="Compare only these: wss, kitscore, sheep, wn8 or rating. [default: all that fit]"),
+        Option(metavar="NAME", help=f"Compare only these: {', '.join(METHODS)} or rating. [default: all that fit]"),
     ] = None,
-    table: Annotated[Part, Option(case_sensitive=False, help="Which table to show or write.")] = Part.figures,
+    table: Annotated[
+        EvaluationTable, Option(case_sensitive=False, help="Which table to show or write.")
+    ] = EvaluationTable.figures,
     profile: o.ProfileOption = None,
     where: o.Where = None,
     since: o.Since = None,
@@ -41,7 +44,7 @@ def evaluate(
     data = load_data(files, profile, where, since, until, session)
     result = evaluation.evaluate(data.whole, method, among=data.chosen)
     data.report()
-    if sys.stdout.isatty() and not output and table is Part.figures:
+    if sys.stdout.isatty() and not output and table is EvaluationTable.figures:
         show(evaluation_view(result))
     else:
         frame = getattr(result, table)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from pullweight.evaluation.measures import CONTENDERS, MEASURES, RATING, TARGET_RELIABILITY, WIN_RATE, title
+from pullweight.evaluation.measures import MEASURES, RATING, TARGET_RELIABILITY, WIN_RATE, contenders, in_sentence
+from pullweight.methods import method_class
 
 # The strongest evidence about the player, as against the team, comes first.
 _FORECASTS = {
@@ -48,7 +49,7 @@ class Advice:
             self._result(),
             self._roles(),
             self._farming(),
-            self._against_wn8(),
+            self._against_replaced(),
             conclusion,
         )
         self.paragraphs = [text[0].upper() + text[1:] for text in paragraphs if text]
@@ -67,7 +68,7 @@ class Advice:
         return [method for method in self._figures[measure] if method not in (WIN_RATE, RATING)]
 
     def _with_values(self, measure: str, methods: Iterable[str]) -> str:
-        return _joined(f"{_name(method)} ({self._figures[measure][method].value:z.2f})" for method in methods)
+        return _joined(f"{in_sentence(method)} ({self._figures[measure][method].value:z.2f})" for method in methods)
 
     def _ranking(self, measure: str, best: str) -> str:
         first, *level = self._leaders(measure)
@@ -84,7 +85,7 @@ class Advice:
         baseline = self._with_values(measure, [WIN_RATE])
         if ahead := [method for method in figures if (measure, method, WIN_RATE) in self._better]:
             only = " alone" if len(ahead) < len(figures) - 1 else ""
-            return f"{text} A clear lead over {baseline} is held by {_joined(map(_name, ahead))}{only}."
+            return f"{text} A clear lead over {baseline} is held by {_joined(map(in_sentence, ahead))}{only}."
         return f"{text} Nothing is shown to beat {baseline}."
 
     def _steadiness(self) -> str:
@@ -93,7 +94,9 @@ class Advice:
                 "No score is shown to agree between halves of a player's games." if self._figures["reliability"] else ""
             )
         games = {method: self._figures["games_needed"][method].value for method in steady}
-        needed = _joined(f"{games[method]:,.0f} for {_name(method)}" for method in sorted(games, key=games.__getitem__))
+        needed = _joined(
+            f"{games[method]:,.0f} for {in_sentence(method)}" for method in sorted(games, key=games.__getitem__)
+        )
         return f"{self._ranking('reliability', 'is the most reliable')} Games to reach {TARGET_RELIABILITY}: {needed}."
 
     def _result(self) -> str:
@@ -111,7 +114,8 @@ class Advice:
     def _roles(self) -> str:
         figures = self._figures["role_gap"]
         uneven = [
-            f"{_name(method)} favours {figures[method].detail} (by {100 * figures[method].value:.0f} in 100 players)"
+            f"{in_sentence(method)} favours {figures[method].detail} "
+            f"(by {100 * figures[method].value:.0f} in 100 players)"
             for method in self._positive("role_gap")
         ]
         if uneven:
@@ -121,51 +125,56 @@ class Advice:
     def _farming(self) -> str:
         figures = self._figures["farming_either_way"]
         ways = [
-            f"{figures[method].value:.2f} SD of {_name(method)} ({figures[method].detail})"
+            f"{figures[method].value:.2f} SD of {in_sentence(method)} ({figures[method].detail})"
             for method in self._positive("farming_either_way")
         ]
         return f"Without winning more, a player can gain {_joined(ways)}." if ways else ""
 
-    def _against_wn8(self) -> str:
-        """The claim that the Blitz scores were published with."""
-        tested = self._figures["farming"]
-        sentences = [
-            f"Beside WN8, {_name(method)} is {_joined(self._verdict(measure, method) for measure in _FARMING)}."
-            for method in ("wss", "kitscore")
-            if method in tested and "wn8" in tested
-        ]
-        return " ".join(sentences)
+    def _against_replaced(self) -> str:
+        """Some scores were published with the claim that they are harder to farm than an older one."""
+        pairs = ((method, method_class(method).replaces) for method in self._scores("farming"))
+        return " ".join(
+            f"Beside {in_sentence(older)}, {in_sentence(method)} is "
+            f"{_joined(self._verdict(measure, method, older) for measure in _FARMING)}."
+            for method, older in pairs
+            if older in self._figures["farming"]
+        )
 
-    def _verdict(self, measure: str, method: str) -> str:
+    def _verdict(self, measure: str, method: str, older: str) -> str:
         verdict = "not clearly harder"
-        if (measure, method, "wn8") in self._better:
+        if (measure, method, older) in self._better:
             verdict = "harder"
-        elif (measure, "wn8", method) in self._better:
+        elif (measure, older, method) in self._better:
             verdict = "easier"
-        ours, theirs = (self._figures[measure][each].value for each in (method, "wn8"))
+        ours, theirs = (self._figures[measure][each].value for each in (method, older))
         return f"{verdict} to farm {_FARMING[measure]} ({ours:z.2f} against {theirs:z.2f})"
 
     def _conclusion(self) -> tuple[list[str], str]:
         """Of the scores that foretell wins and are not beaten on the strongest evidence, the most reliable."""
-        proven = [each for each in CONTENDERS if each != RATING and any(each in self._positive(m) for m in _FORECASTS)]
+        proven = [
+            each for each in contenders() if each != RATING and any(each in self._positive(m) for m in _FORECASTS)
+        ]
         aside = ""
         if set_aside := self._team_records(proven):
             proven = [each for each in proven if each not in set_aside]
-            aside = f"Leave aside {_joined(map(_name, set_aside))}, which here can only repeat the team's record. "
+            aside = (
+                f"Leave aside {_joined(map(in_sentence, set_aside))}, which here can only repeat the team's record. "
+            )
         for measure, what in _FORECASTS.items():
             if not set(proven) & set(self._positive(measure)):
                 continue
             level = self._leaders(measure, proven)
             steadiest = self._leaders("reliability", level)
             chosen = [method for method in level if method in steadiest or method not in self._figures["reliability"]]
-            names, rivals = _joined(map(_name, chosen), "or"), [method for method in level if method not in chosen]
+            names, rivals = (
+                _joined(map(in_sentence, chosen), "or"),
+                [method for method in level if method not in chosen],
+            )
             if len(chosen) > 1:
                 text = f"Use {names}: this data cannot tell them apart, in foretelling {what} or in reliability."
             elif rivals:
-                text = (
-                    f"Use {names}: it cannot be told apart from {_joined(map(_name, rivals))} in foretelling {what}, "
-                )
-                text += "but is more reliable."
+                text = f"Use {names}: it cannot be told apart from {_joined(map(in_sentence, rivals))} "
+                text += f"in foretelling {what}, but is more reliable."
             elif all(
                 (measure, chosen[0], each) in self._better for each in self._figures[measure].keys() - {RATING, *chosen}
             ):
@@ -174,16 +183,15 @@ class Advice:
                 text = f"Use {names}: of the scores shown to foretell wins it is the best, but others may be as good."
             if measure != "later_wins_new_team":
                 text += " That may be the team's doing: nothing here shows that a score carries over to a new team."
-            if "kitscore" in chosen:
-                text += " KitScore is winning beyond the stats, not contribution."
-            return chosen, aside + text + self._rating()
+            cautions = (method_class(method).caution for method in chosen if method != WIN_RATE)
+            return chosen, aside + " ".join(filter(None, [text, *cautions])) + self._rating()
         why = f"{'no other' if aside else 'none'} is shown to foretell wins"
         if not any(self._figures[measure] for measure in _FORECASTS):
             why = "none could be tested on a player's other games"
         text = f"{aside}This data cannot say which score to trust: {why}."
         others = [each for each in self._positive("reliability") if each not in (WIN_RATE, *set_aside)]
         if aside and others:
-            names = _joined(map(_name, self._leaders("reliability", others)), "or")
+            names = _joined(map(in_sentence, self._leaders("reliability", others)), "or")
             text += f" To describe how someone plays, the most reliable is {names}."
         return [], text + self._rating()
 
@@ -201,12 +209,6 @@ class Advice:
             if RATING in self._positive(measure) and self._leaders(measure) == [RATING]
         ]
         return f" To foretell {_joined(reversed(ahead))}, use the skill rating (`rate`)." if ahead else ""
-
-
-def _name(method: str) -> str:
-    return {WIN_RATE: "plain win rate", RATING: "the skill rating", "sheep": "the Sheep score"}.get(method) or title(
-        method
-    )
 
 
 def _joined(parts: Iterable[str], word: str = "and") -> str:

@@ -4,14 +4,17 @@ Stats are tied together: more damage takes more hits, and raises the share of da
 also linked, with the other stats moving as they do among rows with the same result.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 
-from pullweight.core.arrays import Floats, Ints, ratio, sums_by
-from pullweight.evaluation.intervals import combined
-from pullweight.evaluation.sample import Sample, codes_of
+from pullweight.core.arrays import Floats, Ints, ratio
+from pullweight.evaluation.dataset import Dataset, codes_of
+from pullweight.stats.groups import group_codes, group_means
 from pullweight.table import cohort_columns, stat_columns
 from pullweight.table.keys import per_game
+from pullweight.table.partitions import in_threads
 
 CHANGES = (("raise", False), ("lower", False), ("raise", True), ("lower", True))
 """Which way the stat goes, and whether the others follow."""
@@ -23,9 +26,9 @@ _GOLDEN_RATIO = (5**0.5 - 1) / 2
 class Farmer:
     """Changes the rows at `probes`, by what is usual in all the rows."""
 
-    def __init__(self, rows: Sample, probes: Ints) -> None:
+    def __init__(self, rows: Dataset, probes: Ints) -> None:
         self._columns = stat_columns(rows.profile)
-        self._frame = rows.frame[np.tile(probes, 1 + len(CHANGES))]
+        self._frame = rows.source[np.tile(rows.place[probes], 1 + len(CHANGES))]
         self._games = rows.games[probes]
         everyone = per_game(rows.frame, self._columns)
         self._values = everyone[:, probes]
@@ -49,7 +52,7 @@ class Farmer:
 
 def _counts(values: Floats) -> dict[int, Floats]:
     """The stats that are counts, or mostly zero, with the values that each takes."""
-    tallies = (np.unique(line[~np.isnan(line)], return_counts=True) for line in values)
+    tallies = in_threads(lambda line: np.unique(line[~np.isnan(line)], return_counts=True), list(values))
     return {
         stat: possible
         for stat, (possible, times) in enumerate(tallies)
@@ -68,41 +71,56 @@ def _in_whole_steps(values: Floats, possible: Floats) -> Floats:
     return np.where(np.isnan(values), np.nan, np.where(values - low > evenly_spread * (high - low), high, low))
 
 
-def _deviations_and_links(rows: Sample, values: Floats, probes: Ints) -> tuple[Floats, Floats]:
+def _deviations_and_links(rows: Dataset, values: Floats, probes: Ints) -> tuple[Floats, Floats]:
     """[stat, probe]: the SD in the row's cohort. [stat, stat]: correlations within cohorts, given the result."""
-    cohort, standings, deviations = _cohorts(rows), np.empty_like(values), np.empty((len(values), len(probes)))
+    cohort, standings, deviations = _Cohorts.of(rows), np.empty_like(values), np.empty((len(values), len(probes)))
     result, _ = _standardised(rows.win_rate, rows.games, cohort)
-    for index, line in enumerate(values):
-        standing, deviation = _standardised(line, rows.games, cohort)
+
+    def standardise(stat: int) -> None:
+        standing, deviation = _standardised(values[stat], rows.games, cohort)
         known = result * (standing != 0)
-        standings[index] = standing - known * (standing @ known) / (known @ known or 1)
-        deviations[index] = deviation[probes]
-    squares = standings**2 @ (standings != 0).T
+        standings[stat] = standing - known * (standing @ known) / (known @ known or 1)
+        deviations[stat] = deviation[probes]
+
+    list(in_threads(standardise, range(len(values))))
+    squares = np.square(standings) @ (standings != 0).T
     links = ratio(standings @ standings.T, np.sqrt(squares * squares.T))
     np.fill_diagonal(links, 1)
     return deviations, links
 
 
-def _standardised(values: Floats, games: Floats, cohorts: list[tuple[Ints, Ints]]) -> tuple[Floats, Floats]:
+def _standardised(values: Floats, games: Floats, cohorts: "_Cohorts") -> tuple[Floats, Floats]:
     """Each row's z-score times the root of its games, or 0 where it is missing; and its cohort's SD."""
-    weights, values = games * ~np.isnan(values), np.nan_to_num(values)
+    missing = np.isnan(values)
     # Squares of the values as they are could overflow.
-    scale = np.abs(values).max() or 1
-    values, (offset, deviation) = values / scale, np.zeros((2, len(values)))
-    for codes, users in cohorts:
-        total = sums_by(codes, weights)
-        centred = values - ratio(sums_by(codes, weights * values), total)[codes]
-        offset[users] = centred[users]
-        deviation[users] = np.sqrt(ratio(sums_by(codes, weights * centred**2), total))[codes[users]]
-    deviation[deviation < 1e-13] = 0
-    return ratio(offset, deviation) * np.sqrt(weights), deviation * scale
+    scale = np.fmax.reduce(np.abs(values), initial=0) or 1
+    values, weights = np.where(missing, 0, values / scale), games * ~missing
+    means = [np.nan_to_num(group_means(codes, values, weights)) for codes in cohorts.levels]
+    variances = [
+        group_means(codes, np.square(values - mean.take(codes)), weights)
+        for codes, mean in zip(cohorts.levels, means, strict=True)
+    ]
+    deviations = np.sqrt(np.nan_to_num(np.concatenate(variances)))
+    deviations[deviations < 1e-13] = 0
+    offset = values - np.concatenate(means).take(cohorts.used)
+    standing = offset * ratio(np.ones(1), deviations).take(cohorts.used) * np.sqrt(weights)
+    return standing, (deviations * scale).take(cohorts.used)
 
 
-def _cohorts(rows: Sample) -> list[tuple[Ints, Ints]]:
-    """For each depth, widest first: a code for each row's cohort, and the rows whose cohort is large enough to use."""
-    codes = np.zeros_like(rows.player)
-    levels: list[tuple[Ints, Ints]] = []
-    for column in cohort_columns(rows.profile) or [""]:
-        codes = combined(codes, codes_of(rows.frame, column))
-        levels.append((codes, np.flatnonzero(np.bincount(codes)[codes] >= (rows.profile.min_rows if levels else 0))))
-    return levels
+class _Cohorts(NamedTuple):
+    levels: list[Ints]
+    """For each depth, widest first: a code for each row's cohort."""
+    used: Ints
+    """Each row's narrowest cohort that is large enough, counting through the levels."""
+
+    @classmethod
+    def of(cls, rows: Dataset) -> "_Cohorts":
+        codes = used = np.zeros_like(rows.player)
+        levels, before = [], 0
+        for column in cohort_columns(rows.profile) or [""]:
+            codes = group_codes(codes, codes_of(rows.frame, column)).codes
+            sizes = np.bincount(codes)
+            used = np.where(sizes[codes] >= (rows.profile.min_rows if before else 0), before + codes, used)
+            levels.append(codes)
+            before += len(sizes)
+        return cls(levels, used)

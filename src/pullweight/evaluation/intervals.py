@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from pullweight.core.arrays import Floats, Ints, ratio
+from pullweight.stats.groups import group_codes, group_sums
 
 FEWEST_TEAMS = 5
 _MOST_GROUPS = 60
@@ -27,7 +28,7 @@ class Estimate:
 
     @classmethod
     def of(cls, figures: Floats) -> "Estimate":
-        """From figures laid out as `Groups.sums` are."""
+        """From figures laid out as `Jackknife.sums` are."""
         return cls(figures[..., 0], [figures[..., 1:]])
 
     def map(self, change: Callable[[Floats], Floats]) -> "Estimate":
@@ -64,11 +65,11 @@ def _variance(replicates: Floats) -> Floats:
     return variance
 
 
-class Groups:
+class Jackknife:
     """Observations in groups that are left out in turn. Many clusters are dealt into fewer groups."""
 
     def __init__(self, clusters: Ints) -> None:
-        self.index = np.unique(clusters, return_inverse=True)[1] % _MOST_GROUPS
+        self.index = group_codes(clusters).codes % _MOST_GROUPS
         self.count = int(self.index.max(initial=-1)) + 1
 
     def sums(self, values: Floats, strata: Ints | None = None, among: Ints | slice = slice(None)) -> Floats:
@@ -78,8 +79,7 @@ class Groups:
         """
         size = 1 if strata is None else int(strata.max()) + 1
         cells = self.index[among] + (0 if strata is None else strata * self.count)
-        each = np.array([np.bincount(cells, line, size * self.count) for line in np.atleast_2d(values)])
-        each = each.reshape(-1, size, self.count)
+        each = group_sums(cells, values, size * self.count).reshape(-1, size, self.count)
         total = each.sum(axis=-1, keepdims=True)
         return np.concatenate([total, total - each], axis=-1)
 
@@ -88,17 +88,13 @@ class Groups:
         return ratio(self.sums(values * weights, among=among), self.sums(weights, among=among), np.nan)[:, 0]
 
 
-def combined(*keys: Ints) -> Ints:
-    """A code from 0 for each combination of keys."""
-    codes: Ints = np.zeros(len(keys[0]), np.int64)
-    for key in keys:
-        codes = np.unique(codes * (int(key.max(initial=0)) + 2) + key + 1, return_inverse=True)[1]
-    return codes
+def distinct(codes: Ints) -> int:
+    return len(group_codes(codes, in_key_order=False).first_rows)
 
 
 def few_teams(teams: Ints) -> bool:
     """Whether there are too few teams to tell how teams vary. Then players are the unit, within their team."""
-    return len(np.unique(teams)) < FEWEST_TEAMS
+    return distinct(teams) < FEWEST_TEAMS
 
 
 def correlation(x: Floats, y: Floats, weights: Floats, strata: Ints, clusters: Ints) -> Estimate | None:
@@ -106,13 +102,13 @@ def correlation(x: Floats, y: Floats, weights: Floats, strata: Ints, clusters: I
 
     NaN where either does not vary, and None with too few observations.
     """
-    groups = Groups(clusters)
-    if groups.count < FEWEST_TEAMS or len(strata) - len(np.unique(strata)) < _FEWEST_COMPARISONS:
+    jackknife = Jackknife(clusters)
+    if jackknife.count < FEWEST_TEAMS or len(strata) - distinct(strata) < _FEWEST_COMPARISONS:
         return None
-    total, sum_x, sum_y = (groups.sums(weights * each, strata) for each in (np.ones(1), x, y))
+    total, sum_x, sum_y = (jackknife.sums(weights * each, strata) for each in (np.ones(1), x, y))
 
     def centred(products: Floats, first: Floats, second: Floats) -> Floats:
-        raw = groups.sums(weights * products)[:, 0]
+        raw = jackknife.sums(weights * products)[:, 0]
         within = raw - ratio(first * second, np.where(total > _NO_SPREAD, total, 0)).sum(axis=1)
         return np.where(np.abs(within) > _NO_SPREAD * np.abs(raw[:, :1]), within, 0)
 
@@ -125,7 +121,9 @@ def crossed_correlation(x: Floats, y: Floats, weights: Floats, strata: Ints, clu
 
     The variance is that by each way, less that by both at once (Cameron, Gelbach and Miller).
     """
-    first, second, both = (correlation(x, y, weights, strata, each) for each in (*clusters, combined(*clusters)))
+    first, second, both = (
+        correlation(x, y, weights, strata, each) for each in (*clusters, group_codes(*clusters).codes)
+    )
     if not (first and second and both):
         return first
     return Estimate(first.value, first.replicates + second.replicates, both.replicates[0])
@@ -136,5 +134,5 @@ def player_correlation(
 ) -> Estimate | None:
     """`correlation` among players, who share their results with two `teams`: [later and earlier, player]."""
     if few_teams(teams[0]):
-        return correlation(x, y, weights, combined(strata, teams[0]), players)
+        return correlation(x, y, weights, group_codes(strata, teams[0]).codes, players)
     return crossed_correlation(x, y, weights, strata, teams)

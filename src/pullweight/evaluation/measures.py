@@ -5,7 +5,6 @@ from typing import NamedTuple
 from pullweight.methods import METHODS, method_class
 
 WIN_RATE, RATING = "win_rate", "rating"
-CONTENDERS = (*METHODS, RATING, WIN_RATE)
 TARGET_RELIABILITY = 0.7
 
 
@@ -30,6 +29,15 @@ MEASURES = {
 }
 
 
+def contenders() -> list[str]:
+    """All that can be compared, in the order of an evaluation's tables."""
+    return [*METHODS, RATING, WIN_RATE]
+
+
 def title(method: str) -> str:
     """What people call a method of an evaluation's tables."""
     return {WIN_RATE: "Win rate", RATING: "Skill rating"}.get(method) or method_class(method).title
+
+
+def in_sentence(method: str) -> str:
+    return {WIN_RATE: "plain win rate", RATING: "the skill rating"}.get(method) or method_class(method).in_sentence()

@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
-import polars as pl
 
-from pullweight.core import progress
 from pullweight.core.arrays import Flags, Floats, Ints
 from pullweight.core.errors import InputError
-from pullweight.evaluation.findings import Findings
-from pullweight.evaluation.intervals import combined, player_correlation
+from pullweight.evaluation.dataset import FEWEST_GAMES, Dataset, adjusted, weight_for
+from pullweight.evaluation.intervals import distinct, player_correlation
+from pullweight.evaluation.measurements import Measurements
 from pullweight.evaluation.measures import RATING, WIN_RATE
-from pullweight.evaluation.sample import FEWEST_GAMES, Sample, adjusted, weight_for
-from pullweight.evaluation.scoring import TOO_FEW_TO_FIT, comparable, fitted, scored
+from pullweight.evaluation.scoring import TOO_FEW_TO_FIT, comparable, fitted, in_steps, scored
 from pullweight.methods import Method
+from pullweight.rating import rate
+from pullweight.stats.groups import group_codes
 from pullweight.table import Table
 
 _GAMES_PER_STRETCH = 30
@@ -35,63 +35,64 @@ class _Trial:
     leagues: Ints
 
 
-def measure_prediction(sample: Sample, methods: Sequence[Method], with_rating: bool, findings: Findings) -> None:
-    stretch = _stretches(sample)
+def measure_prediction(dataset: Dataset, methods: Sequence[Method], with_rating: bool, measured: Measurements) -> None:
+    stretch = _stretches(dataset)
     count = int(stretch.max()) + 1
-    steps = list(pairwise(range(count))) if sample.dated else [(0, 1), (1, 0)]
-    overall = "later_wins" if sample.dated else "other_wins"
+    steps = list(pairwise(range(count))) if dataset.dated else [(0, 1), (1, 0)]
+    overall = "later_wins" if dataset.dated else "other_wins"
     trials: dict[str, list[_Trial]] = {overall: []}
-    if not sample.dated:
+    if not dataset.dated:
         reason = "The games cannot be put in order: that needs more than one `date` or `period`."
-        if sample.profile.columns.games:
+        if dataset.profile.columns.games:
             reason = "Totals do not say which games came later, unless there are several of `period`."
-        findings.omit(["later_wins", "later_wins_new_team"], reason)
-    elif "team" not in sample.frame:
-        findings.omit(["later_wins_new_team"], "The profile names no `team`.")
+        measured.omit(["later_wins", "later_wins_new_team"], reason)
+    elif "team" not in dataset.source:
+        measured.omit(["later_wins_new_team"], "The profile names no `team`.")
     else:
         trials["later_wins_new_team"] = []
 
-    with progress.track("Forecasting", len(steps)) as advance:
-        for before, after in steps:
-            known = sample[stretch == before]
-            earlier, later = known[known.tested], sample[(stretch == after) & ~np.isnan(sample.win_rate)]
-            scores = {method.name: scored(fitted(method, known.frame), earlier.frame) for method in methods}
-            forecasts = {
-                name: adjusted(earlier.player, earlier.games, each, sample.player_count)
-                for name, each in (scores | {WIN_RATE: earlier.win_rate}).items()
-            }
-            if with_rating:
-                forecasts[RATING] = _ratings(known)
-            for measure, each in trials.items():
-                counts = later.tested if measure == overall else later.tested & _with_new_team(known, later)
-                each.append(_trial(forecasts, earlier, later[counts]))
-            advance(1)
-    found = [_report(measure, each, findings) for measure, each in trials.items()]
-    if sample.dated and any(found):
-        findings.notes.append(f"Time is cut into {count} stretches, and each is forecast from the one before alone.")
+    known = [dataset[stretch == before] for before, _ in steps]
+    by_name = {method.name: method for method in methods}
+    names = [*by_name, WIN_RATE, *[RATING] * with_rating]
+
+    def forecast(job: tuple[str, int]) -> Floats:
+        name, rows = job[0], known[job[1]]
+        if name == RATING:
+            return _ratings(rows)
+        earlier = rows[rows.tested]
+        scores = earlier.win_rate if name == WIN_RATE else scored(fitted(by_name[name], rows.frame), earlier.frame)
+        return adjusted(earlier.player, earlier.games, scores, dataset.player_count)
+
+    jobs = list(product(names, range(len(steps))))
+    made = dict(zip(jobs, in_steps("Forecasting", forecast, jobs), strict=True))
+    for step, (rows, (_, after)) in enumerate(zip(known, steps, strict=True)):
+        later, forecasts = dataset[(stretch == after) & ~np.isnan(dataset.win_rate)], {n: made[n, step] for n in names}
+        for measure, each in trials.items():
+            counts = later.tested if measure == overall else later.tested & _with_new_team(rows, later)
+            each.append(_trial(forecasts, rows[rows.tested], later[counts]))
+    found = [_report(measure, each, measured) for measure, each in trials.items()]
+    if dataset.dated and any(found):
+        measured.notes.append(f"Time is cut into {count} stretches, and each is forecast from the one before alone.")
 
 
-def _stretches(sample: Sample) -> Ints:
+def _stretches(dataset: Dataset) -> Ints:
     """Each row's stretch of time, or -1. They have about as many rows each, and enough games for a typical player."""
-    if not sample.dated:
-        return sample.time.astype(np.int64)
-    timed = sample.tested & ~np.isnan(sample.time)
+    if not dataset.dated:
+        return dataset.time.astype(np.int64)
+    timed = dataset.tested & ~np.isnan(dataset.time)
     if not timed.any():
         return np.full(len(timed), -1)
-    times, played = np.sort(sample.time[timed]), np.bincount(sample.player[timed], sample.games[timed])
-    count = int(np.clip(np.median(played[sample.player[timed]]) // _GAMES_PER_STRETCH, 2, _MOST_STRETCHES))
+    times, played = np.sort(dataset.time[timed]), np.bincount(dataset.player[timed], dataset.games[timed])
+    count = int(np.clip(np.median(played[dataset.player[timed]]) // _GAMES_PER_STRETCH, 2, _MOST_STRETCHES))
     starts = np.unique(times[np.arange(count) * len(times) // count])
     if len(starts) == 1:
         starts = np.unique(times)[:2]
-    return np.where(sample.time <= times[-1], np.searchsorted(starts, sample.time, "right") - 1, -1)
+    return np.where(dataset.time <= times[-1], np.searchsorted(starts, dataset.time, "right") - 1, -1)
 
 
-def _ratings(known: Sample) -> Floats:
-    from pullweight.rating import rate
-
+def _ratings(known: Dataset) -> Floats:
     try:
-        with progress.silenced():
-            rated = rate(Table.of(known.profile, known.frame)).players()
+        rated = rate(Table.of(known.profile, known.frame)).players()
     except InputError:
         return np.full(known.player_count, np.nan)
     result = np.full(known.player_count, np.nan)
@@ -100,40 +101,42 @@ def _ratings(known: Sample) -> Floats:
     return result
 
 
-def _with_new_team(earlier: Sample, later: Sample) -> Flags:
+def _with_new_team(earlier: Dataset, later: Dataset) -> Flags:
     """The later rows in which a player has a new team and mostly new team-mates: a renamed team is not new."""
     stride = int(max(earlier.team.max(initial=0), later.team.max(initial=0))) + 1
     new = ~np.isin(later.player * stride + later.team, earlier.player * stride + earlier.team)
-    came_from = earlier.last(earlier.team, np.argsort(earlier.time, kind="stable"))[later.player]
-    lineup = combined(later.team, later.occasion if "game" in later.frame else np.zeros_like(later.team))
-    mates = pl.DataFrame({"lineup": lineup, "came_from": came_from, "player": later.player}).select(
-        all=pl.col("player").n_unique().over("lineup") - 1,
-        old=pl.col("player").n_unique().over("lineup", "came_from") - 1,
-    )
-    strangers = (mates["old"] == 0) | (2 * mates["old"] < mates["all"])
-    moved: Flags = new & (strangers & later.frame["team"].is_not_null()).to_numpy()
+    came_from = earlier.last(earlier.team, earlier.by_time)[later.player]
+    lineup = (later.team, later.cluster) if "game" in later.source else (later.team,)
+    mates, old_mates = (_players_with(later.player, *keys) - 1 for keys in (lineup, (*lineup, came_from)))
+    moved: Flags = new & later.has_team & ((old_mates == 0) | (2 * old_mates < mates))
     return moved
 
 
-def _trial(forecasts: dict[str, Floats], earlier: Sample, later: Sample) -> _Trial:
-    games = later.played()
-    players = np.flatnonzero(np.minimum(earlier.played(), games) >= FEWEST_GAMES)
+def _players_with(player: Ints, *keys: Ints) -> Ints:
+    """For each row, how many players have rows with the same keys."""
+    group = group_codes(*keys, in_key_order=False).codes
+    return np.bincount(group[group_codes(group, player, in_key_order=False).first_rows])[group]
+
+
+def _trial(forecasts: dict[str, Floats], earlier: Dataset, later: Dataset) -> _Trial:
+    games = later.played
+    players = np.flatnonzero(np.minimum(earlier.played, games) >= FEWEST_GAMES)
     return _Trial(
         {name: each[players] for name, each in forecasts.items()},
         players,
-        later.means(later.win_rate)[0, players],
+        later.means(later.win_rate)[players],
         games[players],
-        np.array([rows.usual(rows.team)[players] for rows in (later, earlier)]),
+        np.array([rows.usual_team[players] for rows in (later, earlier)]),
         np.array([rows.usual(rows.league)[players] for rows in (later, earlier)]),
     )
 
 
-def _report(measure: str, trials: list[_Trial], findings: Findings) -> bool:
+def _report(measure: str, trials: list[_Trial], measured: Measurements) -> bool:
     """Record the correlations over all trials, and tell whether there were any."""
     who = "players" if measure != "later_wins_new_team" else "players who changed team"
     reason = f"Too few {who} have {FEWEST_GAMES} games to score and {FEWEST_GAMES} others to test that on."
     if not trials:
-        findings.omit([measure], reason)
+        measured.omit([measure], reason)
         return False
     forecasts = {name: np.concatenate([each.forecasts[name] for each in trials]) for name in trials[0].forecasts}
     names, table, common = comparable(forecasts)
@@ -142,13 +145,14 @@ def _report(measure: str, trials: list[_Trial], findings: Findings) -> bool:
         for name in ("players", "win_rate", "games", "teams", "leagues")
     )
     # Wins balance out within a league, so only players who come from one league and go to one are compared.
-    strata = combined(np.repeat(np.arange(len(trials)), [len(each.players) for each in trials])[common], *leagues)
+    trial = np.repeat(np.arange(len(trials)), [len(each.players) for each in trials])[common]
+    strata = group_codes(trial, *leagues).codes
     estimate = player_correlation(table[:, common], win_rate, weight_for(games), strata, teams, players)
     if estimate is None or np.isnan(estimate.replicates[0]).any(axis=-1).all():
-        findings.omit([measure], reason if estimate is None else "The players compared win and lose together.")
+        measured.omit([measure], reason if estimate is None else "The players compared win and lose together.")
         return False
     for name in forecasts:
         if name not in names:
-            findings.omit([measure], "Too few games have two teams." if name == RATING else TOO_FEW_TO_FIT, name)
-    findings.add_correlations(measure, names, estimate, len(np.unique(players)))
+            measured.omit([measure], "Too few games have two teams." if name == RATING else TOO_FEW_TO_FIT, name)
+    measured.add_correlations(measure, names, estimate, distinct(players))
     return True

@@ -1,7 +1,9 @@
 """Scores of games that the model has not seen."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -9,26 +11,40 @@ import polars as pl
 from pullweight.core import progress
 from pullweight.core.arrays import Flags, Floats
 from pullweight.core.errors import InputError
-from pullweight.evaluation.findings import Findings
+from pullweight.evaluation.dataset import Dataset
+from pullweight.evaluation.measurements import Measurements
 from pullweight.evaluation.measures import WIN_RATE
-from pullweight.evaluation.sample import Sample
 from pullweight.methods import Method, Reason
 from pullweight.model.scorer import Scorer
-from pullweight.table.partitions import slices
+from pullweight.table.partitions import in_threads, slices
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
 
 TOO_FEW_TO_FIT = "It scores too few rows: once the test games are set aside, its cohorts are too small or lack stats."
+
+
+def in_steps(description: str, work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+    """`work` of each job, on all cores. There are many fits, and each would repeat the same notes."""
+    results = []
+    with progress.track(description, len(jobs)) as advance, progress.silenced():
+        for result in in_threads(work, jobs):
+            results.append(result)
+            advance(1)
+    return results
 
 
 def fitted(method: Method, frame: pl.DataFrame) -> Scorer | str:
     """The method fitted on these rows, or why it cannot be."""
     if frame.is_empty():
         return TOO_FEW_TO_FIT
+    if method.fewest_players > 1 and frame["player"].n_unique() < method.fewest_players:
+        return f"It needs {method.fewest_players} players to fit on, once those that it is tested on are set aside."
     partial_fit = method.partial_fit()
     try:
         for batch in slices(frame):
             partial_fit.add(batch)
-        with progress.silenced():
-            baseline = method.solve(method.merge([partial_fit.result()]))
+        baseline = method.solve(partial_fit.result())
     except InputError as error:
         return str(error)
     return Scorer(method, baseline) if len(baseline.cohorts) else TOO_FEW_TO_FIT
@@ -59,7 +75,7 @@ class HeldOut:
     """The tested rows that every method scores, each by a fit to the other folds."""
 
     methods: list[str]
-    rows: Sample
+    rows: Dataset
     scores: Floats
     """[method, row]"""
     folds: list[int]
@@ -67,21 +83,24 @@ class HeldOut:
     """For each method, the fit that did not see each of the folds."""
 
 
-def held_out(sample: Sample, methods: Sequence[Method], findings: Findings) -> HeldOut:
-    folds = np.unique(sample.fold[sample.tested]).tolist()
-    scores = {method.name: np.full(sample.frame.height, np.nan) for method in methods}
+def held_out(dataset: Dataset, methods: Sequence[Method], measured: Measurements) -> HeldOut:
+    folds = np.unique(dataset.fold[dataset.tested]).tolist()
+    scores = {method.name: np.full(len(dataset), np.nan) for method in methods}
     scorers: dict[str, list[Scorer | str]] = {method.name: [] for method in methods}
-    with progress.track("Scoring held-out games", len(folds)) as advance:
-        for fold in folds:
-            wanted = (sample.fold == fold) & sample.tested
-            training, test = sample.frame.filter(sample.fold != fold), sample.frame.filter(wanted)
-            for method in methods:
-                scorers[method.name].append(fitted(method, training))
-                scores[method.name][wanted] = scored(scorers[method.name][-1], test)
-            advance(1)
-    names, table, common = comparable(scores | {WIN_RATE: np.where(sample.tested, sample.win_rate, np.nan)})
+    splits = [(dataset[dataset.fold != fold], dataset[(dataset.fold == fold) & dataset.tested]) for fold in folds]
+
+    def score(job: tuple[Method, tuple[Dataset, Dataset]]) -> Scorer | str:
+        method, (training, test) = job
+        scorer = fitted(method, training.frame)
+        scores[method.name][test.place] = scored(scorer, test.frame)
+        return scorer
+
+    jobs = list(product(methods, splits))
+    for (method, _), scorer in zip(jobs, in_steps("Scoring held-out games", score, jobs), strict=True):
+        scorers[method.name].append(scorer)
+    names, table, common = comparable(scores | {WIN_RATE: np.where(dataset.tested, dataset.win_rate, np.nan)})
     for name in scores:
         if name not in names:
             faults = (each for each in scorers[name] if isinstance(each, str))
-            findings.omit([None], next(faults, TOO_FEW_TO_FIT), name)
-    return HeldOut(names, sample[common], table[:, common], folds, {name: scorers[name] for name in names[:-1]})
+            measured.omit([None], next(faults, TOO_FEW_TO_FIT), name)
+    return HeldOut(names, dataset[common], table[:, common], folds, {name: scorers[name] for name in names[:-1]})

@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from pullweight.core.arrays import Floats, Ints, ratio
 from pullweight.profile import Profile
-from pullweight.rating.schedule import lineup_starts, numbered
+from pullweight.rating.labels import numbered
+from pullweight.rating.schedule import lineup_starts
 from pullweight.stats.groups import group_codes, group_sums
 from pullweight.table import cohort_columns, stat_columns
 from pullweight.table.keys import numbers

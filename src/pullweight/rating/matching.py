@@ -1,8 +1,9 @@
 """Which of the games in an update a state holds already. An id alone cannot say: ids recur, and get corrected."""
 
+from math import comb, log
+
 import numpy as np
 import polars as pl
-from scipy.special import gammaln
 
 from pullweight.table.game_ids import folded
 from pullweight.table.layout import DATE_AS_WRITTEN, GAME_AS_WRITTEN
@@ -72,8 +73,8 @@ def _with_same_lines(
         .group_by(_PAIR)
         .agg(pl.col("rows").first(), alike=pl.len(), surprise=(held.height / pl.col("times")).log().sum())
     )
-    rows, same = (pairs[name].to_numpy().astype(np.float64) for name in ("rows", "alike"))
-    ways = gammaln(rows + 1) - gammaln(same + 1) - gammaln(np.maximum(rows - same, 0) + 1)
+    rows, same = (pairs[name].to_numpy() for name in ("rows", "alike"))
+    ways = np.array([log(max(1, comb(*counts))) for counts in pairs.select("rows", "alike").rows()])
     sure = (pairs["surprise"].to_numpy() - ways > _BEYOND_CHANCE) & (3 * same >= rows)
     # A game of two players has too few lines for that. Where no other id recurs, it is enough that all are the same.
     recurring = given.join(unmatched, on=GAME_AS_WRITTEN, how="semi")["game"].unique()

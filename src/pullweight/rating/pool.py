@@ -7,7 +7,8 @@ import polars as pl
 
 from pullweight.core.arrays import Floats
 from pullweight.rating.beliefs import LEAGUE, PLAYER, Fixtures, Records
-from pullweight.rating.schedule import lineup_starts, numbered
+from pullweight.rating.labels import numbered
+from pullweight.rating.schedule import lineup_starts
 
 _SECONDS_PER_DAY = 86_400
 

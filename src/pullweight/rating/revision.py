@@ -18,6 +18,7 @@ from pullweight.table.stray_dates import stray_days
 
 # Files that lack more of the games in their own stretch of time are a selection, and withdraw none.
 _MOST_WITHDRAWN = 0.1
+_MOST_GAPS, _GAPS_PER_GAME = 2, 0.01
 _FEWEST_REPEATED = 4
 _IDS = ("game", "player", "team")
 # While the two sets of rows are compared, this is the game's id in the state, or null in a game that is new to it.
@@ -140,7 +141,7 @@ def _withdrawn(held: pl.DataFrame, repeated: pl.Series) -> pl.Series:
     """Held games that have been taken out of the files.
 
     Most absent games are merely in other files. One is withdrawn if the input repeats nearly all of its league's games
-    around it, and the gap is that one game, or one series between the same two teams.
+    around it, and has only a few gaps, each of one game or one series between the same two teams.
     """
     if len(repeated) < _FEWEST_REPEATED or len(repeated) == held["game"].n_unique():
         return repeated.clear()
@@ -154,16 +155,24 @@ def _withdrawn(held: pl.DataFrame, repeated: pl.Series) -> pl.Series:
         .filter(((there.cum_sum() > 0) & (there.cum_sum(reverse=True) > 0)).over("league"))
         .filter(((~there).sum() <= pl.max_horizontal(1, _MOST_WITHDRAWN * pl.len())).over("league"))
         .filter((there.sum() >= _FEWEST_REPEATED).over("league"))
-        .with_columns(gap=there.rle_id())
+        .with_columns(gap=there.rle_id(), most=pl.max_horizontal(_MOST_GAPS, _GAPS_PER_GAME * pl.len()).over("league"))
         .filter(~there)
     )
     one_series = (pl.struct("one", "other").n_unique() == 1).over("gap")
-    withdrawn, others = games.filter(one_series)["game"], games.filter(~one_series)["game"]
-    if len(withdrawn):
-        log.info("Took out %s that the files no longer have: %s.", counted(len(withdrawn), "game"), listed(withdrawn))
+    few = pl.col("gap").n_unique() <= pl.col("most").first()
+    games = games.with_columns(one_series=one_series).with_columns(
+        out=(pl.col("one_series").all() & few).over("league")
+    )
+    withdrawn, others = games.filter("out")["game"], games.filter(~pl.col("out"))["game"]
+    note_withdrawn(withdrawn)
     if len(others):
         log.info("Kept %s that these files lack: %s.", counted(len(others), "game"), listed(others))
     return withdrawn
+
+
+def note_withdrawn(games: pl.Series) -> None:
+    if len(games):
+        log.info("Took out %s that the files no longer have: %s.", counted(len(games), "game"), listed(games))
 
 
 def _respelt(rows: pl.DataFrame, stats: list[str]) -> pl.DataFrame:

@@ -10,7 +10,7 @@ from pullweight.core.errors import InputError, ModelError, UsageError
 from pullweight.core.names import counted, listed
 from pullweight.core.progress import log
 from pullweight.profile import Profile
-from pullweight.rating.revision import Revision, revised
+from pullweight.rating.revision import Revision, note_withdrawn, revised
 from pullweight.rating.schedule import PLAYED, game_rows, row_schema, schedule
 from pullweight.rating.settings import Filtered, Settings
 from pullweight.rating.snapshot import Snapshot
@@ -84,6 +84,7 @@ def next_run(last: Run, table: Table, tune_until: datetime | None, until: dateti
     given, start, outdated = game_rows(table.frame, table.profile), state.start, False
     if start and start.is_covered_by(given):
         earlier = given.filter(start.is_past, start.has_id)
+        note_withdrawn(start.absent_from(given))
         outdated = not start.follows_from(earlier, profile, state.settings)
         state = replace(state, rows=_beside(earlier, state.rows), start=Snapshot())
     elif start and tune_until:

@@ -8,7 +8,8 @@ from pullweight.core.errors import InputError, ProfileError
 from pullweight.core.names import counted
 from pullweight.core.progress import log
 from pullweight.profile import Profile
-from pullweight.stats.groups import group_codes, group_means
+from pullweight.rating.labels import enumerated, label_codes
+from pullweight.stats.groups import group_means
 from pullweight.table import Rows, Table, cohort_columns, stat_columns
 from pullweight.table.layout import DATE_AS_WRITTEN, GAME_AS_WRITTEN
 
@@ -58,7 +59,7 @@ def schedule(rows: pl.DataFrame) -> pl.DataFrame:
     kept = Rows(rows).without({"without a date": pl.col("date").is_null(), "without a team": pl.col("team").is_null()})
     rows = kept.frame[kept.frame.select(pl.arg_sort_by("date", "game", "team", "player")).to_series()]
 
-    new_game, new_team = (np.diff(_codes(rows[key]), prepend=-1) != 0 for key in ("game", "team"))
+    new_game, new_team = (np.diff(label_codes(rows[key]), prepend=-1) != 0 for key in ("game", "team"))
     firsts, new_lineup = np.flatnonzero(new_game), new_game | new_team
     two_teams = (np.add.reduceat(new_lineup, firsts) == 2).repeat(np.diff(firsts, append=rows.height))
     kept = Rows(rows, kept.left_out).without({"in games that do not have two teams": pl.lit(pl.Series(~two_teams))})
@@ -86,20 +87,3 @@ def lineup_starts(rows: pl.DataFrame) -> Ints:
 def game_heads(rows: pl.DataFrame) -> pl.DataFrame:
     """The first row of each game."""
     return rows[lineup_starts(rows)[:-1:2]]
-
-
-def enumerated(labels: pl.Series) -> pl.Series:
-    """Text as an enumeration of its values, in sorted order."""
-    return labels if labels.dtype == pl.Enum else labels.cast(pl.Enum(labels.unique().drop_nulls().sort()))
-
-
-def _codes(labels: pl.Series) -> Ints:
-    return labels.to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
-
-
-def numbered(labels: pl.Series, known: list[str]) -> tuple[Ints, list[str]]:
-    """Each label's place in `known`, and `known` with the new labels added in order of appearance. Null is ""."""
-    codes, firsts = group_codes(_codes(enumerated(labels)), in_key_order=False)
-    places = {label: place for place, label in enumerate(known)}
-    found = [places.setdefault(label or "", len(places)) for label in labels.gather(firsts).to_list()]
-    return np.array(found, np.int64)[codes], list(places)

@@ -19,6 +19,8 @@ from pullweight.table.layout import GAME_AS_WRITTEN
 ROSTER = pl.Schema(dict.fromkeys(("player", "name", "team", "role"), pl.String()))
 # Among this many later games, one old id alone is no sign that the ids have started again.
 _MANY_GAMES = 5
+# Files are still all the files without this share of the games, such as copies that are now left out.
+_MOST_ABSENT = 0.001
 _WRITTEN = pl.col(GAME_AS_WRITTEN)
 
 
@@ -51,7 +53,8 @@ class Snapshot:
     def is_covered_by(self, rows: pl.DataFrame) -> bool:
         """Whether these rows hold all its games, and not just a later season that uses their ids again."""
         in_time = rows.filter(self.has_id, self.is_past)[GAME_AS_WRITTEN].n_unique()
-        return self._absent_from(rows).is_empty() and 2 * in_time > self.game_ids.n_unique()
+        games = self.game_ids.n_unique()
+        return len(self.absent_from(rows)) <= _MOST_ABSENT * games and 2 * in_time > games
 
     def follows_from(self, rows: pl.DataFrame, profile: Profile, settings: Settings) -> bool:
         """Whether rating these rows gives the snapshot, so that none of them has been corrected."""
@@ -75,18 +78,21 @@ class Snapshot:
         if skipped := past.filter(self.has_id)["game"].n_unique():
             log.info(
                 "Skipped %s that version 0.1 rated. It kept no rows to compare: for corrections to count, give all "
-                "the files once.",
+                "the files once.%s",
                 counted(skipped, "game"),
+                self._lack(rows),
             )
         return later
 
     def refusal(self, cause: str, rows: pl.DataFrame) -> InputError:
-        absent = self._absent_from(rows)
-        lack = f" These lack {counted(len(absent), 'game')}: {listed(absent, 3)}." if len(absent) else ""
         return InputError(
             f"{cause} Games up to {self.as_of} must be rated again, and this state, begun by version 0.1, does not "
-            f"hold their rows. Give all the files once, or start afresh without the state.{lack}"
+            f"hold their rows. Give all the files once, or start afresh without the state.{self._lack(rows)}"
         )
 
-    def _absent_from(self, rows: pl.DataFrame) -> pl.Series:
+    def _lack(self, rows: pl.DataFrame) -> str:
+        absent = self.absent_from(rows)
+        return f" These lack {counted(len(absent), 'game')}: {listed(absent, 3)}." if len(absent) else ""
+
+    def absent_from(self, rows: pl.DataFrame) -> pl.Series:
         return self.game_ids.filter(~self.game_ids.is_in(rows[GAME_AS_WRITTEN].unique().implode()))

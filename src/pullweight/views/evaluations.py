@@ -5,7 +5,8 @@ from rich.console import Group, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from pullweight.evaluation import CONTENDERS, MEASURES, Evaluation, title
+from pullweight.evaluation import MEASURES, Evaluation, title
+from pullweight.evaluation.measures import contenders
 from pullweight.views.terminal import fitted_grid, grid
 from pullweight.views.text import printable, shown
 
@@ -35,7 +36,7 @@ def _cell(figure: dict[str, float | None], decimals: int) -> Text:
 
 def _figures(figures: pl.DataFrame) -> list[RenderableType]:
     """Measures down and methods across, and then what the measures mean."""
-    methods = [each for each in CONTENDERS if each in figures["method"]]
+    methods = [each for each in contenders() if each in figures["method"]]
     table = grid(pl.DataFrame(schema=dict.fromkeys([" ", *map(title, methods)], pl.String)))
     for column in table.columns[1:]:
         column.no_wrap = True

@@ -8,7 +8,7 @@ import polars as pl
 
 from pullweight.core.arrays import Floats
 from pullweight.evaluation.intervals import Estimate
-from pullweight.evaluation.measures import CONTENDERS, MEASURES, WIN_RATE
+from pullweight.evaluation.measures import MEASURES, WIN_RATE, contenders
 
 _TEXT, _NUMBER = pl.String(), pl.Float64()
 _INTERVAL = {"low": _NUMBER, "high": _NUMBER}
@@ -28,7 +28,7 @@ _ROUNDING = 1e-9
 Bounds = tuple[Floats, Floats]
 
 
-class Findings:
+class Measurements:
     def __init__(self) -> None:
         self.rows: dict[str, list[tuple[object, ...]]] = {name: [] for name in _SCHEMAS}
         self.notes: list[str] = []
@@ -75,6 +75,6 @@ class Findings:
 
     def table(self, name: str) -> pl.DataFrame:
         frame = pl.DataFrame(self.rows[name], _SCHEMAS[name], orient="row").fill_nan(None)
-        orders = {"measure": list(MEASURES), "method": list(CONTENDERS)}
+        orders = {"measure": list(MEASURES), "method": contenders()}
         keys = [pl.col(key).cast(pl.Enum(order)) for key, order in orders.items() if key in frame]
         return frame.sort(keys, maintain_order=True)
