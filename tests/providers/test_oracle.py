@@ -194,6 +194,12 @@ def test_a_copy_saved_by_r_has_no_player_called_na(tmp_path):
     assert_frame_equal(pw.read(tmp_path).frame, read(rows).frame)
 
 
+@pytest.mark.parametrize("row", [0, 10])
+def test_a_gap_in_one_row_does_not_take_a_game_from_its_league_or_series(row):
+    gaps = game("b", 2, 1).with_columns(pl.when(pl.int_range(12) != row).then(pl.col("league", "date", "game")))
+    assert read(game("a"), gaps).frame["league", "series"].unique().rows() == [("LEC", "2023-05-01 LEC North v South")]
+
+
 def test_two_players_with_one_position_both_count():
     assert len(read(game("a", position=pl.col("position").replace("mid", "top")))) == 10
 

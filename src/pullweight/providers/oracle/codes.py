@@ -16,10 +16,9 @@ class Coded(NamedTuple):
     distinct: pl.DataFrame
 
     @classmethod
-    def of(cls, frame: pl.DataFrame, *keys: str, extra: tuple[str, ...] = ()) -> "Coded":
-        """The distinct values of some columns, each with the `extra` columns of its first row."""
+    def of(cls, frame: pl.DataFrame, *keys: str) -> "Coded":
         codes, first_rows = GroupCoder().codes(key_hashes([frame.get_column(key) for key in keys]))
-        return cls(codes, frame.select_seq(*keys, *extra)[first_rows])
+        return cls(codes, frame.select_seq(keys)[first_rows])
 
     def spread(self, value: pl.Expr) -> pl.Series:
         """An expression of `distinct`, for each row."""

@@ -43,7 +43,7 @@ class Corrected:
         slots = Coded.of(frame, "side", "position")
         slots = slots._replace(distinct=slots.distinct.select_seq(**_PLACE))
         self._frame = frame.with_columns_seq(slots.spread(pl.col(name)) for name in _PLACE)
-        self._games = Coded.of(frame, "gameid", extra=("date", "game", "gamelength"))
+        self._games = Coded.of(frame, "gameid")
 
         def flags(condition: pl.Expr) -> Flags:
             return slots.distinct.select_seq(condition.fill_null(False)).to_series().to_numpy()[slots.codes]
@@ -63,13 +63,14 @@ class Corrected:
 
     def supplied(self, wanted: Mapping[str, str | None], passed: Collection[str]) -> Rows:
         """The rows that count, with the `passed` columns and the `wanted` ones, each given with the one behind it."""
-        frame, (game, games) = self._frame, self._games
-        flags = faults(frame, game, games, self.players, self._blue)
-        kept = ~np.logical_or.reduce(list(flags.values()))
+        frame, game = self._frame, self._games.codes
         names = frame.get_column("teamname")
         if len(nameless := names.is_null().arg_true()):
             names = names.clone().scatter(nameless, frame.get_column("teamid")[nameless].fill_null("unknown team"))
-        games = self._described(names).with_columns_seq(kept=kept, remake=flags[REMAKE])
+        games = self._described(names)
+        flags = faults(frame, game, games, self.players, self._blue)
+        kept = ~np.logical_or.reduce(list(flags.values()))
+        games = games.with_columns_seq(kept=kept, remake=flags[REMAKE])
         if wanted.keys() & {"series_id", "series_games"}:
             games = with_series(games)
 
@@ -97,26 +98,27 @@ class Corrected:
         return rows.without({reason: pl.lit(pl.Series(flag)) for reason, flag in flags.items()})
 
     def _described(self, teams: pl.Series) -> pl.DataFrame:
-        """The games with their league, patch, teams and winner."""
-        game, games = self._games
+        """The games with what their players' rows have in common, their teams and their winner."""
+        frame, (game, games) = self._frame, self._games
 
-        def on_a_row(chosen: Flags) -> pl.Series:
-            rows = np.full(games.height, -1)
-            rows[game[chosen]] = np.flatnonzero(chosen)
+        def a_row(chosen: Flags) -> pl.Series:
+            rows, among = np.full(games.height, -1), np.flatnonzero(self.players & chosen)
+            rows[game[among]] = among
             return pl.Series(rows).replace(-1, None)
 
-        frame = self._frame
-        won = (frame.get_column("result") == 1).fill_null(False).to_numpy()
-        blue, red = on_a_row(self.players & self._blue), on_a_row(self.players & ~self._blue)
+        blue, red = a_row(self._blue), a_row(~self._blue)
         either = red.fill_null(blue)
-        about = [frame.get_column(name).gather(either) for name in _RESPELLED if name in frame]
-        sides = teams.gather(blue).alias("blue"), teams.gather(red).alias("red")
-        return games.hstack(
-            [*about, *sides, teams.gather(on_a_row(self.players & won)).alias("winner")]
-        ).with_columns_seq(
-            *(Coded.of(each.to_frame(), each.name).spread(_RESPELLED[each.name]) for each in about),
-            first_team=pl.min_horizontal("blue", "red"),
-            second_team=pl.max_horizontal("blue", "red"),
+
+        def shared(name: str) -> pl.Series:
+            column = frame.get_column(name)
+            column = column.gather(a_row(column.is_not_null().to_numpy()) if column.has_nulls() else either)
+            return Coded.of(column.to_frame(), name).spread(_RESPELLED[name]) if name in _RESPELLED else column
+
+        won = (frame.get_column("result") == 1).fill_null(False).to_numpy()
+        about = {name: shared(name) for name in ("date", "game", "gamelength", *_RESPELLED) if name in frame}
+        sides = {"blue": teams.gather(blue), "red": teams.gather(red), "winner": teams.gather(a_row(won))}
+        return games.with_columns_seq(**about, **sides).with_columns_seq(
+            first_team=pl.min_horizontal("blue", "red"), second_team=pl.max_horizontal("blue", "red")
         )
 
 

@@ -104,7 +104,7 @@ class OracleView(View):
             compared = [alias for alias in compared if alias not in ("position", "cspm")]
             with_origins = partial(self._player_rows, reads | {ORIGIN: ColumnRequest("", "origin")})
             data = Corrected(without_repeats(data.player_rows(), compared, with_origins))
-        if not data.players.any() and data.team_totals.any():
+        if data.team_totals.any() and data.team_totals.all():
             raise InputError(
                 f"{self.files[0].label} has only team rows (position = team). Scores need the players' rows too."
             )
