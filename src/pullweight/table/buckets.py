@@ -53,7 +53,7 @@ def bucketed(
                         pickle.dump(part.write_ipc_stream(None, compression="lz4").getvalue(), file)
                 advance(1)
     except OSError as error:
-        raise no_temporary_room("sort the rows", error) from None
+        raise no_temporary_room("the rows to be sorted", error) from None
     if not used:
         return [partial(Rows, frame, left_out)]
     return [_Bucket(folder, number, left_out if number == min(used) else Counter()) for number in sorted(used)]
