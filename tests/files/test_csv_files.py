@@ -134,15 +134,17 @@ def test_partitions_never_cut_a_row_that_has_quoted_line_breaks(tmp_path_factory
     assert [row for partition in partitions for row in partition().frame.rows()] == rows
 
 
-@pytest.mark.parametrize("letters", ["ab", 'a,"\n'])
+@pytest.mark.parametrize(("letters", "few_quotes"), [("ab", 99), ('a,"\n', 99), ('a,"\n', -1)])
 @given(data=st.data())
-def test_well_formed_text_takes_the_quick_way_and_no_other_text_does(letters, data):
+def test_well_formed_text_takes_the_quick_way_and_no_other_text_does(letters, few_quotes, data):
     rows = data.draw(st.lists(st.tuples(*[st.text(letters, min_size=1, max_size=9)] * 3), min_size=1, max_size=9))
     csv.writer(written := io.StringIO(), lineterminator="\n").writerows(rows)
     text, layout = written.getvalue().encode(), Layout(",", ("a", "b", "c"), 0, 2, 10, False, True)
-    assert csv_rows.cells_in(text, layout, {"a": pl.String()}).rows() == [row[:1] for row in rows]
-    for last in (b"a,b", b"a,b,c,d", b"a,b\na,b,c,d", b'a,b,"c', b'a,b,"c\na,b,c\n', b' "a",b,c'):
-        assert csv_rows.cells_in(text + last, layout, {"a": pl.String()}) is None
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(csv_rows, "_FEW_QUOTES", few_quotes)
+        assert csv_rows.cells_in(text, layout, {"a": pl.String()}).rows() == [row[:1] for row in rows]
+        for last in (b"a,b", b"a,b,c,d", b"a,b\na,b,c,d", b'a,b,"c', b'a,b,"c\na,b,c\n', b' "a",b,c', b'"a,b",c'):
+            assert csv_rows.cells_in(text + last, layout, {"a": pl.String()}) is None
 
 
 @pytest.mark.usefixtures("small_partitions")

@@ -10,7 +10,14 @@ from pullweight.core.names import find_column
 from pullweight.files.cells.dates import MOMENT, counted_dates, dates
 from pullweight.files.cells.numbers import numbers
 from pullweight.files.cells.outcomes import outcomes
-from pullweight.files.cells.spelling import AmbiguousValue, BadCell, Spelling, few_distinct, refuse, through_distinct
+from pullweight.files.cells.spelling import (
+    AmbiguousValue,
+    BadCell,
+    Spelling,
+    has_few_distinct,
+    refuse,
+    through_distinct,
+)
 from pullweight.files.cells.text import float_texts, texts
 from pullweight.profile.expression import Kind
 from pullweight.table import ColumnRequests
@@ -105,8 +112,7 @@ def _as_kind(cells: pl.Series, kind: Kind, spelling: Spelling) -> pl.Series:
     if kind in TEXT_KINDS:
         return cells if kind == "verbatim" else texts(cells, kind, spelling)
     parse = partial(_PARSERS[kind], spelling=spelling)
-    distinct = few_distinct(cells)
-    values = parse(cells) if distinct is None else through_distinct(cells, distinct, parse)
+    values = through_distinct(cells, parse) if has_few_distinct(cells) else parse(cells)
     return values if kind == "date" else _finite(values)
 
 

@@ -119,18 +119,17 @@ def _answer(block: pl.DataFrame, column: str, evidence: Evidence[Answer], ask_ot
     return next((vote for vote in votes if 2 * votes.count(vote) > len(votes)), None)
 
 
-def few_distinct(cells: pl.Series) -> pl.Series | None:
-    """The distinct cells of a long column in order, if a sample shows them to be few. Work on those is nearly free."""
+def has_few_distinct(cells: pl.Series) -> bool:
+    """Whether a sample shows a long column to repeat itself. Work on its distinct cells is then nearly free."""
     if len(cells) < 4 * _SAMPLE_CELLS:
-        return None
+        return False
     sample = cells.gather_every(len(cells) // _SAMPLE_CELLS)
-    if sample.n_unique() > 0.8 * len(sample):
-        return None
-    return cells.unique(maintain_order=True).drop_nulls()
+    return sample.n_unique() <= 0.8 * len(sample)
 
 
-def through_distinct(cells: pl.Series, distinct: pl.Series, parse: Callable[[pl.Series], pl.Series]) -> pl.Series:
+def through_distinct(cells: pl.Series, parse: Callable[[pl.Series], pl.Series]) -> pl.Series:
     """`parse` of the cells, by way of their distinct values."""
+    distinct = cells.unique(maintain_order=True).drop_nulls()
     try:
         values = parse(distinct)
     except BadCell as cell:
@@ -151,7 +150,7 @@ def parse_each(cells: pl.Series, parse: Callable[[str], Any], dtype: pl.DataType
             raise BadCell(distinct, len(values), fault) from None
         return pl.Series(values, dtype=dtype)
 
-    return through_distinct(cells, cells.drop_nulls().unique(maintain_order=True), parse_all)
+    return through_distinct(cells, parse_all)
 
 
 def refuse(cells: pl.Series, bad: pl.Series, complaint: str) -> None:

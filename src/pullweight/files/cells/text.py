@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from pullweight.files.cells.spelling import Spelling, few_distinct, refuse, trimmed
+from pullweight.files.cells.spelling import Spelling, has_few_distinct, refuse, trimmed
 from pullweight.profile.expression import Kind
 
 _NO_TEXT = ["", "-", "--", "---", "NULL", "N/A", "n/a", "#N/A", "<NA>", "\\N"]
@@ -17,36 +17,37 @@ _SUSPECT = pl.Series(_NO_TEXT + _NO_NUMBER).implode()
 _INVISIBLE = "\u200b\ufeff"
 # Padding, double and no-break spaces, the traces of a float, and accents stored apart from their letters.
 _UNTIDY = rf"^\s|\s$|  |\.0+$|[eE]\+|[\xa0\u0300-\u036f\u1160-\u11ff\u3099\u309a{_INVISIBLE}]"
+_ODD = f"{_UNTIDY}|^(?:{'|'.join(map(re.escape, _NO_TEXT + _NO_NUMBER))})$"
 _FEW_CELLS = 128
+_MANY_CELLS = 50_000
 _ROUNDED = "is an id that lost its last digits on its way through a number. Export the data again with ids as text."
 
 
 def texts(cells: pl.Series, kind: Kind, spelling: Spelling) -> pl.Series:
     """Trimmed text, in which 17.0 is the id 17."""
     # For a game's worth of cells, each call into Polars costs more than the work.
-    if len(cells) <= _FEW_CELLS and not any(_is_odd(cell) for cell in set(cells.to_list()) - {None}):
+    if len(cells) <= _FEW_CELLS and not any(re.search(_ODD, cell) for cell in set(cells.to_list()) - {None}):
         return cells
-    distinct = few_distinct(cells)
-    telling = cells if distinct is None else distinct
-    if not _is_plain(telling) and telling.str.contains(_UNTIDY).any():
-        cells = cells.str.replace_many([*_INVISIBLE, "\xa0"], ["", "", " "]).str.strip_chars().str.normalize("NFC")
-        cells = telling = cells.str.replace_all("  +", " ").str.replace(r"^(-?[0-9]+)\.0+$", "${1}")
-        if kind != "raw":
-            refuse(cells, cells.str.contains(r"^[0-9](?:[.,][0-9]+)?[eE]\+[0-9]{2}$"), _ROUNDED)
-    if not telling.is_in(_SUSPECT).any():
+    telling = cells.unique() if len(cells) < _MANY_CELLS or has_few_distinct(cells) else cells
+    is_odd = (
+        telling.is_in(_SUSPECT) if len(telling) >= _MANY_CELLS and _is_plain(telling) else telling.str.contains(_ODD)
+    )
+    if not is_odd.any():
         return cells
-    words = set(telling.filter(telling.is_in(_NO_NUMBER)))
-    missing = set(_NO_TEXT)
-    if words and ((kind == "id" and _ID_COLUMN.search(cells.name)) or _is_numbered(telling, cells, spelling)):
-        missing |= words
-    elif words and kind == "id":
-        missing |= words & spelling.judge_columns(_words_for_missing)
-    return cells.replace(list(missing), None)
+    odd = telling.filter(is_odd).unique()
+    tidy = odd.str.replace_many([*_INVISIBLE, "\xa0"], ["", "", " "]).str.strip_chars().str.normalize("NFC")
+    tidy = tidy.str.replace_all("  +", " ").str.replace(r"^(-?[0-9]+)\.0+$", "${1}")
+    if kind != "raw" and (rounded := tidy.str.contains(r"^[0-9](?:[.,][0-9]+)?[eE]\+[0-9]{2}$")).any():
+        refuse(cells, cells.is_in(odd.filter(rounded).implode()), _ROUNDED)
+    words = set(tidy.filter(tidy.is_in(_NO_NUMBER)))
+    if words and not ((kind == "id" and _ID_COLUMN.search(cells.name)) or _is_numbered(telling, spelling)):
+        words &= spelling.judge_columns(_words_for_missing) if kind == "id" else set()
+    return cells.replace(odd, tidy.replace([*_NO_TEXT, *words], None))
 
 
-def _is_numbered(telling: pl.Series, cells: pl.Series, spelling: Spelling) -> bool:
+def _is_numbered(cells: pl.Series, spelling: Spelling) -> bool:
     """Whether the rest of the whole column is digits. One other cell at hand settles that it is not."""
-    return _all_match(telling, "^[0-9]+$") is not False and bool(spelling.judge(_only_digits, cells))
+    return _only_digits(cells.str.strip_chars()) is not False and bool(spelling.judge(_only_digits, cells))
 
 
 def _only_digits(cells: pl.Series) -> bool | None:
@@ -67,10 +68,6 @@ def _all_match(cells: pl.Series, pattern: str) -> bool | None:
     """Whether the cells that are no word for missing all match; None if there are none."""
     others = cells.filter(~cells.is_in(_SUSPECT))
     return others.str.contains(pattern).all() if len(others) else None
-
-
-def _is_odd(cell: str) -> bool:
-    return cell in _NO_TEXT or cell in _NO_NUMBER or re.search(_UNTIDY, cell) is not None
 
 
 def _is_plain(cells: pl.Series) -> bool:

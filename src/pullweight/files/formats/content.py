@@ -60,8 +60,10 @@ class Content:
         """The rest of the file, in blocks that end at line breaks."""
         with self._explained(), self._opened() as file:
             file.seek(start)
-            while block := file.read(_BLOCK_BYTES):
-                yield block + file.readline()
+            # A BytesIO grows in place, where adding bytes would copy them.
+            while (block := BytesIO(file.read(_BLOCK_BYTES))).seek(0, os.SEEK_END):
+                block.write(file.readline())
+                yield block.getvalue()
 
     def source(self) -> Path | bytes:
         """What to hand to a library that reads whole files."""

@@ -15,7 +15,9 @@ from pullweight.files.formats.csv_layout import Layout
 
 Types = dict[str, pl.DataType]
 """The columns to read, in the file's order, each with its type."""
+Span = tuple[int, int]
 
+_FEW_QUOTES = 4_000
 # Small enough to stay in the processor's cache.
 _BLOCK_BYTES = 1 << 19
 _HAND_SIZED_BYTES = 1 << 18
@@ -45,31 +47,46 @@ def cells_in(text: bytes, layout: Layout, types: Types) -> pl.DataFrame | None:
     """None unless every row has the header's number of cells, and every cell suits its type."""
     if not text:
         return pl.DataFrame(schema=dict.fromkeys(types, pl.String))
-    return (_quoted_cells if b'"' in text else _plain_cells)(text, layout, types)
+    spans = _outside_quotes(text, layout.separator)
+    return _by_pyarrow(text, layout, types) if spans is None else _by_polars(text, layout, types, spans)
 
 
-def _plain_cells(text: bytes, layout: Layout, types: Types) -> pl.DataFrame | None:
+def _outside_quotes(text: bytes, separator: str) -> list[Span] | None:
+    """The text between its quoted cells; None if those are many, or if a quote stands anywhere else."""
+    edge = re.escape(separator.encode())
+    quoted_cell = re.compile(rb'(?<![^%b\n])"(?:[^"]++|"")*+"(?![^%b\r\n])' % (edge, edge)).match
+    spans: list[Span] = []
+    start = 0
+    while (stop := text.find(b'"', start)) >= 0:
+        if len(spans) > _FEW_QUOTES or not (cell := quoted_cell(text, stop)):
+            return None
+        spans.append((start, stop))
+        start = cell.end()
+    return [*spans, (start, len(text))]
+
+
+def _by_polars(text: bytes, layout: Layout, types: Types, spans: list[Span]) -> pl.DataFrame | None:
     """Polars takes half of PyArrow's time, but overlooks a row of the wrong length, so the separators are counted."""
     schema = dict.fromkeys(layout.columns, pl.String()) | types
     positions = [index for index, name in enumerate(layout.columns) if name in types]
     try:
-        cells = pl.read_csv(
-            text, has_header=False, separator=layout.separator, quote_char=None, schema=schema, columns=positions
-        )
+        cells = pl.read_csv(text, has_header=False, separator=layout.separator, schema=schema, columns=positions)
     except pl.exceptions.PolarsError:
         return None
     mark, between = ord(layout.separator), len(layout.columns) - 1
     if len(text) < _HAND_SIZED_BYTES:
         # Where a person may have edited, one row's extra cell must not make up for another's missing one.
-        rows = text.removesuffix(b"\n").split(b"\n")
+        rows = b"quoted".join(text[start:stop] for start, stop in spans).removesuffix(b"\n").split(b"\n")
         return cells if len(rows) == cells.height and all(row.count(mark) == between for row in rows) else None
     data = np.frombuffer(text, np.uint8)
-    blocks = (data[start : start + _BLOCK_BYTES] for start in range(0, len(data), _BLOCK_BYTES))
+    blocks = (
+        data[at : min(at + _BLOCK_BYTES, stop)] for start, stop in spans for at in range(start, stop, _BLOCK_BYTES)
+    )
     return cells if sum(np.count_nonzero(block == mark) for block in blocks) == cells.height * between else None
 
 
-def _quoted_cells(text: bytes, layout: Layout, types: Types) -> pl.DataFrame | None:
-    """Polars loses rows after a stray quote, and PyArrow does not."""
+def _by_pyarrow(text: bytes, layout: Layout, types: Types) -> pl.DataFrame | None:
+    """PyArrow is strict about the length of rows, and a stray quote does not make it lose any."""
     import pyarrow
     from pyarrow import csv as arrow_csv
 
