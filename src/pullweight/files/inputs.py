@@ -21,7 +21,7 @@ from pullweight.table import ColumnRequests, Input, Partition, Rows
 from pullweight.table.partitions import BATCH_ROWS, slices
 
 # Small files share a partition, up to this many bytes.
-GROUP_BYTES = 16 << 20
+GROUP_BYTES = 24 << 20
 INPUT_NAME = "input_name"
 
 

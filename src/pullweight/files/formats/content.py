@@ -21,6 +21,10 @@ _USUAL_GZIP_RATIO = 3
 _WINDOW_BYTES = 1 << 20
 _BLOCK_BYTES = 8 << 20
 
+# Once glibc has freed a buffer this large, it reuses smaller ones, and no longer maps and clears each block afresh.
+# This one is never touched, and so costs nothing.
+bytes(31 << 20)
+
 Range = tuple[int, int | None]
 """Offsets in the unpacked bytes. None is the end of the file."""
 
@@ -60,10 +64,8 @@ class Content:
         """The rest of the file, in blocks that end at line breaks."""
         with self._explained(), self._opened() as file:
             file.seek(start)
-            # A BytesIO grows in place, where adding bytes would copy them.
-            while (block := BytesIO(file.read(_BLOCK_BYTES))).seek(0, os.SEEK_END):
-                block.write(file.readline())
-                yield block.getvalue()
+            while block := file.read(_BLOCK_BYTES):
+                yield block + file.readline()
 
     def source(self) -> Path | bytes:
         """What to hand to a library that reads whole files."""
