@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 from pullweight.core.errors import InputError
 
 _SPACING = re.compile(r"[\s_]+")
 
 
+@lru_cache(maxsize=1 << 14)
 def fold(name: str) -> str:
     """The form in which names are compared: without case, spaces or underscores."""
     return _SPACING.sub("", name).casefold()

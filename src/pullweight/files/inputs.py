@@ -149,9 +149,10 @@ def all_columns(inputs: Sequence[Input]) -> list[str]:
     if len(inputs) == 1:
         return list(inputs[0].columns)
     columns: list[str] = []
+    known: set[str] = set()
     for names in dict.fromkeys(tuple(each.columns) for each in inputs):
-        known = set(map(fold, columns))
-        columns += [name for name in names if fold(name) not in known]
+        columns += (new := [name for name in names if fold(name) not in known])
+        known.update(map(fold, new))
     return columns
 
 

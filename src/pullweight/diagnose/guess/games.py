@@ -49,9 +49,10 @@ def dates(sheet: Sheet) -> list[Column]:
 def guess_game(sheet: Sheet, draft: Draft, team: Column | None) -> None:
     """Take the likeliest key under which no player repeats and no more than two teams meet."""
     players = sheet.value(draft.formula("player"), "text")
-    # Rows that are there twice say nothing against a key.
+    # Rows that are there twice, or have no player, say nothing against a key.
     unnumbered = [column.cells for column in sheet if len(column.distinct) < sheet.height]
-    single = pl.DataFrame(unnumbered or [players]).hash_rows().is_first_distinct()
+    single = pl.DataFrame(unnumbered or [players]).select(pl.struct(pl.all()).is_first_distinct()).to_series()
+    single &= players.is_not_null()
     who = Grouping(players, *([team.lowered.fill_null("")] if team else [])).codes
 
     # One row a game is a log of one player, or else a row number.

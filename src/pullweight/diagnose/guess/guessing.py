@@ -14,6 +14,7 @@ from pullweight.diagnose.guess import games, outcomes, people, rows
 from pullweight.diagnose.guess import vocabulary as v
 from pullweight.diagnose.guess.cohorts import guess_cohort
 from pullweight.diagnose.guess.draft import Draft, comment
+from pullweight.diagnose.guess.lookups import lookup_columns
 from pullweight.diagnose.guess.sheet import Sheet
 from pullweight.diagnose.guess.stats import Setting, guess_stats
 from pullweight.diagnose.guess.totals import guess_totals
@@ -57,7 +58,12 @@ def guess(*sources: Any) -> Guess:
     if name := built_in_for(sources):
         heading = f"The built-in profile `{name}` reads this input, so --profile is not needed. This is a copy to edit."
         return Guess("\n".join([*comment(heading), profile_text(name)]))
-    sheet, draft = Sheet.of(inputs_of(sources)), Draft()
+    lookups = lookup_columns(inputs := inputs_of(sources))
+    sheet, draft = Sheet.of(inputs, set().union(*lookups.values())), Draft()
+    if lookups:
+        draft.left_out["objects with a key for each of many things"] = {
+            parent: f"{counted(len(names), 'column')}, such as {min(names)}" for parent, names in lookups.items()
+        }
     seen = f"{'a sample of ' if sheet.sampled else ''}{counted(sheet.height, 'row')}"
     rows.refuse_other_layouts(sheet)
     people.guess_player(sheet, draft)

@@ -1,6 +1,6 @@
 """A sample of an unknown input, and the questions that can be asked of its structure."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,7 +10,7 @@ import polars as pl
 from pullweight.core.arrays import Floats, Ints
 from pullweight.core.errors import InputError, ProfileError
 from pullweight.diagnose.grouping import Grouping
-from pullweight.diagnose.guess.vocabulary import GAME, PREFIX, compiled, words
+from pullweight.diagnose.guess.vocabulary import GAME, PLAYER_NAME, PREFIX, compiled, words
 from pullweight.files.cells.spelling import Spelling
 from pullweight.files.inputs import NamedInput, all_columns, all_partitions
 from pullweight.files.values import kind_of, typed
@@ -144,13 +144,13 @@ class Sheet:
     """The rows of one team in one game."""
 
     @classmethod
-    def of(cls, inputs: Sequence[Input]) -> "Sheet":
+    def of(cls, inputs: Sequence[Input], skipped: Collection[str] = ()) -> "Sheet":
         most_partitions = _MOST_PARTITIONS
         if _may_be_one_game_each(inputs):
             inputs, most_partitions = list(map(NamedInput, inputs)), _MOST_GAME_FILES
-        names = [name for name in all_columns(inputs) if name.strip()]
+        names = [name for name in all_columns(inputs) if name.strip() and name not in skipped]
         partitions = all_partitions(
-            inputs, {f"{index}": ColumnRequest(name, "raw") for index, name in enumerate(names)}
+            inputs, {f"{index}": ColumnRequest(name, _kind_to_read(name)) for index, name in enumerate(names)}
         )
         chosen = _spread(len(partitions), most_partitions)
         frame = load_all(partitions[index] for index in chosen).frame if names and partitions else pl.DataFrame()
@@ -218,6 +218,11 @@ class Sheet:
         first, second = self.games.pairs
         opposed = (self.teams.codes.gather(first) != self.teams.codes.gather(second)).fill_null(False).to_numpy()
         return first[opposed], second[opposed]
+
+
+def _kind_to_read(name: str) -> Kind:
+    """`NA` among names is missing or not just as it will be under the profile."""
+    return "id" if any(compiled(pattern).fullmatch(words(name)) for pattern in PLAYER_NAME) else "raw"
 
 
 def _may_be_one_game_each(inputs: Sequence[Input]) -> bool:
