@@ -28,7 +28,8 @@ class Farmer:
 
     def __init__(self, rows: Dataset, probes: Ints) -> None:
         self._columns = stat_columns(rows.profile)
-        self._frame = rows.source[np.tile(rows.place[probes], 1 + len(CHANGES))]
+        self.unchanged = rows.source[rows.place[probes]]
+        self._frame = rows.source[np.tile(rows.place[probes], len(CHANGES))]
         self._games = rows.games[probes]
         everyone = per_game(rows.frame, self._columns)
         self._values = everyone[:, probes]
@@ -37,10 +38,10 @@ class Farmer:
         self._counts = {} if rows.profile.columns.games else _counts(everyone)
 
     def farmed(self, stat: int) -> pl.DataFrame:
-        """The rows as they are, and then once for each of `CHANGES`."""
+        """The rows once for each of `CHANGES`."""
         alone = np.eye(len(self._columns))[stat]
         steps = [(self._links[stat] if linked else alone) * (1 if way == "raise" else -1) for way, linked in CHANGES]
-        shifts = np.array([0 * alone, *steps]).T[:, :, None] * self.deviations[:, None]
+        shifts = np.array(steps).T[:, :, None] * self.deviations[:, None]
         shifts *= (self.deviations[stat] > 0) & ~np.isnan(self._values[stat])
         # Nobody can die fewer than no times, or have more than all of the damage.
         values = (self._values[:, None] + shifts).clip(self._least, self._most)

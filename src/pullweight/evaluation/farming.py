@@ -68,15 +68,15 @@ def _points(held: HeldOut, farmer: Farmer, stats: list[int], folds: Ints, weight
     """
     by_row = np.zeros((len(held.methods), len(CHANGES), len(stats), len(folds)))
     by_fit = np.zeros((*by_row.shape[:-1], len(held.folds)))
+    before = [[scored(scorer, farmer.unchanged) for scorer in scorers] for scorers in held.scorers.values()]
 
     def farm(place: int) -> None:
         farmed = farmer.farmed(stats[place])
         for i, scorers in enumerate(held.scorers.values()):
             for k, (fold, scorer) in enumerate(zip(held.folds, scorers, strict=True)):
-                scores = scored(scorer, farmed).reshape(-1, len(folds))
-                points = np.nan_to_num(scores[1:] - scores[0])
+                points = np.nan_to_num(scored(scorer, farmed).reshape(-1, len(folds)) - before[i][k])
                 by_row[i, :, place][:, folds == fold] = points[:, folds == fold]
-                by_fit[i, :, place, k] = ratio(points @ weights, np.isfinite(scores[:1]) @ weights, np.nan)
+                by_fit[i, :, place, k] = ratio(points @ weights, np.isfinite(before[i][k])[None] @ weights, np.nan)
 
     in_steps("Farming", farm, range(len(stats)))
     # A fit that failed says nothing about how fits vary.
