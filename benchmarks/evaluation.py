@@ -1,4 +1,4 @@
-"""The results in docs/which-score.md, how often the intervals hold, and what an evaluation costs."""
+"""The results in docs/evidence.md, how often the intervals hold, and what an evaluation costs."""
 
 import time
 
