@@ -1,6 +1,7 @@
 """Timing and reporting."""
 
 import gc
+import os
 import subprocess
 import sys
 import time
@@ -42,6 +43,10 @@ def best_times(jobs, repeats=3):
 def run_process(command, environment=None):
     """The seconds and the peak bytes of memory that a command takes."""
     measured = [sys.executable, "-S", "-c", _MEASURE, *map(str, command)]
+    # An installed package has its bytecode.
+    environment = {
+        name: value for name, value in (environment or os.environ).items() if name != "PYTHONDONTWRITEBYTECODE"
+    }
     finished = subprocess.run(measured, env=environment, capture_output=True, text=True, check=False)
     if finished.returncode:
         raise RuntimeError(finished.stderr)

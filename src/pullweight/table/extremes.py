@@ -5,7 +5,7 @@ values below, as Hill's estimate of how heavy their tail is.
 """
 
 from collections.abc import Iterable, Mapping
-from math import exp, inf
+from math import exp, inf, log
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +21,7 @@ _FEWEST_VALUES = 16
 _MOST_SLIPS = 24
 _TAIL_CELLS = 40
 _KEPT = 512
-_SPREADS = 5.5
+_SPREADS, _SHORT_COLUMN = 5.5, 2_000
 # Until a column shows otherwise, its tail is taken to be a heavy one.
 _PRIOR_SPREAD, _PRIOR_CELLS = 1.2, 1.3
 # Among small counts a large ratio is a small step: 4 goals, where the others have 1.
@@ -96,17 +96,19 @@ def _limit(largest: Floats, cells: int, least_record: float = 0.0) -> tuple[floa
     for slips in [*steps[tail[steps - 1] / LEAST_ROOM > tail[steps]][::-1].tolist(), 0]:
         below = tail[slips : len(largest)][: min(_TAIL_CELLS, cells // 6) + 1]
         record = float(tail[slips])
-        highest = min(record * _room(below, known=least_record > 0), NO_LIMIT) if record else NO_LIMIT
+        highest = min(record * _room(below, cells, known=least_record > 0), NO_LIMIT) if record else NO_LIMIT
         if not slips or tail[slips - 1] > highest:
             break
     return record - slack, highest - slack
 
 
-def _room(descending: Floats, known: bool) -> float:
+def _room(descending: Floats, cells: int, known: bool) -> float:
     """How many times the record a value may be."""
     gaps = np.log(descending[:-1]) - np.log(descending[-1:])
     prior = _PRIOR_CELLS * _PRIOR_SPREAD * (not known)
-    return max(LEAST_ROOM, exp(min(_SPREADS * (gaps.sum() + prior) / (len(gaps) + _PRIOR_CELLS), 20)))
+    # In a long column one slip matters less, and false alarms have more chances.
+    spreads = _SPREADS + log(max(cells / _SHORT_COLUMN, 1))
+    return max(LEAST_ROOM, exp(min(spreads * (gaps.sum() + prior) / (len(gaps) + _PRIOR_CELLS), 20)))
 
 
 def widest(limits: Iterable[Limits]) -> dict[str, tuple[float, float]]:
