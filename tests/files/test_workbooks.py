@@ -9,6 +9,8 @@ import xlwt
 
 import pullweight as pw
 from pullweight.core.errors import InputError
+from pullweight.files.inputs import NamedInput, Stacked
+from pullweight.files.paths import open_inputs
 from tests.files.reading import saved, values_of
 from tests.files.test_other_inputs import FRAME, KINDS, VALUES
 
@@ -88,6 +90,8 @@ def test_a_percentage_is_the_number_that_its_cell_shows(tmp_path, shown):
     rows = [[], [None, "Season"], [None, "player", "share", "plain"], *([None, "Ana", each, 0.5] for each in shares)]
     path = workbook(tmp_path / "a.xlsx", Cover=[["Read me"]], Games=rows)
     assert values_of(path, share="number", plain="number") == [(n, 0.5) for n in (33.6, -7, 12.345, 12, None, 45)]
+    (held,) = Stacked(list(map(NamedInput, open_inputs(path)))).as_fractions.inputs
+    assert held.input.cells["share"][0] == "0.336"
 
 
 @pytest.mark.parametrize("shown", ['0.0"%"', "0.0\\%", "0.0_%"])

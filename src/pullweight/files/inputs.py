@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -38,6 +38,13 @@ class Stacked:
     @property
     def columns(self) -> Sequence[str]:
         return all_columns(self.inputs)
+
+    @property
+    def as_fractions(self) -> Self | None:
+        """The same with a workbook's percentages as it holds them, 0.336 for 33.6%; None if there are none."""
+        others = [getattr(each, "as_fractions", None) for each in self.inputs]
+        inputs = [other or each for other, each in zip(others, self.inputs, strict=True)]
+        return replace(self, inputs=inputs) if any(others) else None
 
     def partitions(self, requests: ColumnRequests) -> list[Partition]:
         return all_partitions(self.inputs, requests)
@@ -116,6 +123,10 @@ class NamedInput:
     @property
     def dialect(self) -> Hashable:
         return getattr(self.input, "dialect", None)
+
+    @property
+    def as_fractions(self) -> "NamedInput | None":
+        return NamedInput(other) if (other := getattr(self.input, "as_fractions", None)) else None
 
     @property
     def columns(self) -> Sequence[str]:

@@ -17,7 +17,7 @@ from pullweight.core.progress import log
 from pullweight.files.cells.spelling import Spelling
 from pullweight.files.formats.content import Content
 from pullweight.files.formats.sheets import SAMPLE_ROWS, column_names, find_header, sheet_rows, stray_rows
-from pullweight.files.formats.workbook_formats import marks_of
+from pullweight.files.formats.workbook_formats import Marks, Places, marks_of
 from pullweight.files.inputs import needed_columns
 from pullweight.table import ColumnRequests, Partition, Rows
 
@@ -34,6 +34,7 @@ class SheetInput:
     label: str
     cells: pl.DataFrame
     first_row: int
+    as_fractions: "SheetInput | None" = None
     dialect = Spelling.dialect
 
     @property
@@ -89,19 +90,22 @@ def _table(book: fastexcel.ExcelReader, name: str, content: Content) -> SheetInp
     names = column_names(rows[header])
     if first < top.total_height:
         body = book.load_sheet(name, header_row=None, skip_rows=first, schema_sample_rows=None)
-        marks, places = marks_of(content, name), (column.absolute_index for column in body.selected_columns)
-        cells = [
-            _as_shown(_with_durations(column), first, marks.percentages.get(place), marks.unsaved.get(place))
-            for column, place in zip(pl.DataFrame(body), places, strict=True)
-        ]
+        marks = marks_of(content, name)
+        places = (column.absolute_index for column in body.selected_columns)
+        cells = dict(zip(places, map(_with_durations, pl.DataFrame(body)), strict=True))
     else:
-        cells = [pl.Series(dtype=pl.String)] * len(names)
-    named = [
-        column.alias(name)
-        for column, name, title in zip(cells, names, rows[header], strict=True)
-        if title or column.null_count() < len(column)
-    ]
-    return SheetInput(f"{content.label}, sheet {name!r}", pl.DataFrame(named), first + 1) if named else None
+        marks, cells = Marks(), dict.fromkeys(range(len(names)), pl.Series(dtype=pl.String))
+
+    def sheet(percentages: Places, as_fractions: SheetInput | None = None) -> SheetInput:
+        named = [
+            _as_shown(column, first, percentages.get(place), marks.unsaved.get(place)).alias(name)
+            for (place, column), name, title in zip(cells.items(), names, rows[header], strict=True)
+            if title or column.count()
+        ]
+        return SheetInput(f"{content.label}, sheet {name!r}", pl.DataFrame(named), first + 1, as_fractions)
+
+    table = sheet(marks.percentages, sheet({}) if marks.percentages else None)
+    return table if table.columns else None
 
 
 def _with_durations(cells: pl.Series) -> pl.Series:
