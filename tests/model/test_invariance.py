@@ -145,3 +145,11 @@ def test_pooled_moments_equal_plain_ones(seed, degree, missing, offset):
         assert moments.comoments()[group, 0, 1] == pytest.approx(covariance * weights[rows].sum(), rel=1e-9, abs=1e-7)
         u = values[0, rows] + offset - moments.centre[group, 0]
         assert moments.powers[group, 0, -1, -1] == pytest.approx(weights[rows] @ u ** (2 * degree), rel=1e-9)
+
+
+def test_rows_sorted_by_player_are_summed_in_runs_to_the_same_figures():
+    rows = ROWS.with_columns(pl.when(pl.int_range(pl.len()) % 7 > 0).then(pl.col(list(SIMULATED.profile.stats)[:6])))
+    board = leaderboard(rows.sort("account_id", descending=True), "kitscore")
+    assert_same(board, leaderboard(rows.sample(fraction=1, shuffle=True, seed=1), "kitscore"))
+    assert board.select(pl.sum_horizontal("games", "unscored_games").sum()).item() == rows["battles"].sum()
+    assert board["unscored_games"].sum() == rows["battles"].gather_every(7).sum()

@@ -1,6 +1,6 @@
 """Names for the kinds of array that the numerics pass around."""
 
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,19 +8,6 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.signedinteger[Any]]
 Flags = NDArray[np.bool_]
-Array = TypeVar("Array", bound=NDArray[Any])
-
-
-def read_only(array: Array) -> Array:
-    """A contiguous, read-only view. Numba compiles a loop again for each other kind of array that it is given."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return cast(Array, view)
-
-
-def sums_by(groups: Ints, values: Floats) -> Floats:
-    """The sum of the values in each group."""
-    return np.bincount(groups, values).astype(np.float64, copy=False)
 
 
 def has_repeats(keys: NDArray[Any]) -> bool:

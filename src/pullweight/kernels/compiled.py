@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable
 from functools import update_wrapper
-from typing import Any, Generic, ParamSpec, TypeVar, overload
+from typing import Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -63,18 +63,3 @@ class Kernel(Generic[Arguments, Result]):
 
 def kernel(function: Callable[Arguments, Result]) -> Kernel[Arguments, Result]:
     return Kernel(function)
-
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-@overload
-def jit(function: Function, /) -> Function: ...
-@overload
-def jit(**options: Any) -> Callable[[Function], Function]: ...
-def jit(function: Any = None, /, **options: Any) -> Any:
-    """Numba's own compiler and cache, for the rating's filter."""
-    import numba
-
-    compiler = numba.njit(**{"nogil": True, "error_model": "numpy", "cache": True, **options})
-    return compiler if function is None else compiler(function)

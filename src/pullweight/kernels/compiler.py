@@ -57,7 +57,10 @@ def standalone(callback: Any, machine: Any, name: str) -> bytes | None:
     for each in (*module.functions, *module.global_variables):
         if not each.is_declaration and each.name != name:
             each.linkage = "internal"
-    passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=3))
+    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+    # Numba has done this already, and a second round only bloats short loops.
+    tuning.loop_unrolling = tuning.loop_interleaving = tuning.loop_vectorization = False
+    passes = llvm.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)
     needed = [each.name for each in (*module.functions, *module.global_variables) if each.is_declaration]
     if all(each.startswith("llvm.") or hasattr(math, each) for each in needed):

@@ -6,13 +6,13 @@ from numpy.typing import NDArray
 from pullweight.core.arrays import Ints
 from pullweight.kernels.compiled import kernel
 
-GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 _FNV_START, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 
 
 def scrambled(keys: Ints) -> Ints:
     """A one-to-one hash of integers, whose high bits are evenly spread."""
-    return (keys.astype(np.int64, copy=False).view(np.uint64) * GOLDEN_RATIO).view(np.int64)
+    return (keys.astype(np.int64, copy=False).view(np.uint64) * _GOLDEN_RATIO).view(np.int64)
 
 
 @kernel
@@ -20,7 +20,7 @@ def find_low_hashes(keys: Ints, highest: int, rows: Ints) -> int:
     """Put in `rows` those whose `scrambled` key is at most `highest`, and return how many."""
     found = 0
     for row in range(len(keys)):
-        if np.int64(np.uint64(np.int64(keys[row])) * GOLDEN_RATIO) <= highest:
+        if np.int64(np.uint64(np.int64(keys[row])) * _GOLDEN_RATIO) <= highest:
             rows[found] = row
             found += 1
     return found

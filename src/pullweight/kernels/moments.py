@@ -115,7 +115,7 @@ def _follow_mean(bounds: Floats, powers: Floats, products: Floats, by: Floats) -
 
 
 def _add_block(gaps: Flags, scratch: Scratch, totals: GroupSums) -> None:
-    _, (rows, _, weights, _), order, ends, tile, sums, by = scratch
+    _, (rows, _, weights, _, _), order, ends, tile, sums, by = scratch
     row_counts, bounds, powers, products = totals
     variables, width, degree, pairwise = len(gaps), bounds.shape[2], products.shape[1], powers.shape[2] > 1
 

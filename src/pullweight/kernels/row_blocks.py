@@ -8,7 +8,7 @@ from pullweight.kernels.simd import WIDTH, Columns, aligned, load, load_column, 
 # Reading a little of every column in turn keeps the most memory requests in flight.
 ROWS_AT_ONCE = 32
 _CACHED_VALUES = 200_000
-_ROWS_AHEAD = 8
+_ROWS_AHEAD = ROWS_AT_ONCE
 
 
 class Block(NamedTuple):
@@ -19,11 +19,14 @@ class Block(NamedTuple):
     stride: int
     games: Floats
     by_column: Floats
+    spare: Floats
+    """For a kernel's own use: room for a row, or for a vector for each of `ROWS_AT_ONCE` rows."""
 
 
 def empty_block(rows: int, variables: int, stride: int) -> Block:
     rows += ROWS_AT_ONCE
-    return Block(aligned(rows * stride + WIDTH), stride, aligned(rows), aligned(variables + WIDTH, ROWS_AT_ONCE))
+    by_column, spare = aligned(2, variables + WIDTH, ROWS_AT_ONCE)
+    return Block(aligned(rows * stride + WIDTH), stride, aligned(rows), by_column, spare)
 
 
 def lay_out(columns: Columns, start: int, count: int, block: Block) -> None:

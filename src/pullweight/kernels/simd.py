@@ -4,6 +4,7 @@ These are the operations as the interpreter runs them. `simd_instructions` gives
 bounds. Indices count from the start of a contiguous array, whatever its shape.
 """
 
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -85,5 +86,5 @@ def padded(array: Floats, filler: float = 0.0) -> Floats:
 
 def aligned(*shape: int) -> Floats:
     """Zeros that start on a cache line."""
-    spare = np.zeros(int(np.prod(shape)) + WIDTH)
+    spare = np.zeros(prod(shape) + WIDTH)
     return spare[-spare.ctypes.data // 8 % WIDTH :][: len(spare) - WIDTH].reshape(shape)

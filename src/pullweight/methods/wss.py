@@ -15,8 +15,7 @@ from pullweight.core.arrays import Floats, ratio
 from pullweight.core.names import listed
 from pullweight.kernels.families import FAMILIES, NORMAL
 from pullweight.kernels.row_blocks import ROWS_AT_ONCE, empty_block
-from pullweight.kernels.simd import padded
-from pullweight.kernels.standard_scores import CENTRE, OFFSET, SCALE, R, Tables, standard_scores
+from pullweight.kernels.standard_scores import CENTRE, OFFSET, SCALE, R, Results, Tables, standard_scores
 from pullweight.methods.base import Baseline, Reason, Scores
 from pullweight.methods.cohorts import cohort_label
 from pullweight.methods.partial_sums import Sums
@@ -24,7 +23,6 @@ from pullweight.methods.summaries import CohortSummary, StatSummary, distributio
 from pullweight.methods.sums import CohortMoments, MomentMethod
 from pullweight.stats.correlations import correlations, pooled_correlations, repaired
 from pullweight.stats.moments import Moments
-from pullweight.table import stat_columns
 
 BORROWING_ROWS = 10
 
@@ -74,24 +72,20 @@ class WSS(MomentMethod):
 
     def score(self, baseline: Baseline, frame: pl.DataFrame, *, explain: bool = False) -> Scores:
         cohort, reason, columns = self.for_kernel(baseline, frame)
-        (tables, complete), count = _tables(baseline, self.options.literal), len(self.stats)
+        tables, count = _tables(baseline, self.options.literal), len(self.stats)
         stats, width = tables.stats, tables.stats.shape[2]
-        complete &= not explain and not any(frame.get_column(name).has_nulls() for name in stat_columns(self.profile))
-        score, scratch = np.empty(frame.height), (empty_block(ROWS_AT_ONCE, count, width), np.zeros(width))
+        scores, literal = Scores(cohort, np.empty(frame.height), reason), self.options.literal
         z, weight = np.full((2, frame.height if explain else 0, width), np.nan)
-        literal = self.options.literal
-        no_divisor = int(Reason.OWN if literal else Reason.NO_WEIGHT)
-        standard_scores.over(count * frame.height)(
-            columns, cohort, reason, tables, literal, no_divisor, complete, scratch, score, z, weight
-        )
-        scores = Scores(cohort, score, reason)
+        no_divisor, block = int(Reason.OWN if literal else Reason.NO_WEIGHT), empty_block(ROWS_AT_ONCE, count, width)
+        results = Results(reason, scores.score, z, weight)
+        standard_scores.over(count * frame.height)(columns, cohort, tables, literal, no_divisor, block, results)
         if explain:
             by_stat = {"typical": stats[cohort, CENTRE] + stats[cohort, OFFSET], "standing": z, "weight": weight}
             scores.by_stat = {name: table.T[:count] for name, table in (by_stat | {"part": 100 * weight * z}).items()}
         return scores
 
     def cohort_summary(self, baseline: Baseline, cohort: int, rows: pl.DataFrame) -> CohortSummary:
-        tables, _ = _tables(baseline, self.options.literal)
+        tables = _tables(baseline, self.options.literal)
         lines, stats = baseline.arrays["stats"][cohort], []
         weights = ratio(lines[R], tables.divisors[cohort : cohort + 1])
         for stat, values, own, weight in zip(self.stats, self.values(rows), lines.T, weights, strict=True):
@@ -102,11 +96,11 @@ class WSS(MomentMethod):
         return CohortSummary(stats, np.block([[tables.correlations[cohort], r[:, None]], [r, np.ones(1)]]))
 
 
-def _tables(baseline: Baseline, literal: bool) -> tuple[Tables, bool]:
-    """The baseline as the kernel takes it, and whether every cohort has every stat."""
+def _tables(baseline: Baseline, literal: bool) -> Tables:
+    """The baseline as the kernel takes it."""
     if baseline.prepared is None:
         stats = baseline.arrays["stats"]
         divisors = stats[:, R].sum(axis=1) if literal else baseline.arrays["deviation"]
-        baseline.prepared = Tables(padded(stats), baseline.arrays["correlations"], divisors), not np.isnan(stats).any()
-    prepared: tuple[Tables, bool] = baseline.prepared
-    return prepared
+        baseline.prepared = Tables.of(stats, baseline.arrays["correlations"], divisors)
+    tables: Tables = baseline.prepared
+    return tables

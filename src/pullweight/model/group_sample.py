@@ -10,7 +10,9 @@ from pullweight.table.keys import id_numbers, taken
 # Up to this many rows, every group is in the sample.
 WHOLE_ROWS = 500_000
 FEWEST_GROUPS = 200
-_GLANCE_ROWS = 50_000
+_GLANCES = (50_000, 150_000)
+# Rows that have dropped out of the sample are kept until there are this many times as many as are wanted.
+_MOST_SURPLUS = 3
 
 
 class GroupSample:
@@ -21,20 +23,22 @@ class GroupSample:
         self._by, self._sampler = by, Sampler(most_groups, most_rows, FEWEST_GROUPS)
         self._waiting: list[pl.DataFrame] = []
         self._candidates: list[tuple[pl.DataFrame, Ints]] = []
-        self._rows_seen = self._rows_when_trimmed = 0
+        self._ids: list[Ints] = []
+        self._rows_seen = self._rows_wanted = 0
 
     def add(self, frame: pl.DataFrame) -> None:
         self._rows_seen += frame.height
         self._waiting.append(frame)
         if self._rows_seen > self._whole_rows:
             self._sift()
-            if sum(len(ids) for _, ids in self._candidates) > 2 * self._rows_when_trimmed:
+            if sum(len(ids) for _, ids in self._candidates) > _MOST_SURPLUS * self._rows_wanted:
                 self.trim()
 
     def absorb(self, other: "GroupSample") -> None:
         """Add the rows that another sample has seen."""
         self._waiting += other._waiting
         self._candidates += other._candidates
+        self._ids += other._ids
         self._rows_seen += other._rows_seen
         self._sampler.highest = min(self._sampler.highest, other._sampler.highest)
 
@@ -47,19 +51,29 @@ class GroupSample:
         if self._rows_seen <= self._whole_rows:
             return
         self._sift()
-        self._sampler.narrow(np.concatenate([ids for _, ids in self._candidates]))
+        self._narrow()
         frames, ids = zip(*(self._chosen(*each) for each in self._candidates), strict=True)
         self._candidates = [(pl.concat(frames, how="vertical_relaxed", rechunk=True), np.concatenate(ids))]
-        self._rows_when_trimmed = len(self._candidates[0][1])
 
     def _sift(self) -> None:
         for frame in self._waiting:
             ids = id_numbers(frame.get_column(self._by)).to_numpy()
-            # Any rows give a safe threshold, and a first one spares copying most of the batch.
-            for some in () if self._rows_when_trimmed else (ids[:_GLANCE_ROWS], ids):
-                self._sampler.narrow(some[self._sampler.candidates(some)])
-            self._candidates.append(self._chosen(frame, ids))
+            # Any rows give a safe threshold, and the lower it is, the less of the batch is copied.
+            for end in () if self._rows_wanted else _GLANCES:
+                self._sampler.narrow(ids[self._sampler.candidates(ids[:end])])
+            rows = self._sampler.candidates(ids)
+            self._ids.append(ids := ids[rows])
+            if 8 * sum(map(len, self._ids)) > 9 * self._rows_wanted:
+                self._narrow()
+                still = self._sampler.candidates(ids)
+                rows, ids = rows[still], ids[still]
+            self._candidates.append((taken(frame, rows), ids))
         self._waiting = []
+
+    def _narrow(self) -> None:
+        self._sampler.narrow(ids := np.concatenate(self._ids))
+        self._ids = [ids[self._sampler.candidates(ids)]]
+        self._rows_wanted = len(self._ids[0])
 
     def _chosen(self, frame: pl.DataFrame, ids: Ints) -> tuple[pl.DataFrame, Ints]:
         rows = self._sampler.candidates(ids)

@@ -13,7 +13,7 @@ from pullweight.core.errors import ModelError
 from pullweight.core.names import counted
 from pullweight.core.progress import log
 from pullweight.model.scorer import Scorer, column, whole_games
-from pullweight.stats.groups import GroupCoder, GroupMeans, group_codes, group_sums
+from pullweight.stats.groups import GroupCoder, GroupMeans, group_codes, group_sums, long_runs
 from pullweight.table import Table
 from pullweight.table.keys import key_hashes, taken
 
@@ -22,13 +22,17 @@ UNSCORED = "unscored_games"
 
 @dataclass
 class _Batch:
+    """Scored rows, or the means of runs of them."""
+
     keys: pl.DataFrame
     hashes: Ints
-    games: Floats
     names: list[str]
     figures: Floats
-    """[figure, row], with NaN in a row that has no score."""
+    """[figure, row], with NaN where there is no score."""
+    games: Floats
     lacking: Counter[str]
+    unscored_rows: Ints
+    unscored_games: Floats
 
 
 def mean_scores(scorer: Scorer, table: Table, by: Sequence[str], usual: Sequence[str], parts: bool) -> pl.DataFrame:
@@ -45,8 +49,8 @@ def mean_scores(scorer: Scorer, table: Table, by: Sequence[str], usual: Sequence
         means.add(codes, batch.figures, batch.games, coder.size)
         keys.append(taken(batch.keys, new_rows))
         if batch.lacking:
-            rows = np.flatnonzero(np.isnan(batch.figures[0]))
-            unscored.add(codes[rows], np.zeros((1, len(rows))), batch.games[rows], coder.size)
+            rows, games = batch.unscored_rows, batch.unscored_games
+            unscored.add(codes[rows], np.zeros((1, len(rows))), games, coder.size)
             lacking += batch.lacking
 
     why = "; ".join(f"{count:,} because {reason}" for reason, count in lacking.most_common())
@@ -59,10 +63,10 @@ def mean_scores(scorer: Scorer, table: Table, by: Sequence[str], usual: Sequence
     # An id that one file has as a number and another as text has been two groups so far.
     if usual or any(each.schema != keys[0].schema for each in keys):
         groups, codes = _by_usual(groups, means.weights()[0], by, usual)
-        means, missed = means.joined(codes, groups.height), group_sums(codes, missed)
-    games = [whole_games(pl.Series(*each)) for each in (("games", means.weights()[0]), (UNSCORED, missed))]
-    result = groups.hstack([games[0], *map(column, batch.names, means.means()), games[1]])
-    return result.filter(games[0] > 0) if lacking else result
+        means, missed = GroupMeans.of(codes, means.means(), means.weights(), groups.height), group_sums(codes, missed)
+    played, left = (whole_games(pl.Series(*each)) for each in (("games", means.weights()[0]), (UNSCORED, missed)))
+    result = groups.hstack([played, *map(column, batch.names, means.means()), left])
+    return result.filter(played > 0) if lacking else result
 
 
 def _scored(scorer: Scorer, keys: Sequence[str], parts: bool, frame: pl.DataFrame) -> _Batch:
@@ -72,10 +76,18 @@ def _scored(scorer: Scorer, keys: Sequence[str], parts: bool, frame: pl.DataFram
         # A stat that a row lacks adds no points to it.
         figures[part.name] = (part.fill_null(0) if part.name.endswith("_part") else part).to_numpy()
     table = np.array(list(figures.values())) if len(figures) > 1 else scores.score[None]
-    if lacking := scorer.unscored(scores.reason):
-        table[:, scores.reason != 0] = np.nan
-    columns, games = [frame.get_column(key) for key in keys], frame.get_column("games").to_numpy()
-    return _Batch(pl.DataFrame(columns), key_hashes(columns), games, list(figures), table, lacking)
+    lacking = scorer.unscored(scores.reason)
+    unscored = np.flatnonzero(scores.reason if lacking else ())
+    table[:, unscored] = np.nan
+    columns, games = pl.DataFrame([frame.get_column(key) for key in keys]), frame.get_column("games").to_numpy()
+    hashes = key_hashes(columns.get_columns())
+    batch = _Batch(columns, hashes, list(figures), table, games, lacking, unscored, games[unscored])
+    # Here it is done on every core, while the rows are in cache.
+    if runs := long_runs(hashes):
+        means = GroupMeans.of(runs.codes, table, games, len(runs.first_rows))
+        batch.keys, batch.hashes = taken(columns, runs.first_rows), hashes[runs.first_rows]
+        batch.figures, batch.games, batch.unscored_rows = means.means(), means.weights(), runs.codes[unscored]
+    return batch
 
 
 def _by_usual(

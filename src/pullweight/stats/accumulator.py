@@ -21,6 +21,7 @@ class Accumulator:
         self.variables, self.degree, self.pairwise = variables, degree, False
         self._width = -(-variables // WIDTH) * WIDTH
         self._groups = 0
+        self._scratch: kernel.Scratch | None = None
         self._sums = self._empty_sums(0)
 
     def _shapes(self, pairwise: bool) -> tuple[tuple[int, ...], ...]:
@@ -47,8 +48,9 @@ class Accumulator:
         """Add rows. Each variable is a column of totals over the last column, the games. `gaps` says which hold NaN."""
         self._make_room(group_count, bool(gaps.any()))
         block_rows = min(max(_BLOCK_VALUES // self.variables, _BLOCK_ROWS_A_GROUP * group_count), len(groups) + 1)
-        scratch = kernel.scratch_for(block_rows, group_count, self.variables, self.degree)
-        kernel.add_rows(columns, groups, weighted, gaps, scratch, self._sums)
+        if self._scratch is None or (self._scratch.block_rows, len(self._scratch.ends)) != (block_rows, group_count):
+            self._scratch = kernel.scratch_for(block_rows, group_count, self.variables, self.degree)
+        kernel.add_rows(columns, groups, weighted, gaps, self._scratch, self._sums)
 
     def slices(self) -> list[slice]:
         return Moments.slices(self._groups, self.variables, self.degree, self.pairwise)

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pullweight.core.arrays import Floats, Ints, ratio
+from pullweight.core.arrays import Floats, Ints
 from pullweight.kernels.grouping import add_by_code, fill_slots, number_keys, number_runs
 
 _FIRST_SLOTS = 1 << 13
+_GLANCE_ROWS = 2_000
 
 
 class GroupCodes(NamedTuple):
@@ -30,11 +31,11 @@ class GroupCoder:
 
     def codes(self, keys: Ints) -> GroupCodes:
         """The code of each key, and the rows where new ones first appear."""
-        keys = np.ascontiguousarray(keys, np.int32 if keys.dtype == np.int32 else np.int64)
+        keys = _for_kernel(keys)
         codes, new_rows, known = np.empty(len(keys), np.int32), np.empty(len(keys), np.int32), self.size
         if self._slots is None:
             last = int(self._ascending[-1][-1]) if known else 0
-            if (new := number_runs.over(len(keys))(keys, last, known, codes, new_rows)) >= 0:
+            if (new := number_runs.over(len(keys))(keys, True, last, known, codes, new_rows)) >= 0:
                 self._ascending += [keys[new_rows[:new]]] if new else []
                 self.size += new
                 return GroupCodes(codes, new_rows[:new])
@@ -45,6 +46,18 @@ class GroupCoder:
             self._slots = _hash_table(self._slots, int(size[0]))
         self.size = int(size[0])
         return GroupCodes(codes, new_rows[: self.size - known])
+
+
+def long_runs(keys: Ints) -> GroupCodes | None:
+    """A code for each run of equal keys, if the first rows show that runs are long, as they are in sorted rows."""
+    if len(keys) < _GLANCE_ROWS or 4 * np.count_nonzero(np.diff(keys[:_GLANCE_ROWS])) > _GLANCE_ROWS:
+        return None
+    codes, first_rows = np.empty((2, len(keys)), np.int32)
+    return GroupCodes(codes, first_rows[: number_runs(_for_kernel(keys), False, 0, 0, codes, first_rows)])
+
+
+def _for_kernel(keys: Ints) -> Ints:
+    return np.ascontiguousarray(keys, np.int32 if keys.dtype == np.int32 else np.int64)
 
 
 def _hash_table(entries: Ints, keys: int) -> Ints:
@@ -59,33 +72,35 @@ class GroupMeans:
     """Weighted means by group of some `lines` of values, gathered from batches of rows. NaN counts for nothing."""
 
     def __init__(self, lines: int) -> None:
-        self._sums, self._groups = np.zeros((0, lines, 2)), 0
+        self._room = self._sums = np.zeros((lines, 0, 2))
 
     def add(self, codes: Ints, values: Floats, weights: Floats, groups: int) -> None:
-        """Add rows, whose `values` are [line, row] and whose codes are all from 0 to under `groups`."""
-        if groups > len(self._sums):
-            smaller, self._sums = self._sums, np.zeros((max(groups, 4 * len(self._sums)), *self._sums.shape[1:]))
-            self._sums[: self._groups] = smaller[: self._groups]
-        self._groups = max(self._groups, groups)
-        weights, values = np.ascontiguousarray(weights, np.float64), np.ascontiguousarray(values, np.float64)
-        add_by_code.over(values.size)(np.ascontiguousarray(codes, np.int32), weights, values, self._sums)
-
-    def joined(self, codes: Ints, groups: int) -> "GroupMeans":
-        """The same rows in fewer groups: group i becomes part of `codes[i]`."""
-        joined = GroupMeans(self._sums.shape[1])
-        joined._sums, joined._groups = (
-            np.ascontiguousarray(group_sums(codes, self._sums[: self._groups].T, groups).T),
-            groups,
+        """Add rows, with codes from 0 to under `groups`. `values` are [line, row], and `weights` that or [row]."""
+        lines, known, _ = self._sums.shape
+        if groups > self._room.shape[1]:
+            self._room = np.zeros((lines, max(groups, 4 * known), 2))
+            self._room[:, :known] = self._sums
+        self._sums = self._room[:, : max(known, groups)]
+        weights, values = (
+            np.ascontiguousarray(np.atleast_2d(weights), np.float64),
+            np.ascontiguousarray(values, np.float64),
         )
-        return joined
+        add_by_code.over(values.size)(np.ascontiguousarray(codes, np.int32), weights, values, self._room)
+
+    @classmethod
+    def of(cls, codes: Ints, values: Floats, weights: Floats, groups: int) -> "GroupMeans":
+        means = cls(len(values))
+        means.add(codes, values, weights, groups)
+        return means
 
     def weights(self) -> Floats:
         """[line, group]: the sum of the weights of the known values."""
-        return self._sums[: self._groups, :, 0].T
+        return self._sums[..., 0]
 
     def means(self) -> Floats:
         """[line, group]: NaN where a group has no value."""
-        return ratio(self._sums[: self._groups, :, 1].T, self.weights(), np.nan)
+        with np.errstate(invalid="ignore"):
+            return self._sums[..., 1] / self.weights()
 
 
 def group_codes(*keys: NDArray[Any], in_key_order: bool = True) -> GroupCodes:
@@ -152,6 +167,5 @@ def group_means(codes: Ints, values: Floats, weights: Floats | None = None, grou
     weights = np.broadcast_to(1.0 if weights is None else weights, len(codes))
     if codes.min(initial=0) < 0:
         raise ValueError("codes count from 0")
-    means, groups = GroupMeans(len(lines)), max(groups, int(codes.max(initial=-1)) + 1)
-    means.add(codes, lines, weights, groups)
-    return means.means().reshape(*values.shape[:-1], groups)
+    groups = max(groups, int(codes.max(initial=-1)) + 1)
+    return GroupMeans.of(codes, lines, weights, groups).means().reshape(*values.shape[:-1], groups)

@@ -47,6 +47,7 @@ def taken(frame: pl.DataFrame, rows: Ints) -> pl.DataFrame:
     if all(
         each.dtype in (*_READ_IN_PLACE, pl.Float64) and not each.has_nulls() and each.n_chunks() == 1 for each in frame
     ):
+        rows = rows.astype(np.intp, copy=False)
         return pl.DataFrame([pl.Series(each.name, each.to_numpy().take(rows)) for each in frame])
     return frame[rows]
 

@@ -132,7 +132,7 @@ class Plan:
         riders = [name for name in (ROW, ORIGIN, GAME_AS_WRITTEN, DATE_AS_WRITTEN) if name in frame]
         frame = frame.select_seq(*self._output, *riders, *self._incomplete(limits))
         if frame.schema["games"] != pl.Float64:
-            frame = frame.with_columns_seq(pl.col("games").cast(pl.Float64))
+            frame.replace_column(frame.get_column_index("games"), frame.get_column("games").cast(pl.Float64))
         if not self.profile.columns.games:
             self._check_outcomes(frame["outcome"])
         return frame

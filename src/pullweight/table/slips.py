@@ -9,8 +9,10 @@ import polars as pl
 from pullweight.core.arrays import Floats
 from pullweight.core.errors import InputError, ProfileError
 from pullweight.core.names import fold, suggestion
+from pullweight.kernels.spans import spans
 from pullweight.profile import Profile
 from pullweight.table.extremes import NO_LIMIT, Extremes, Limits
+from pullweight.table.keys import numbers
 from pullweight.table.layout import ORIGIN, stat_column
 from pullweight.table.partitions import ColumnRequest, Input, Slip, in_threads
 from pullweight.table.plan import Plan
@@ -71,8 +73,16 @@ def learned_limits(extremes: Mapping[str, Extremes]) -> dict[str, tuple[float, f
 
 def spans_of(frame: pl.DataFrame, columns: Iterable[str]) -> dict[str, tuple[float, float]]:
     """Each column's lowest and highest value, with 0 between them."""
-    tables = ((limit_name(name), _values(frame, name)) for name in columns)
-    return {name: (np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)) for name, values in tables}
+    by_luck: dict[int | None, list[str]] = {}
+    for name in columns:
+        by_luck.setdefault(_luck(name), []).append(name)
+    found = {}
+    for luck, names in by_luck.items():
+        values = [numbers(frame.get_column(_column(name))) for name in names]
+        games = [] if luck is None else [numbers(frame.get_column(GAMES))]
+        for name, (low, high) in zip(names, spans(values, games, luck or 0).tolist(), strict=True):
+            found[limit_name(name)] = low, high
+    return found
 
 
 def exceeds(spans: Limits, limits: Limits) -> list[str]:
@@ -117,12 +127,17 @@ def _column(name: str) -> str:
     return stat_column(name.removeprefix(_TOTAL)) if name.startswith(_TOTAL) else name
 
 
+def _luck(name: str) -> int | None:
+    """How many times the square root of the games is added to them before dividing. None where nothing is divided."""
+    return _LUCK if name.startswith(_TOTAL) else 0 if name.startswith("stat:") else None
+
+
 def _values(frame: pl.DataFrame, name: str) -> Floats:
     values: Floats = frame.get_column(_column(name)).cast(pl.Float64).to_numpy()
-    if not name.startswith((_TOTAL, "stat:")):
+    if (luck := _luck(name)) is None:
         return values
     games = frame.get_column(GAMES).to_numpy()
-    means: Floats = values / (games + _LUCK * np.sqrt(games) if name.startswith(_TOTAL) else games)
+    means: Floats = values / (games + luck * np.sqrt(games))
     return means
 
 

@@ -1,3 +1,0 @@
-from pullweight.methods.periods import Periods
-
-__all__ = ["Periods"]
