@@ -72,6 +72,10 @@ class Assembly:
     def within(self, limits: Limits) -> Table:
         return replace(self, given=limits).table()
 
+    def as_fractions(self) -> Table | None:
+        source = getattr(self.source, "as_fractions", None)
+        return replace(self, source=source, _located={}).table() if source else None
+
     def _held(self, plan: Plan, rows: Rows) -> Table:
         rows = without_copies(plan, plan.identified(rows))
         survey, frame = Survey.of(plan, rows.frame), rows.frame

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Protocol, TypeVar
@@ -55,6 +56,8 @@ class Assembler(Protocol):
     def carrying(self, columns: Sequence[str]) -> "Table": ...
 
     def within(self, limits: Limits) -> "Table": ...
+
+    def as_fractions(self) -> "Table | None": ...
 
     def review(self, findings: Findings) -> pl.DataFrame: ...
 
@@ -131,7 +134,20 @@ class Table:
                 return self
         if whole._within is None or whole._within.assembly is None or whole._within.assembly.given != limits:
             whole._within = whole.assembly.within(limits)
-        table = whole._within
+        return self._selected_from(whole._within)
+
+    def scaled_to_suit(self, strangeness: Callable[["Table"], float]) -> "Table":
+        """The table, or the same with a workbook's 33.6% as 0.336 if that is the less strange to a model or state.
+
+        Release 0.1.0 read the fraction there, and what it stored does not say which kind of file it came from.
+        """
+        whole = self if self.unfiltered is None else self.unfiltered
+        with suppress(InputError), progress.silenced():
+            if whole.assembly and (other := whole.assembly.as_fractions()) is not None:
+                return min(self, self._selected_from(other), key=strangeness)
+        return self
+
+    def _selected_from(self, table: "Table") -> "Table":
         for each in self.selections:
             table = table.filter(each.where, since=each.since, until=each.until)
         return table
