@@ -50,6 +50,10 @@ class Assembly:
     def _fixed(self) -> Limits:
         return {**self.given, **slips.stated_limits(self.plan)}
 
+    @property
+    def _has_several_files(self) -> bool:
+        return len(getattr(self.source, "inputs", ())) > 1
+
     def table(self) -> Table:
         plan = self.plan
         partitions = self.source.partitions(plan.requests)
@@ -99,14 +103,16 @@ class Assembly:
         line = overlaps.line_columns(plan)
         if not overlaps.may_overlap(rows.frame, line):
             return rows
-        origins = pl.concat(frame[ORIGIN] for frame in slips.with_origins(self.source, plan))
+        origins = pl.repeat("", rows.frame.height, eager=True)
+        if self._has_several_files:
+            origins = pl.concat(frame[ORIGIN] for frame in slips.with_origins(self.source, plan))
         prints = overlaps.fingerprints(rows.frame, line, cohort_columns(self.profile))
         copies = overlaps.copies_among(prints, origins, dated="date" in rows.frame and not self.profile.columns.games)
         return rows.without({"repeated": pl.lit(copies)})
 
     def _streamed(self, plan: Plan, partitions: Sequence[Partition], first: Rows) -> Table:
         if not self.profile.columns.game:
-            loose = LooseRows.of(plan, first, self._fixed, may_overlap=len(getattr(self.source, "inputs", ())) > 1)
+            loose = LooseRows.of(plan, first, self._fixed, may_overlap=self._has_several_files)
             return Table(self.profile, loose.partitions(partitions), known_limits=loose.limits)
         from pullweight.table.whole_games import game_partitions
 

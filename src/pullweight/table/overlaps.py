@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from pullweight.core.arrays import has_repeats
@@ -16,6 +17,7 @@ _ABOUT = ("date", "period", "league", "team", "pick")
 # The share of the matches that chance may account for, if all of them are to count as copies.
 _BY_CHANCE = 0.05
 _NEARLY_ALL = 0.9
+_FEW_COLUMNS, _FEW_ROWS = 5, 1_000
 
 
 class Matches(NamedTuple):
@@ -41,7 +43,7 @@ class Matches(NamedTuple):
 
 
 def line_columns(plan: Plan) -> list[str]:
-    return ["games", "outcome", *plan.figures]
+    return [*plan.figures, "outcome", "games"]
 
 
 def fingerprints(frame: pl.DataFrame, figures: Sequence[str], cohorts: Sequence[str]) -> pl.DataFrame:
@@ -53,14 +55,17 @@ def fingerprints(frame: pl.DataFrame, figures: Sequence[str], cohorts: Sequence[
 
 
 def may_overlap(frame: pl.DataFrame, figures: Sequence[str]) -> bool:
-    return has_repeats(key_hashes([frame[name] for name in ("player", *figures)]))
+    """Whether any row stands twice. A few columns usually show that none does."""
+    names = ["player", *figures]
+    tries = (names[:_FEW_COLUMNS], names) if frame.height > _FEW_ROWS and len(names) > _FEW_COLUMNS else (names,)
+    return all(has_repeats(key_hashes([frame.get_column(name) for name in some])) for some in tries)
 
 
 def matches(prints: pl.DataFrame) -> tuple[Matches, Matches]:
     """Those across files, and those within one."""
 
     def pairs(*keys: str) -> int:
-        sizes = prints.group_by(keys).len()["len"].cast(pl.Int64)
+        sizes = np.unique_counts(key_hashes([prints.get_column(key) for key in keys])).counts
         return int((sizes * (sizes - 1) // 2).sum())
 
     same_player, equal = pairs(WHO), pairs(WHO, LINE)

@@ -8,11 +8,14 @@ from typing import NamedTuple
 
 import polars as pl
 
+from pullweight.core.arrays import has_repeats
 from pullweight.table.copies import differing
 from pullweight.table.game_ids import folded
 
 # Enough of a player's rows to judge by, however many there are.
 ROSTER_COLUMNS = ("player", "name", "game", "team", "team_name", "date", "period", "pick")
+_FEW_ROWS = 500
+_NO_TEXT = pl.Series(dtype=pl.String)
 
 
 class _Spell(NamedTuple):
@@ -43,10 +46,22 @@ class _Spell(NamedTuple):
         return max((self.first or date) - date, date - (self.last or date)).days
 
 
-def differ_by_case(spellings: set[str]) -> list[str]:
+def spellings(column: pl.Series) -> pl.Series:
+    """A column's texts, without most repeats. Numbers have no letter case, and are left out."""
+    if len(column) <= _FEW_ROWS:
+        return _NO_TEXT if column.dtype.is_numeric() else column.cast(pl.String)
+    if column.dtype == pl.String and str(column[0]).isdigit():
+        column = column.filter(column.cast(pl.Int64, strict=False).is_null())
+    return _NO_TEXT if column.dtype.is_numeric() else column.unique().cast(pl.String)
+
+
+def differ_by_case(texts: pl.Series) -> list[str]:
     """In lower case, those that differ from another by letter case alone."""
-    lower = list(map(str.lower, spellings))
-    return [] if len(set(lower)) == len(lower) else [each for each, count in Counter(lower).items() if count > 1]
+    if len(texts) > _FEW_ROWS:
+        lower = texts.drop_nulls().unique().str.to_lowercase()
+        return lower.filter(lower.is_duplicated()).unique().to_list() if has_repeats(lower.hash().to_numpy()) else []
+    counts = Counter(map(str.lower, set(texts.to_list()) - {None}))
+    return [each for each, count in counts.items() if count > 1]
 
 
 def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:

@@ -24,6 +24,7 @@ Frames = Callable[[], Iterable[pl.DataFrame]]
 _TYPED_BY_HAND = ("player", "team", "side", "role", "league")
 _CLASHES = "row:clashes"
 _FEW_ROWS = 1_000
+_MOST_CHUNKS = 16
 _DAY_MICROSECONDS = 86_400_000_000
 
 
@@ -43,7 +44,7 @@ def without_copies(plan: Plan, rows: Rows) -> Rows:
         return rows
     frame = with_distinct_games(rows.frame, plan.figures)
     players = frame.get_column("player")
-    if people.differ_by_case(_spellings(players)):
+    if people.differ_by_case(people.spellings(players)):
         players = players.cast(pl.String).str.to_lowercase()
     if not has_repeats(key_hashes([frame.get_column("game"), players])):
         return Rows(frame, rows.left_out)
@@ -61,19 +62,13 @@ def without_copies(plan: Plan, rows: Rows) -> Rows:
     return Rows(frame.with_columns((pl.len().over(key) > 1).alias(_CLASHES)), +left_out)
 
 
-def _spellings(column: pl.Series) -> set[str]:
-    if column.dtype.is_numeric():
-        return set()
-    return set((column if len(column) < _FEW_ROWS else column.unique()).to_list()) - {None}
-
-
 @dataclass
 class Survey:
     """Of some rows from `without_copies`. Surveys of whole games add up."""
 
     extremes: dict[str, Extremes] = field(default_factory=dict)
     days: set[int] = field(default_factory=set)
-    spellings: dict[str, set[str]] = field(default_factory=dict)
+    spellings: dict[str, pl.Series] = field(default_factory=dict)
     sizes: dict[str, Counter[int]] = field(default_factory=dict)
     clashes: list[pl.DataFrame] = field(default_factory=list)
 
@@ -83,7 +78,7 @@ class Survey:
         return cls(
             {} if totals else slips.extremes_of(frame, plan.figures),
             _distinct_days(frame["date"]) if "date" in frame and not totals else set(),
-            {name: _spellings(frame.get_column(name)) for name in _TYPED_BY_HAND if name in frame},
+            {name: people.spellings(frame.get_column(name)) for name in _TYPED_BY_HAND if name in frame},
             context.group_sizes(frame, plan.profile) if plan.context & context.ROWS_IN.keys() else {},
             [frame.filter(_CLASHES)] if _CLASHES in frame else [],
         )
@@ -92,7 +87,10 @@ class Survey:
         self.extremes = slips.joined(self.extremes, other.extremes)
         self.days.update(other.days)
         for name, spellings in other.spellings.items():
-            self.spellings.setdefault(name, set()).update(spellings)
+            self.spellings[name] = pl.concat([self.spellings.get(name, spellings.clear()), spellings])
+            # Thinned now and then, so that it grows with the names and not with the rows.
+            if self.spellings[name].n_chunks() > _MOST_CHUNKS:
+                self.spellings[name] = self.spellings[name].unique().rechunk()
         for name, sizes in other.sizes.items():
             self.sizes.setdefault(name, Counter()).update(sizes)
         self.clashes += other.clashes
