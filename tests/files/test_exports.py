@@ -88,6 +88,26 @@ def test_a_full_disk_is_an_error_that_leaves_the_old_file(tmp_path, suffix, batc
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
 
 
+def test_a_large_workbook_names_a_full_temporary_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(workbook, "_MOST_CELLS_IN_MEMORY", 0)
+    export([SCORES[:3]], tmp_path / "out.xlsx")
+    with pytest.raises(UsageError, match=r"temporary folder .*: File too large"), full_disk(100_000):
+        export([pl.select(score=pl.int_range(9000))], tmp_path / "out.xlsx")
+    assert pl.read_excel(tmp_path / "out.xlsx").equals(SCORES[:3])
+
+
+def test_parquet_in_batches_keeps_its_types(tmp_path):
+    frame = SCORES.with_columns(
+        rank=pl.lit(1, pl.UInt32),
+        day=pl.col("date").dt.date(),
+        kind=pl.lit("a", pl.Enum(["a"])),
+        reason=pl.lit(None, pl.String),
+    )
+    export([frame[:4], frame[4:]], tmp_path / "out.parquet")
+    back = pl.read_parquet(tmp_path / "out.parquet")
+    assert (back.schema, back.rows()) == (frame.schema, frame.rows())
+
+
 def test_a_workbook_refuses_more_rows_than_a_sheet_holds(tmp_path):
     with pytest.raises(UsageError, match="at most 1,048,575 rows"):
         export([pl.select(score=pl.zeros(workbook.MAX_ROWS + 1))], tmp_path / "out.xlsx")

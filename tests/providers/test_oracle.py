@@ -57,6 +57,11 @@ def test_team_rows_are_left_out_and_stats_derived():
     assert row["stat:gold_diff"] is None
 
 
+def test_a_share_stays_a_fraction_when_a_workbook_shows_it_as_a_percentage(tmp_path):
+    game("a", damageshare=0.2).write_excel(tmp_path / "a.xlsx", column_formats={"damageshare": "0%"})
+    assert pw.read(tmp_path / "a.xlsx").frame["stat:damage_share"].to_list() == [0.2] * 10
+
+
 def test_remakes_undecided_games_and_copies_are_left_out():
     copy = game("a", hours=1).with_columns(gameid=pl.lit("copy"))
     table = read(copy, game("a"), game("a"), game("b", gamelength=201), game("c", result=0))

@@ -73,8 +73,7 @@ def _write_parquet(batches: Batches, file: BinaryIO) -> None:
     # Polars cannot add to a file, and PyArrow is not worth importing for one batch.
     from pyarrow import parquet
 
-    texts = [name for name, dtype in first.schema.items() if not dtype.is_numeric()]
-    with parquet.ParquetWriter(file, first[:0].to_arrow().schema, compression="zstd", use_dictionary=texts) as writer:
+    with parquet.ParquetWriter(file, first[:0].to_arrow().schema, compression="zstd", write_statistics=False) as writer:
         for batch in chain([first, second], rest):
             writer.write_table(batch.cast(first.schema).to_arrow())
 

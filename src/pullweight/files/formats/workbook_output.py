@@ -1,5 +1,7 @@
 """A table as an Excel workbook."""
 
+import os
+import re
 from collections.abc import Iterable
 from io import BytesIO
 from typing import BinaryIO
@@ -7,6 +9,7 @@ from typing import BinaryIO
 import polars as pl
 from rustpy_xlsxwriter import write_worksheet
 
+from pullweight.core.atomic import no_temporary_room
 from pullweight.core.errors import UsageError
 
 MAX_ROWS = 1_048_575
@@ -14,23 +17,30 @@ _MAX_LETTERS = 32_767
 # A spreadsheet keeps 15 digits of a number.
 _EXACT_BELOW = 10**15
 _WIDEST_COLUMN = 40
+_MOST_CELLS_IN_MEMORY = 1_000_000
 
 
 def write_workbook(batches: Iterable[pl.DataFrame], file: BinaryIO) -> None:
     """Text is written as text, never as a formula or a link."""
     frame = pl.DataFrame([_storable(column) for column in _gathered(batches)])
     longest = (max([len(column.name) + 2, *(len(str(value)) for value in column.head(200))]) for column in frame)
-    write_worksheet(
-        frame,
-        book := BytesIO(),
-        freeze_row=1,
-        bold_headers=True,
-        autofilter=True,
-        datetime_format="yyyy-mm-dd hh:mm",
-        column_widths=[min(width + 2.0, _WIDEST_COLUMN) for width in longest],
-        # Otherwise the sheet goes through a temporary file, and a full disk there is a panic.
-        dedupe_strings=True,
-    )
+    try:
+        write_worksheet(
+            frame,
+            book := BytesIO(),
+            freeze_row=1,
+            bold_headers=True,
+            autofilter=True,
+            datetime_format="yyyy-mm-dd hh:mm",
+            column_widths=[min(width + 2.0, _WIDEST_COLUMN) for width in longest],
+            # Builds the sheet in memory, and not in a temporary file.
+            dedupe_strings=frame.height * frame.width <= _MOST_CELLS_IN_MEMORY,
+        )
+    except BaseException as error:
+        # A failed write to that file is a Rust panic, whose class cannot be imported.
+        if code := re.search(r"Os \{ code: (\d+)", str(error)):
+            raise no_temporary_room("the sheet", OSError(os.strerror(int(code[1])))) from None
+        raise
     file.write(book.getbuffer())
 
 

@@ -26,4 +26,5 @@ class Oracle(Provider):
         others: list[Input] = []
         for each, header in zip(inputs, headers, strict=True):
             (files if folded[header] >= _SIGNATURE or folded[header] >= _ROW_KEY else others).append(each)
-        return Detected(OracleView(files), others)
+        # Its shares are fractions, however a workbook shows them.
+        return Detected(OracleView([getattr(file, "as_fractions", None) or file for file in files]), others)
