@@ -87,6 +87,15 @@ class Scores:
     terms: dict[str, Floats] = field(default_factory=dict)
     """On request: figures that explain the row as a whole."""
 
+    @classmethod
+    def joined(cls, batches: Sequence["Scores"]) -> "Scores":
+        def join(pieces: Sequence[Any]) -> Any:
+            if isinstance(pieces[0], dict):
+                return {name: join([piece[name] for piece in pieces]) for name in pieces[0]}
+            return np.concatenate(pieces, axis=-1)
+
+        return cls(**join([vars(batch) for batch in batches]))
+
 
 class PartialFit(Protocol):
     """Sums up batches of canonical rows, for one process."""
@@ -161,6 +170,8 @@ class Method(ABC):
     """In a sample, for the scores to mean what they say."""
     other_baseline: ClassVar[str] = "a --model that was fitted on more"
     """What to use where the sample is too small."""
+    rows_at_once: ClassVar[int | None] = None
+    """More rows than this are scored in slices, on all cores. It suits array code, whose tables then stay in cache."""
     degree: int = 1
     """Of the polynomials in the stats."""
 

@@ -11,17 +11,14 @@ from pullweight.model.scorer import Scorer
 from pullweight.stats.groups import GroupCoder
 from pullweight.stats.shrinkage import NOBODY, Population, fit_population, tells_skill_from_luck
 from pullweight.table.keys import key_hashes
-from pullweight.table.partitions import in_threads, slices
 
 LEFT_OUT = "So there are no intervals or percentiles, and ranks follow the plain score."
 
 
 def population_of(scorer: Scorer, sample: pl.DataFrame) -> Population:
     """From all the rows of some players. `NOBODY` where they cannot tell."""
-    results = list(in_threads(scorer.scores, slices(sample)))
-    score, reason, cohorts = (
-        np.concatenate([getattr(each, name) for each in results]) for name in ("score", "reason", "cohort")
-    )
+    scores = scorer.scores(sample)
+    score, reason, cohorts = scores.score, scores.reason, scores.cohort
     scored = reason == Reason.NONE
     if not scored.any():
         # The model may still score other rows, and these may be worth a look for their reasons.

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from pullweight.core.names import listed
 from pullweight.methods import Baseline, Method, Reason, Scores
 from pullweight.profile import Profile
 from pullweight.table.layout import TEXT_COLUMNS, incomplete_column
+from pullweight.table.partitions import in_threads
 
 _LARGEST_SCORE = 1e15
 _ROW_COLUMNS = {*TEXT_COLUMNS, "date", "games", "cohort", "score", "expected", "reason"}
@@ -55,7 +56,12 @@ class Scorer:
     baseline: Baseline
 
     def scores(self, frame: pl.DataFrame, *, explain: bool = False) -> Scores:
-        scores = self.method.score(self.baseline, frame, explain=explain)
+        score, most = partial(self.method.score, self.baseline, explain=explain), self.method.rows_at_once
+        scores = (
+            Scores.joined(list(in_threads(score, list(frame.iter_slices(most)))))
+            if most and frame.height > most
+            else score(frame)
+        )
         if frame.height and not max(np.fmax.reduce(scores.score), -np.fmin.reduce(scores.score)) < _LARGEST_SCORE:
             absurd = ~(np.abs(scores.score) < _LARGEST_SCORE) & (scores.reason == Reason.NONE.value)
             scores.reason[absurd], scores.score[absurd] = Reason.TOO_LARGE, np.nan

@@ -6,15 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from pullweight.core.arrays import Flags, Floats, Ints, ratio
+from pullweight.kernels.smoothing import smooth_walks
 from pullweight.stats.groups import group_sums
 
 # The walk's clock counts games, not periods. A rarely seen cohort then follows the trend, and one game
 # hardly moves the level that it is graded against. Variances are shares of that within a period.
 VARIANCE_PER_GAME = 0.0004
 MAX_GAMES_PER_STEP = 50
-UNKNOWN_START = 100.0
 NOISE_PRIOR_GAMES = 10
-SMOOTHING_ROUNDS = 6
 TREND_ROUNDS = 3
 
 
@@ -48,9 +47,10 @@ def estimate_drift(
 def _standardised(sample: Floats) -> tuple[Floats, float]:
     """Z-scores and the deviation. Wild values are pulled in first, so one slip cannot move a whole period."""
     tenth = len(sample) // 10
-    low, high = np.sort(sample)[[tenth, -1 - tenth]]
+    ordered = np.sort(sample)
+    low, high = float(ordered[tenth]), float(ordered[-1 - tenth])
     span = high - low
-    tame = (sample.clip(low - 2 * span, high + 2 * span) - low) / span
+    tame = (np.minimum(np.maximum(sample, low - 2 * span), high + 2 * span) - low) / span
     tame -= tame.sum() / len(tame)
     spread = math.sqrt(np.square(tame).sum() / len(tame))
     return tame / spread, spread * span
@@ -74,24 +74,8 @@ def _trends(counts: Floats, sums: Floats, groups: Ints) -> Floats:
 
 
 def _smooth(counts: Floats, sums: Floats) -> Floats:
-    """Kalman-smooth each column as a walk with Cauchy steps.
-
-    Each round re-estimates every step's variance from the last (expectation-maximisation), so a step
-    that the data insists on stops being shrunk.
-    """
-    usual = VARIANCE_PER_GAME * np.minimum(counts, MAX_GAMES_PER_STEP)
-    steps = usual.copy()
-    means, variances = np.empty_like(sums), np.empty_like(sums)
-    for _ in range(SMOOTHING_ROUNDS):
-        mean, variance = np.zeros(sums.shape[1]), np.full(sums.shape[1], UNKNOWN_START)
-        for t in range(len(counts)):
-            variances[t] = variance = 1 / (1 / (variance + steps[t]) + counts[t])
-            means[t] = mean = mean + variance * (sums[t] - counts[t] * mean)
-        for t in range(len(counts) - 1, 0, -1):
-            share = steps[t] / (variances[t - 1] + steps[t])
-            step = share * (means[t] - means[t - 1])
-            doubt = share * variances[t - 1]
-            steps[t] = (usual[t] + step**2 + share**2 * variances[t] + doubt) / 2
-            means[t - 1] = means[t] - step
-            variances[t - 1] = (1 - share) ** 2 * variances[t] + doubt
+    """Each column's level in each period."""
+    counts, sums = np.ascontiguousarray(counts), np.ascontiguousarray(sums)
+    usual, means = VARIANCE_PER_GAME * np.minimum(counts, MAX_GAMES_PER_STEP), np.empty_like(sums)
+    smooth_walks(counts, sums, usual, usual.copy(), means, np.empty_like(sums))
     return means

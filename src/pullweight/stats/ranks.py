@@ -9,6 +9,7 @@ from pullweight.core.arrays import Floats, Ints
 
 # A sample with more distinct values keeps this many evenly ranked ones, which moves a mid-rank by at most 0.0005.
 MOST_STEPS = 1000
+_END, _NONE_BELOW = np.array([np.inf]), np.zeros(1, np.int32)
 
 
 class Steps(NamedTuple):
@@ -24,6 +25,10 @@ class Steps(NamedTuple):
     def of(cls, samples: Sequence[Floats]) -> "Steps":
         values, below = [np.empty(0)], [np.empty(0, np.int32)]
         for sample in samples:
+            if not len(sample):
+                values.append(_END)
+                below.append(_NONE_BELOW)
+                continue
             distinct, counts = np.unique(sample, return_counts=True)
             if len(distinct) > MOST_STEPS:
                 middles = (2 * np.arange(MOST_STEPS) + 1) * len(sample) // (2 * MOST_STEPS)

@@ -96,7 +96,8 @@ def _within_players(
     lasting = 1 - 2 * share + np.bincount(players, share * share)[players]
     freedom = (1 - 1 / rows)[players]
     bins = np.frexp(noise / np.maximum(lasting, 1e-12))[1].clip(-_BINS, 0) + _BINS
-    totals = np.array([np.bincount(bins, freedom * each) for each in (1, noise, lasting, deviations**2)])
+    bins = bins.astype(np.intp)
+    totals = np.array([group_sums(bins, freedom * each) for each in (1, noise, lasting, deviations**2)])
     count, noise, lasting, squares = totals[:, totals[1] > 0]
     return np.column_stack([np.zeros_like(count), noise / count, lasting / count]), squares / count, count
 

@@ -49,7 +49,7 @@ def fit_baseline(profile: Profile, rows: pl.DataFrame) -> Baseline:
         period_starts=cohort_rows.periods.starts,
         cohort=np.array([sample.cohort for sample in samples], np.int32),
         size=np.array([len(sample.values) for sample in samples], np.int64),
-        median=np.array([np.median(sample.values) for sample in samples]),
+        median=np.array([sample.median for sample in samples]),
         grading=grading,
         parameters=parameters,
         drift_steps=np.array([sample.drift_steps for sample in samples], np.int16),

@@ -33,6 +33,7 @@ class Sheep(Method):
     typical_score = 5.0
     smallest_sample = FEWEST_ROWS
     decimals = 2
+    rows_at_once = 24_000
     neutral = 5.0
 
     def __init__(self, profile: Profile, options: Options) -> None:

@@ -36,10 +36,15 @@ class StatSample:
 
     cohort: int
     values: Floats
+    """In order, once the drift is removed."""
     grading: Grading | None
     """None where a distribution is to be fitted."""
     drift_steps: Ints
     drift_unit: float = 0.0
+
+    @property
+    def median(self) -> float:
+        return float(self.values[(len(self.values) - 1) // 2] + self.values[len(self.values) // 2]) / 2
 
 
 @dataclass
@@ -52,6 +57,7 @@ class CohortRows:
     """The positions in the frame of each cohort's rows."""
 
     def __post_init__(self) -> None:
+        self._skipped_if_zero = section_of(self.profile).skip_if_mostly_zero
         self.fewest = min(FEWEST_ROWS, self.profile.min_rows)
         self.cohorts = self._find_cohorts()
         self.parents = [self.cohorts.find(key[:-1]) if key else -1 for key in self.cohorts.keys]
@@ -100,9 +106,9 @@ class CohortRows:
         if (np.abs(column) > MAX_VALUE).any():
             raise InputError(f"The values of {stat!r} are too large to work with.")
         known, no_drift = ~np.isnan(column), np.zeros(len(self.periods.names), np.int16)
-        samples, drifting, periods = [], [], []
+        samples, drifting, periods, complete = [], [], [], known.all()
         for cohort in np.unique(self.used_cohort).tolist():
-            rows = self.rows[cohort][known[self.rows[cohort]]]
+            rows = self.rows[cohort] if complete else self.rows[cohort][known[self.rows[cohort]]]
             if len(rows) >= self.fewest:
                 values = column[rows]
                 samples.append(StatSample(cohort, values, self._grading(stat, np.sort(values)), no_drift))
@@ -111,11 +117,13 @@ class CohortRows:
                     periods.append(self._period_of_row[rows])
         if drifting and len(self.periods.names) > 1:
             self._remove_drift(drifting, periods)
+        for sample in samples:
+            sample.values.sort()
         return samples
 
     def _grading(self, stat: str, ordered: Floats) -> Grading | None:
         size, tenth = len(ordered), len(ordered) // 10
-        if stat in section_of(self.profile).skip_if_mostly_zero and 2 * np.count_nonzero(ordered) < size:
+        if stat in self._skipped_if_zero and 2 * np.count_nonzero(ordered) < size:
             return Grading.MOSTLY_ZERO
         if ordered[0] == ordered[-1]:
             return Grading.CONSTANT
