@@ -38,6 +38,7 @@ def test_a_new_method_works_in_every_command_and_page(toy, tmp_path):
     assert title in explained.out
     assert title in card.read_text()
     assert run("check", games, "--model", model).code == 0
+    assert toy in run("evaluate", games, "--method", toy).table["method"]
 
     assert run("report", games, "--until", ROWS["date"][20].isoformat(), "-o", site).code == 0
     kinds = {folder.name for folder in (site / toy).iterdir()}

@@ -2,6 +2,7 @@
 
 import doctest
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -227,3 +228,19 @@ def test_the_limit_on_sums_counts_the_cohorts_of_all_threads(threads, monkeypatc
     monkeypatch.setattr(partial_sums, "MAX_SUMS_BYTES", partial_sums.MAX_SUMS_BYTES - 1)
     with pytest.raises(pw.InputError, match="pass the limit"):
         pw.fit(rows, profile=profile)
+
+
+def test_only_the_row_whose_total_is_impossible_for_its_games_is_named():
+    simulated = pw.simulate.tank_totals(200, 5, 5)
+    career = simulated.rows.sort("battles").tail(1)
+    slip = career.with_columns(pl.col(list(simulated.profile.stats)) * 0, account_id=1, battles=1, wins=1)
+    rows = pl.concat([simulated.rows, slip.with_columns(frags=career["frags"])], how="vertical_relaxed")
+    assert pw.read(rows, profile=simulated.profile).set_aside["where"].to_list() == ["the table, row 1001"]
+
+
+def test_the_scores_kept_from_a_fit_are_those_of_its_rows_alone(league):
+    table = pw.read(league.rows)
+    fitted = pw.fit(table, "sheep")
+    assert fitted.scored_sample.scores_of(table.frame) is not None
+    assert_frame_equal(fitted.score(table), pickle.loads(pickle.dumps(fitted)).score(table))
+    assert_frame_equal(fitted.score(league.rows.reverse(), "row").reverse(), fitted.score(table, "row"))

@@ -44,6 +44,8 @@ class _ModelFile(Envelope):
     arrays: dict[str, Array]
     sums: _StoredSums | None
     limits: dict[str, tuple[float, float]] | None = None
+    fitted_by: int = 1
+    """The version that was current when it was fitted."""
 
 
 def write_model(
@@ -53,10 +55,12 @@ def write_model(
     population: Population,
     sums: Sums | None,
     limits: Limits,
+    fitted_by: int,
 ) -> None:
     document = _ModelFile(
         format=FORMAT,
         version=VERSION,
+        fitted_by=fitted_by,
         method=method.name,
         options=method.options,
         profile=profile_keys(method.profile),
@@ -72,7 +76,7 @@ def write_model(
     write_document(path, document)
 
 
-def read_model(path: str | os.PathLike[str]) -> tuple[Method, Baseline, Population, Sums | None, Limits]:
+def read_model(path: str | os.PathLike[str]) -> tuple[Method, Baseline, Population, Sums | None, Limits, int]:
     stored = read_document(path, _ModelFile, FORMAT, VERSION)
     try:
         method = method_for(stored.method, load_profile(stored.profile), stored.options)
@@ -89,7 +93,14 @@ def read_model(path: str | os.PathLike[str]) -> tuple[Method, Baseline, Populati
     except PullweightError as error:
         raise ModelError(f"{path} is damaged: {str(error).rstrip('.')}.") from None
     limits = _implied_limits(method, baseline, sums) if stored.limits is None else stored.limits
-    return method, baseline, NOBODY if stored.population == _MADE_UP else stored.population, sums, limits
+    return (
+        method,
+        baseline,
+        NOBODY if stored.population == _MADE_UP else stored.population,
+        sums,
+        limits,
+        stored.fitted_by,
+    )
 
 
 def _implied_limits(method: Method, baseline: Baseline, sums: Sums | None) -> Limits:

@@ -19,7 +19,7 @@ from pullweight.model.cluster import Cluster, connected
 from pullweight.model.group_sample import GroupSample
 from pullweight.model.model import Model
 from pullweight.model.population import population_of
-from pullweight.model.scorer import Scorer
+from pullweight.model.scorer import ScoredSample, Scorer
 from pullweight.profile import ProfileLike, load_profile
 from pullweight.providers.reading import Data, as_table
 from pullweight.table import Partition, Table
@@ -92,7 +92,10 @@ def fit(
         _check_players(chosen, sample)
         baseline = solved(chosen, gathered.summary)
     sums = gathered.summary if isinstance(gathered.summary, Sums) else None
-    return Model(chosen, baseline, population_of(Scorer(chosen, baseline), sample), sums, table.limits)
+    scorer = Scorer(chosen, baseline)
+    scores = scorer.scores(sample)
+    population = population_of(scorer, sample, scores)
+    return Model(chosen, baseline, population, sums, table.limits, scored_sample=ScoredSample(sample, scores))
 
 
 def _check_players(method: Method, sample: pl.DataFrame) -> None:

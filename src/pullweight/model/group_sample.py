@@ -44,7 +44,8 @@ class GroupSample:
 
     def rows(self) -> pl.DataFrame:
         self.trim()
-        return pl.concat(self._waiting or [self._candidates[0][0]], how="vertical_relaxed", rechunk=True)
+        first, *others = self._waiting or [self._candidates[0][0]]
+        return pl.concat([first, *others], how="vertical_relaxed", rechunk=True) if others else first
 
     def trim(self) -> None:
         """Let go of the groups that can no longer be in the sample."""

@@ -71,7 +71,8 @@ def merge(*models: ModelLike | Iterable[ModelLike]) -> Model:
     summary = method.merge(sums)
     scorer = Scorer(method, solved(method, summary))
     limits = widest(model.limits for model in loaded)
-    return Model(method, scorer.baseline, _population(scorer, loaded, sums), summary, limits)
+    fitted_by = min(model.fitted_by for model in loaded)
+    return Model(method, scorer.baseline, _population(scorer, loaded, sums), summary, limits, fitted_by)
 
 
 def _population(merged: Scorer, models: Sequence[Model], sums: Sequence[Sums]) -> Population:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
+import numpy as np
 import polars as pl
 
 from pullweight.core.errors import ModelError, UsageError
@@ -14,14 +15,15 @@ from pullweight.methods import Baseline, Method, Options, method_for
 from pullweight.methods.cohorts import Cohorts
 from pullweight.methods.partial_sums import Sums
 from pullweight.model.explanation import Explanation, explain_rows
-from pullweight.model.file import read_model, write_model
+from pullweight.model.file import VERSION, read_model, write_model
 from pullweight.model.lookup import rows_of
 from pullweight.model.players import leaderboard
-from pullweight.model.scorer import Scorer
+from pullweight.model.scorer import ScoredSample, Scorer
 from pullweight.model.series import series_scores
 from pullweight.profile import Profile, load_profile
 from pullweight.providers.detection import published_averages
 from pullweight.providers.reading import Data, as_table
+from pullweight.stats.groups import group_means
 from pullweight.stats.shrinkage import NOBODY, Population
 from pullweight.table import Table
 from pullweight.table.extremes import Limits
@@ -61,6 +63,9 @@ class Model:
     """The mergeable sums, for the methods that have them."""
     limits: Limits = field(default_factory=dict)
     """Values beyond these are slips, and count as missing."""
+    fitted_by: int = VERSION
+    """The version of the model file that was current when it was fitted."""
+    scored_sample: ScoredSample = field(default_factory=ScoredSample)
 
     def __post_init__(self) -> None:
         if self.sums:
@@ -78,7 +83,7 @@ class Model:
 
     @property
     def scorer(self) -> Scorer:
-        return Scorer(self.method, self.baseline)
+        return Scorer(self.method, self.baseline, self.scored_sample)
 
     def __repr__(self) -> str:
         sizes = counted(len(self.baseline.cohorts), "cohort"), counted(len(self.method.stats), "stat")
@@ -238,14 +243,26 @@ class Model:
         path : str or path
             The file, which is replaced whole or not at all. `load` has an example.
         """
-        write_model(path, self.method, self.baseline, self.population, self.sums, self.limits)
+        write_model(path, self.method, self.baseline, self.population, self.sums, self.limits, self.fitted_by)
 
     def suited(self, data: Table | Data) -> Table:
         """`data` as a table that this model can score."""
-        table = as_table(data, self.method.input_profile).within(self.limits)
-        ours, theirs = self.profile, table.profile
-        if theirs is ours:
-            return table
+        table = as_table(data, self.method.input_profile)
+        if table.profile is not self.profile:
+            self._check_fit(table.profile)
+        if self.fitted_by == 1:
+            # That release read a workbook's 33.6% as 0.336, and a text file's as 33.6.
+            table = table.scaled_to_suit(self._strangeness)
+        return table.within(self.limits)
+
+    def _strangeness(self, table: Table) -> float:
+        """How far the rows' mean standings are from those of typical values."""
+        standings = self.scorer.scores(table.frame, explain=True).by_stat["standing"]
+        means = group_means(np.zeros(table.frame.height, np.intp), standings)
+        return float(np.nansum(np.abs(means - self.method.neutral)))
+
+    def _check_fit(self, theirs: Profile) -> None:
+        ours = self.profile
         if lacking := [stat for stat in ours.stats if stat not in theirs.stats]:
             raise ModelError(f"The table does not fit the model: it lacks the stats {listed(lacking)}.")
         if len(ours.cohort) != len(theirs.cohort):
@@ -253,7 +270,6 @@ class Model:
                 f"The table does not fit the model: its cohort is {list(theirs.cohort)}, not {list(ours.cohort)}."
             )
         self.method.check_table(theirs)
-        return table
 
 
 def load(path: str | os.PathLike[str]) -> Model:

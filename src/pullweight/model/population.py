@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from pullweight.core.arrays import Ints
 from pullweight.core.progress import log
-from pullweight.methods import Reason
+from pullweight.methods import Reason, Scores
 from pullweight.model.scorer import Scorer
 from pullweight.stats.groups import GroupCoder
 from pullweight.stats.shrinkage import NOBODY, Population, fit_population, tells_skill_from_luck
@@ -15,9 +15,8 @@ from pullweight.table.keys import key_hashes
 LEFT_OUT = "So there are no intervals or percentiles, and ranks follow the plain score."
 
 
-def population_of(scorer: Scorer, sample: pl.DataFrame) -> Population:
+def population_of(scorer: Scorer, sample: pl.DataFrame, scores: Scores) -> Population:
     """From all the rows of some players. `NOBODY` where they cannot tell."""
-    scores = scorer.scores(sample)
     score, reason, cohorts = scores.score, scores.reason, scores.cohort
     scored = reason == Reason.NONE
     if not scored.any():

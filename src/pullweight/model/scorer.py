@@ -1,7 +1,9 @@
 """Scores beside the rows that they belong to."""
 
+import weakref
 from collections import Counter
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any
 
@@ -48,20 +50,33 @@ def _reasons(texts: tuple[str, ...]) -> pl.Series:
     return pl.Series("reason", [text or None for text in texts])
 
 
+class ScoredSample:
+    """The scores that a fit gave its sample, while those rows are in use. Most fits go on to score the same rows."""
+
+    def __init__(self, frame: pl.DataFrame | None = None, scores: Scores | None = None) -> None:
+        self._frame, self._scores = None if frame is None else weakref.ref(frame), scores
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return ScoredSample, ()
+
+    def scores_of(self, frame: pl.DataFrame) -> Scores | None:
+        return deepcopy(self._scores) if self._frame and self._frame() is frame else None
+
+
 @dataclass(frozen=True)
 class Scorer:
     """A method with its baseline."""
 
     method: Method
     baseline: Baseline
+    sample: ScoredSample = field(default_factory=ScoredSample)
 
     def scores(self, frame: pl.DataFrame, *, explain: bool = False) -> Scores:
+        if not explain and (known := self.sample.scores_of(frame)):
+            return known
         score, most = partial(self.method.score, self.baseline, explain=explain), self.method.rows_at_once
-        scores = (
-            Scores.joined(list(in_threads(score, list(frame.iter_slices(most)))))
-            if most and frame.height > most
-            else score(frame)
-        )
+        slices = list(frame.iter_slices(most)) if most and frame.height > most else []
+        scores = Scores.joined(list(in_threads(score, slices))) if slices else score(frame)
         if frame.height and not max(np.fmax.reduce(scores.score), -np.fmin.reduce(scores.score)) < _LARGEST_SCORE:
             absurd = ~(np.abs(scores.score) < _LARGEST_SCORE) & (scores.reason == Reason.NONE.value)
             scores.reason[absurd], scores.score[absurd] = Reason.TOO_LARGE, np.nan

@@ -1,7 +1,8 @@
 """Values that no real game could give. They count as missing, and are named."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -114,7 +115,9 @@ def without_slips(
                 f"{int(beyond.sum()):,} values of {column!r}, such as {example:g}, "
                 "are past the limits of the model or profile. Check their unit. If they are right, fit a new model."
             )
-        slips.update(Slip(cells.name, value) for value in cells.filter(beyond))
+        # A total is impossible only for its games, and other rows may hold the same one rightly.
+        marks = cells.filter(beyond) if _luck(name) is None else frame[[cells.name, GAMES]].filter(beyond).rows()
+        slips.update(Slip(cells.name, mark) for mark in marks)
         frame = frame.filter(~beyond) if name == GAMES else frame.with_columns(cells.set(pl.Series(beyond), None))
     return frame, slips
 
@@ -164,7 +167,7 @@ def located(source: Input, plan: Plan, slips: Iterable[Slip]) -> pl.DataFrame:
             frame = frame.hstack(plan.finished(frame, {}).select(name for name in sought if name not in frame))
         for name, values in sought.items():
             why = "is too far from the other dates" if name == "date" else "is more than any real game could give"
-            cells = frame.filter(frame[name].is_in(pl.Series(values).cast(frame[name].dtype, strict=False).implode()))
+            cells = _holding(frame, name, values)
             if name == "date" and "game" in cells:
                 cells = cells.unique("game", keep="first", maintain_order=True)
                 cells = cells.with_columns(pl.format("{} (game {})", ORIGIN, "game").alias(ORIGIN))
@@ -173,6 +176,19 @@ def located(source: Input, plan: Plan, slips: Iterable[Slip]) -> pl.DataFrame:
                 for where, value in cells[[ORIGIN, name]].rows()
             ]
     return pl.DataFrame(found, SET_ASIDE, orient="row")
+
+
+def _holding(frame: pl.DataFrame, name: str, values: Sequence[Any]) -> pl.DataFrame:
+    """The rows with one of the values in a column. A stat's are pairs of a total and its games."""
+    paired = isinstance(values[0], tuple)
+    cells = pl.Series([value[0] for value in values] if paired else values)
+    rows = frame.filter(frame[name].is_in(cells.cast(frame[name].dtype, strict=False).implode()))
+    wanted = set(values)
+    return (
+        rows.filter(pl.Series([pair in wanted for pair in rows[[name, GAMES]].rows()], dtype=pl.Boolean))
+        if paired
+        else rows
+    )
 
 
 def _text(value: object) -> str:
