@@ -52,6 +52,13 @@ def test_sheets_with_the_same_columns_are_all_read(tmp_path):
     assert values_of(workbook(tmp_path / "a.xlsx", May=rows, June=rows), **KINDS) == VALUES * 2
 
 
+@pytest.mark.parametrize(("may", "june"), [(1, 3), (3, 1)])
+def test_a_stat_that_was_added_later_loses_no_sheet_and_a_summary_is_skipped(tmp_path, may, june):
+    header, row = ["game", "player", "win", "kills", "deaths", "assists"], [1, "Ana", 1, 3, 2, 5]
+    sheets = {"May": [header[:-1]] + [row[:-1]] * may, "June": [header] + [row] * june, "Season": [header[1:], row[1:]]}
+    assert values_of(workbook(tmp_path / "a.xlsx", **sheets), assists="number") == [(None,)] * may + [(5,)] * june
+
+
 @pytest.mark.parametrize("from_1904", [False, True])
 def test_a_workbooks_ids_dates_and_times_keep_their_meaning(tmp_path, from_1904):
     rows = [

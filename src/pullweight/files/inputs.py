@@ -1,13 +1,15 @@
 """What every source of rows offers, and the simplest one: a table in memory."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
+from itertools import accumulate, groupby
+from math import ceil
 from pathlib import Path
-from typing import NoReturn, Self
+from typing import Any, NoReturn, Self
 
 import polars as pl
 
@@ -20,7 +22,7 @@ from pullweight.files.whole_input import WholeInput
 from pullweight.table import ColumnRequests, Input, Partition, Rows
 from pullweight.table.partitions import BATCH_ROWS, slices
 
-# Small files share a partition, up to this many bytes.
+# Small files share a partition, of about this many bytes.
 GROUP_BYTES = 24 << 20
 INPUT_NAME = "input_name"
 
@@ -190,17 +192,18 @@ def _partitions(inputs: Sequence[Input], requests: ColumnRequests) -> list[Parti
 
 
 def _groups(inputs: Sequence[Input]) -> Iterator[list[Input]]:
-    group: list[Input] = []
-    total = 0
-    for each in inputs:
-        size = getattr(each, "size", GROUP_BYTES + 1)
-        if group and total + size > GROUP_BYTES:
-            yield group
-            group, total = [], 0
-        group.append(each)
-        total += size
-    if group:
-        yield group
+    """Runs of small files, cut into groups of one size, and an even number of them so that no core waits."""
+    for small, members in groupby(inputs, lambda each: getattr(each, "size", GROUP_BYTES + 1) <= GROUP_BYTES):
+        run: list[Any] = list(members)
+        if not small or len(run) == 1:
+            yield from ([each] for each in run)
+            continue
+        *starts, total = accumulate((each.size for each in run), initial=0)
+        count = 2 * ceil(total / (2 * GROUP_BYTES)) if total > GROUP_BYTES / 8 else 1
+        groups = defaultdict(list)
+        for start, each in zip(starts, run, strict=True):
+            groups[start * count // (total + 1)].append(each)
+        yield from groups.values()
 
 
 def _load_group(inputs: Sequence[Input], requests: ColumnRequests) -> Rows:

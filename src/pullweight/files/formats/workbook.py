@@ -19,6 +19,7 @@ from pullweight.files.formats.content import Content
 from pullweight.files.formats.sheets import SAMPLE_ROWS, column_names, find_header, sheet_rows, stray_rows
 from pullweight.files.formats.workbook_formats import Marks, Places, marks_of
 from pullweight.files.inputs import needed_columns
+from pullweight.files.values import kind_of
 from pullweight.table import ColumnRequests, Partition, Rows
 
 # It warns of every empty column.
@@ -59,7 +60,7 @@ class SheetInput:
 
 
 def open_workbook(path: Path) -> list[SheetInput]:
-    """The visible sheet with the most cells, and any others that have the same columns."""
+    """The visible sheet with the most cells, and any others that hold the same kind of row."""
     content = Content(path)
     try:
         book = fastexcel.read_excel(content.source())
@@ -69,16 +70,24 @@ def open_workbook(path: Path) -> list[SheetInput]:
     if not tables:
         raise InputError(f"{path} is empty.")
     largest = max(tables.values(), key=lambda table: table.cells.height * table.cells.width)
-    chosen = {name: table for name, table in tables.items() if _covers(table, largest) and _covers(largest, table)}
+    chosen = {name: table for name, table in tables.items() if _covers(table, largest)}
     if skipped := [name for name in tables if name not in chosen]:
         log.info("In %s, reading %s. Skipped for having other columns: %s.", path, listed(chosen), listed(skipped))
     return list(chosen.values())
 
 
 def _covers(sheet: SheetInput, other: SheetInput) -> bool:
-    """Whether a sheet has the other's columns, but for those that are mostly empty, as notes are."""
-    needed = {fold(column.name) for column in other.cells if column.count() >= column.null_count()}
-    return needed <= set(map(fold, sheet.columns))
+    """Whether a sheet has the other's columns, but for notes, and a few stats that were added at the right later.
+
+    A sheet of summaries lacks those that say which game a row is from, which stand at the left or hold no numbers.
+    """
+    names, width = set(map(fold, sheet.columns)), other.cells.width
+    lacking = [
+        (position, column)
+        for position, column in enumerate(other.cells)
+        if fold(column.name) not in names and column.count() >= column.null_count()
+    ]
+    return len(lacking) <= width / 5 and all(2 * at >= width and kind_of(cells) == "number" for at, cells in lacking)
 
 
 def _table(book: fastexcel.ExcelReader, name: str, content: Content) -> SheetInput | None:
