@@ -28,8 +28,7 @@ class Farmer:
 
     def __init__(self, rows: Dataset, probes: Ints) -> None:
         self._columns = stat_columns(rows.profile)
-        self.unchanged = rows.source[rows.place[probes]]
-        self._frame = rows.source[np.tile(rows.place[probes], len(CHANGES))]
+        self._frame = rows.source[rows.place[probes]]
         self._games = rows.games[probes]
         everyone = per_game(rows.frame, self._columns)
         self._values = everyone[:, probes]
@@ -37,18 +36,24 @@ class Farmer:
         self._least, self._most = (extreme.reduce(everyone, axis=1)[:, None, None] for extreme in (np.fmin, np.fmax))
         self._counts = {} if rows.profile.columns.games else _counts(everyone)
 
-    def farmed(self, stat: int) -> pl.DataFrame:
-        """The rows once for each of `CHANGES`."""
+    def farmed(self, stats: list[int]) -> pl.DataFrame:
+        """The rows as they are, and then once for each of `CHANGES` to each of these stats."""
+        values = np.concatenate([self._values[:, None], *in_threads(self._changed, stats)], axis=1)
+        rows = self._frame.drop(self._columns)[np.tile(np.arange(self._frame.height), values.shape[1])]
+        lines = zip(self._columns, values * self._games, strict=True)
+        return rows.hstack([pl.Series(name, line.ravel(), nan_to_null=True) for name, line in lines])
+
+    def _changed(self, stat: int) -> Floats:
+        """[stat, change, probe]"""
         alone = np.eye(len(self._columns))[stat]
         steps = [(self._links[stat] if linked else alone) * (1 if way == "raise" else -1) for way, linked in CHANGES]
         shifts = np.array(steps).T[:, :, None] * self.deviations[:, None]
         shifts *= (self.deviations[stat] > 0) & ~np.isnan(self._values[stat])
         # Nobody can die fewer than no times, or have more than all of the damage.
-        values = (self._values[:, None] + shifts).clip(self._least, self._most)
+        values: Floats = (self._values[:, None] + shifts).clip(self._least, self._most)
         for index, possible in self._counts.items():
             values[index] = _in_whole_steps(values[index], possible)
-        lines = zip(self._columns, values * self._games, strict=True)
-        return self._frame.with_columns(pl.Series(name, line.ravel(), nan_to_null=True) for name, line in lines)
+        return values
 
 
 def _counts(values: Floats) -> dict[int, Floats]:

@@ -1,5 +1,6 @@
 """What does a player gain by changing one stat in every game, while the results stay the same?"""
 
+from itertools import product
 from operator import itemgetter
 
 import numpy as np
@@ -68,17 +69,16 @@ def _points(held: HeldOut, farmer: Farmer, stats: list[int], folds: Ints, weight
     """
     by_row = np.zeros((len(held.methods), len(CHANGES), len(stats), len(folds)))
     by_fit = np.zeros((*by_row.shape[:-1], len(held.folds)))
-    before = [[scored(scorer, farmer.unchanged) for scorer in scorers] for scorers in held.scorers.values()]
+    farmed, scorers = farmer.farmed(stats), list(held.scorers.values())
 
-    def farm(place: int) -> None:
-        farmed = farmer.farmed(stats[place])
-        for i, scorers in enumerate(held.scorers.values()):
-            for k, (fold, scorer) in enumerate(zip(held.folds, scorers, strict=True)):
-                points = np.nan_to_num(scored(scorer, farmed).reshape(-1, len(folds)) - before[i][k])
-                by_row[i, :, place][:, folds == fold] = points[:, folds == fold]
-                by_fit[i, :, place, k] = ratio(points @ weights, np.isfinite(before[i][k])[None] @ weights, np.nan)
+    def farm(job: tuple[int, int]) -> None:
+        (i, k), own = job, folds == held.folds[job[1]]
+        scores = scored(scorers[i][k], farmed).reshape(-1, len(folds))
+        points = np.nan_to_num(scores[1:] - scores[0]).reshape(len(stats), len(CHANGES), -1).swapaxes(0, 1)
+        by_row[i][..., own] = points[..., own]
+        by_fit[i, ..., k] = ratio(points @ weights, np.isfinite(scores[:1]) @ weights, np.nan)
 
-    in_steps("Farming", farm, range(len(stats)))
+    in_steps("Farming", farm, list(product(range(len(scorers)), range(len(held.folds)))))
     # A fit that failed says nothing about how fits vary.
     mean = ratio(np.nansum(by_fit, -1, keepdims=True), np.isfinite(by_fit).sum(-1, keepdims=True))
     return by_row, np.where(np.isnan(by_fit), mean, by_fit)
