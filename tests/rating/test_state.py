@@ -11,6 +11,7 @@ from polars.testing import assert_frame_equal
 
 import pullweight as pw
 from benchmarks.careers import PROFILE, STATS, careers
+from tests.files.test_workbooks import Shown, workbook
 
 # Three games on each of 30 days, with the ids 0, 1, 2, 6, 7, 8, 12 and so on.
 ROWS = careers(teams=6, rounds=30, size=3)[0].with_columns(
@@ -330,6 +331,15 @@ def test_a_released_state_neither_doubles_a_game_with_a_new_date_nor_goes_to_204
     with pytest.raises(pw.InputError, match="rated under an earlier date"):
         state.update(moved.filter(first | (pl.int_range(pl.len()) >= 270)))
     assert_same(state.update(games.tail(10).with_columns(pl.col("date").dt.offset_by("18y"))), state)
+
+
+def test_a_released_state_keeps_reading_a_workbooks_percentages_as_fractions(released, reopened, tmp_path):
+    state, games = released
+    place = games.columns.index("damage_share")
+    rows = [[*row[:place], Shown(row[place], "0.0%"), *row[place + 1 :]] for row in games[300:].rows()]
+    book = workbook(tmp_path / "new.xlsx", {"default_date_format": "yyyy-mm-dd hh:mm"}, Games=[games.columns, *rows])
+    whole = reopened(state.update(games[:300]))
+    assert_frame_equal(whole.update(book).players(), state.update(games).players())
 
 
 DAMAGE = {

@@ -80,6 +80,11 @@ class Standards(Struct, frozen=True, forbid_unknown_fields=True):
         """The evidence in ordered rows."""
         return self._completed(self._raw_evidence(rows, profile, _cohort_levels(rows, profile)))
 
+    def strangeness(self, rows: pl.DataFrame, profile: Profile) -> float:
+        """How far the stats' means in some rows are from the usual, in deviations."""
+        means = rows.select(pl.col(stat_columns(profile)).cast(pl.Float64).mean()).to_numpy()[0]
+        return float(np.nansum(ratio(np.abs(means - self.means[0]), np.array(self.deviations[0]))))
+
     def _completed(self, raw: Evidence) -> Evidence:
         """With differences in standard units. One that a played game lacks is predicted from those that it has."""
         differences = np.divide(raw.differences, self.spreads, order="C")

@@ -74,6 +74,9 @@ def next_run(last: Run, table: Table, tune_until: datetime | None, until: dateti
         raise ModelError(f"These ratings need a table with their own cohorts and stats: {listed(profile.stats)}.")
     if until and until < last.as_of:
         raise UsageError(f"These ratings already run to {last.as_of:%F}, so they cannot go back to {until:%F}.")
+    if state.begun_by == 1:
+        # That release read a workbook's 33.6% as 0.336, and a text file's as 33.6.
+        table = table.scaled_to_suit(lambda each: last.state.settings.standards.strangeness(each.frame, profile))
     # Whichever has more rows is the better judge of what is possible.
     if len(table) < state.rows.height:
         table = table.within(state.limits)

@@ -40,11 +40,14 @@ class State:
     """In `row_schema`, with those that cannot be rated yet: their other team or their date may still arrive."""
     limits: Limits = field(default_factory=dict)
     start: Snapshot = field(default_factory=Snapshot)
+    begun_by: int = VERSION
+    """The version of the format that it was first saved in."""
 
 
 class _StateFile(Envelope, omit_defaults=True):
     profile: dict[str, Any]
     settings: Settings
+    begun_by: int = 1
     tune_until: datetime | None = None
     limits: dict[str, tuple[float, float]] = {}  # noqa: RUF012  (msgspec copies these)
     rows: Array | None = None
@@ -70,6 +73,7 @@ def write_state(path: str | os.PathLike[str], state: State) -> None:
         version=VERSION,
         profile=profile_keys(state.profile),
         settings=state.settings,
+        begun_by=state.begun_by,
         tune_until=state.tune_until,
         limits=dict(state.limits),
         rows=Array.of(np.frombuffer(parquet.getbuffer(), np.uint8)),
@@ -95,7 +99,15 @@ def read_state(path: str | os.PathLike[str]) -> State:
         profile, tune_until = load_profile(stored.profile), stored.tune_until or stored.settings.until
         if tune_until is None or tune_until.tzinfo:
             raise ValueError
-        state = State(profile, stored.settings, tune_until, _rows(stored, profile), stored.limits, _snapshot(stored))
+        state = State(
+            profile,
+            stored.settings,
+            tune_until,
+            _rows(stored, profile),
+            stored.limits,
+            _snapshot(stored),
+            stored.begun_by,
+        )
         _check(state)
         if stored.version == 1:
             state = replace(state, limits=_limits_from(state.settings.standards, profile))
