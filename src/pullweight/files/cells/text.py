@@ -13,11 +13,11 @@ _NO_TEXT = ["", "-", "--", "---", "NULL", "N/A", "n/a", "#N/A", "<NA>", "\\N"]
 # What R, Python and SQL write for a missing value, but what a region or a player can also be called.
 _NO_NUMBER = ["NA", "nan", "NaN", "None", "null", "nil", "undefined"]
 _ID_COLUMN = re.compile(r"(?:^|[\W_])(?i:u*id|puuid|guid)$|[a-z]I[dD]$|^(?i:player|game|match|user|account)(?i:id)$")
-_SUSPECT = pl.Series(_NO_TEXT + _NO_NUMBER).implode()
+_SUSPECT = _NO_TEXT + _NO_NUMBER
 _INVISIBLE = "\u200b\ufeff"
 # Padding, double and no-break spaces, the traces of a float, and accents stored apart from their letters.
 _UNTIDY = rf"^\s|\s$|  |\.0+$|[eE]\+|[\xa0\u0300-\u036f\u1160-\u11ff\u3099\u309a{_INVISIBLE}]"
-_ODD = f"{_UNTIDY}|^(?:{'|'.join(map(re.escape, _NO_TEXT + _NO_NUMBER))})$"
+_ODD = f"{_UNTIDY}|^(?:{'|'.join(map(re.escape, _SUSPECT))})$"
 _FEW_CELLS = 128
 _MANY_CELLS = 50_000
 _ROUNDED = "is an id that lost its last digits on its way through a number. Export the data again with ids as text."

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from statistics import median
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 # Any length of time that is written in several units, or as a clock, is in minutes.
@@ -91,7 +91,7 @@ def unit_factors(cells: pl.Series) -> dict[str, float] | Clash:
     def typical(factors: dict[str, float]) -> tuple[float, float] | None:
         """The size of the bare numbers and of the others, if there are both."""
         sizes = [abs(value) * factors[unit] for value, unit in amounts.values() if unit and value]
-        return (median(map(abs, bare.values())), median(sizes)) if bare and sizes else None
+        return (float(np.median(np.abs([*bare.values()]))), float(np.median(sizes))) if bare and sizes else None
 
     sizes = typical(dict.fromkeys(examples, 1))
     in_millions = examples.keys().isdisjoint(_SECONDS) and bool(

@@ -23,9 +23,9 @@ _DIGIT = re.compile("[0-9]").search
 _UNIT = re.compile(r"[(\[].*[)\]]|[-=: ]*|[%#]|units?|count|number|text|min(ute)?s?|s|sec(ond)?s?|h|mm:ss", re.I)
 
 
-def _spellings(labels: Iterable[str]) -> pl.Series:
+def _spellings(labels: Iterable[str]) -> list[str]:
     cased = {case(label) for label in labels for case in (str.lower, str.upper, str.title, str.capitalize)}
-    return pl.Series([label + end for label in cased for end in ("", ":", " ")]).implode()
+    return [label + end for label in cased for end in ("", ":", " ")]
 
 
 _SURE_LABELS = ("totals", "grand total", "subtotal", "team total", "team totals", "league average", "averages")
@@ -123,7 +123,7 @@ def stray_rows(sheet: pl.DataFrame, *, at_end: bool) -> dict[str, pl.Series]:
     return {"empty rows or notes": empty, "repeated headers": headers, "totals rows": totals}
 
 
-def _labelled(texts: Sequence[pl.Series], labels: pl.Series) -> Iterator[pl.Series]:
+def _labelled(texts: Sequence[pl.Series], labels: list[str]) -> Iterator[pl.Series]:
     """Where each column has one of the labels. A column that says `Totals` in most rows describes the data."""
     for column in texts:
         found = column.is_in(labels)
