@@ -264,6 +264,15 @@ def test_an_impossible_value_in_a_small_update_counts_as_missing(reopened):
     assert_same(continued, rate(changed(ROWS, slip, points=None)))
 
 
+def test_what_is_possible_grows_with_the_records_of_a_state_that_began_small():
+    rows = ROWS.with_columns(pl.col("points") * 1.25 ** pl.col("date").rank("dense").cast(pl.Float64))
+    first, *others = rows.partition_by("date")
+    state = rate(first, tune_until=None)
+    for day in others:
+        state = state.update(day)
+    assert_same(state, rate(rows, tune_until=state.tuned_until))
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_games_in_any_order_and_any_batches_give_one_result(reopened, seed):
     random, games = np.random.default_rng(seed), ROWS.partition_by("game")
@@ -340,6 +349,12 @@ def test_a_released_state_keeps_reading_a_workbooks_percentages_as_fractions(rel
     book = workbook(tmp_path / "new.xlsx", {"default_date_format": "yyyy-mm-dd hh:mm"}, Games=[games.columns, *rows])
     whole = reopened(state.update(games[:300]))
     assert_frame_equal(whole.update(book).players(), state.update(games).players())
+
+
+def test_a_released_state_knows_an_impossible_value_in_one_game(released):
+    state, games = released
+    game, slip = games[270:280], pl.int_range(pl.len()) == 0
+    assert_same(*(state.update(changed(game, slip, gold_diff=value)) for value in (99_999_999, None)))
 
 
 DAMAGE = {

@@ -20,6 +20,7 @@ from pullweight.table.stray_dates import stray_days
 _MOST_WITHDRAWN = 0.1
 _MOST_GAPS, _GAPS_PER_GAME = 2, 0.01
 _FEWEST_REPEATED = 4
+_ABOUT = ("name", "team", "team_name", "side", "role", "league", "outcome", "duration")
 _IDS = ("game", "player", "team")
 # While the two sets of rows are compared, this is the game's id in the state, or null in a game that is new to it.
 _HELD = "game_held"
@@ -45,9 +46,7 @@ def revised(held: pl.DataFrame, given: pl.DataFrame, profile: Profile, start: Sn
     blank = pl.all_horizontal(pl.col("outcome", *stats).is_null()).all().over("game")
     given = given.filter(pl.col(_HELD).is_null() | ~blank)
 
-    games = _compared(
-        held, given, ["name", "team", "team_name", "side", "role", "league", "outcome", "duration"], profile
-    )
+    games = _compared(held, given, profile)
     whole = _whole(games, in_parts)
     gone = pl.concat([whole, _withdrawn(held, whole)])
     kept = held.filter(~pl.col(_HELD).is_in(gone.implode()))
@@ -81,9 +80,13 @@ def _with_namesakes(rows: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(player=pl.coalesce(*(pl.when(each.is_in(ids)).then(each) for each in spellings), "player"))
 
 
-def _compared(held: pl.DataFrame, given: pl.DataFrame, about: list[str], profile: Profile) -> pl.DataFrame:
-    """For each held game that the update has too, how the two versions differ."""
-    columns = [*about, *cohort_columns(profile), *stat_columns(profile)]
+def _compared(held: pl.DataFrame, given: pl.DataFrame, profile: Profile) -> pl.DataFrame:
+    """For each held game that the update has too, how the two versions differ.
+
+    The update is `lacking` some rows, `repeats` one unchanged, has `moved` the game to another date or id, or has
+    `changed` it in that way or any other. Where it lacks rows, it may still have `most` of each team, or a `full` set.
+    """
+    columns = [*_ABOUT, *cohort_columns(profile), *stat_columns(profile)]
     given = given.drop_nulls(_HELD)
     held = held.filter(pl.col(_HELD).is_in(given[_HELD].unique().implode()))
     ours, theirs = (
@@ -101,7 +104,6 @@ def _compared(held: pl.DataFrame, given: pl.DataFrame, about: list[str], profile
         moved=(earliest != new_earliest).fill_null(earliest.is_null() & new_earliest.is_not_null())
         | (pl.col(GAME_AS_WRITTEN).min() != pl.col(f"{GAME_AS_WRITTEN}_new").min()),
     )
-    # Whether each of its teams is mostly there, if perhaps under other names.
     short = pl.col(_HELD).is_in(games.filter(pl.col("lacking") > 0)[_HELD].implode())
     lineups = rows.filter(short, "here").group_by(_HELD, "team").agg(there=2 * lacks.sum() < pl.len(), size=pl.len())
     sizes = given.filter(short).group_by(_HELD).agg(rows=pl.len(), teams=pl.col("team").n_unique())

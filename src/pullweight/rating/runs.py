@@ -10,6 +10,7 @@ from pullweight.core.errors import InputError, ModelError, UsageError
 from pullweight.core.names import counted, listed
 from pullweight.core.progress import log
 from pullweight.profile import Profile
+from pullweight.rating.limits import KnownLimits
 from pullweight.rating.revision import Revision, note_withdrawn, revised
 from pullweight.rating.schedule import PLAYED, game_rows, row_schema, schedule
 from pullweight.rating.settings import Filtered, Settings
@@ -65,7 +66,7 @@ def first_run(table: Table, tune_until: datetime | None, until: datetime | None)
     rows, ordered = _up_to(game_rows(table.frame, table.profile), until)
     settings = _tuned(ordered, table.profile, tune_until)
     assert settings.until
-    return Run(State(table.profile, settings, tune_until or settings.until, rows, table.limits), ordered)
+    return Run(State(table.profile, settings, tune_until or settings.until, rows, KnownLimits.of(table)), ordered)
 
 
 def next_run(last: Run, table: Table, tune_until: datetime | None, until: datetime | None) -> Run:
@@ -77,12 +78,7 @@ def next_run(last: Run, table: Table, tune_until: datetime | None, until: dateti
     if state.begun_by == 1:
         # That release read a workbook's 33.6% as 0.336, and a text file's as 33.6.
         table = table.scaled_to_suit(lambda each: last.state.settings.standards.strangeness(each.frame, profile))
-    # Whichever has more rows is the better judge of what is possible.
-    if len(table) < state.rows.height:
-        table = table.within(state.limits)
-        state = replace(state, limits={**table.limits, **state.limits})
-    else:
-        state = replace(state, limits=table.limits)
+    table, limits = state.limits.judging(table, state.rows)
 
     given, start, outdated = game_rows(table.frame, table.profile), state.start, False
     if start and start.is_covered_by(given):
@@ -97,7 +93,7 @@ def next_run(last: Run, table: Table, tune_until: datetime | None, until: dateti
 
     revision = revised(state.rows, given, profile, state.start, in_parts=incomplete_column() not in table.frame)
     rows, ordered = _up_to(revision.rows, until)
-    state = replace(state, rows=rows, tune_until=tune_until or state.tune_until)
+    state = replace(state, rows=rows, limits=limits, tune_until=tune_until or state.tune_until)
     if not state.start and (outdated or _tuning_games_differ(last, state, ordered, revision, start)):
         state = replace(state, settings=_tuned(ordered, profile, state.tune_until))
         log.info("The tuning games have changed, so the settings were learned again.")

@@ -2,7 +2,7 @@
 
 import io
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -13,19 +13,16 @@ from pullweight.core.documents import Array, Envelope, read_document, write_docu
 from pullweight.core.errors import ModelError, PullweightError
 from pullweight.profile import Profile, load_profile, profile_keys
 from pullweight.rating.beliefs import LEAGUE, PLAYER, Dynamics, Records, RecordType
-from pullweight.rating.evidence import GAME_FEATURES, Standards
+from pullweight.rating.evidence import GAME_FEATURES
+from pullweight.rating.limits import KnownLimits
 from pullweight.rating.pool import Pool
 from pullweight.rating.prior import SIGNED
 from pullweight.rating.schedule import game_rows, row_schema
 from pullweight.rating.settings import Settings
 from pullweight.rating.snapshot import ROSTER, Snapshot
-from pullweight.table import stat_columns
-from pullweight.table.extremes import Limits
 
 FORMAT = "pullweight rating state"
 VERSION = 2
-# Far beyond any record. A rare feat has a tiny deviation, so some whole units are allowed on top.
-_POSSIBLE_DEVIATIONS, _POSSIBLE_UNITS = 100, 10
 
 
 @dataclass(frozen=True)
@@ -38,7 +35,7 @@ class State:
     """Games up to this moment are tuning games, even if they arrive later."""
     rows: pl.DataFrame
     """In `row_schema`, with those that cannot be rated yet: their other team or their date may still arrive."""
-    limits: Limits = field(default_factory=dict)
+    limits: KnownLimits
     start: Snapshot = field(default_factory=Snapshot)
     begun_by: int = VERSION
     """The version of the format that it was first saved in."""
@@ -49,7 +46,7 @@ class _StateFile(Envelope, omit_defaults=True):
     settings: Settings
     begun_by: int = 1
     tune_until: datetime | None = None
-    limits: dict[str, tuple[float, float]] = {}  # noqa: RUF012  (msgspec copies these)
+    limits: KnownLimits | None = None
     rows: Array | None = None
     """The bytes of a Parquet file."""
     latest: dict[str, list[str | int | float | None]] | None = None
@@ -75,7 +72,7 @@ def write_state(path: str | os.PathLike[str], state: State) -> None:
         settings=state.settings,
         begun_by=state.begun_by,
         tune_until=state.tune_until,
-        limits=dict(state.limits),
+        limits=state.limits,
         rows=Array.of(np.frombuffer(parquet.getbuffer(), np.uint8)),
         **(_snapshot_fields(state.start) if state.start else {}),
     )
@@ -99,18 +96,11 @@ def read_state(path: str | os.PathLike[str]) -> State:
         profile, tune_until = load_profile(stored.profile), stored.tune_until or stored.settings.until
         if tune_until is None or tune_until.tzinfo:
             raise ValueError
-        state = State(
-            profile,
-            stored.settings,
-            tune_until,
-            _rows(stored, profile),
-            stored.limits,
-            _snapshot(stored),
-            stored.begun_by,
-        )
+        rows, start = _rows(stored, profile), _snapshot(stored)
+        rated = rows.height + int(start.pool.players["games"].sum())
+        limits = stored.limits or KnownLimits.generous(stored.settings.standards, profile, rated)
+        state = State(profile, stored.settings, tune_until, rows, limits, start, stored.begun_by)
         _check(state)
-        if stored.version == 1:
-            state = replace(state, limits=_limits_from(state.settings.standards, profile))
     except (PullweightError, KeyError, TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
         raise damaged(path) from None
     return state
@@ -128,14 +118,6 @@ def _rows(stored: _StateFile, profile: Profile) -> pl.DataFrame:
     if latest.select((pl.col("team").n_unique().over("game") != 2).any() | (pl.col("date").n_unique() != 1)).item():
         raise ValueError
     return game_rows(latest, profile)
-
-
-def _limits_from(standards: Standards, profile: Profile) -> Limits:
-    """Version 1 kept no limits, so generous ones stand in."""
-    deviations = np.max(standards.deviations, axis=0)
-    reach = np.abs(standards.means).max(axis=0) + _POSSIBLE_DEVIATIONS * deviations + _POSSIBLE_UNITS
-    bounds = zip(stat_columns(profile), reach.tolist(), deviations > 0, strict=True)
-    return {stat: (-most, most) for stat, most, varies in bounds if varies}
 
 
 def _snapshot(stored: _StateFile) -> Snapshot:
