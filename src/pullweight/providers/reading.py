@@ -11,6 +11,7 @@ from typing import Any, Protocol, TypeAlias, TypeGuard
 import polars as pl
 
 from pullweight.core.errors import UsageError
+from pullweight.core.forks import starting_polars
 from pullweight.core.names import counted, listed
 from pullweight.core.progress import log
 from pullweight.files.inputs import Stacked
@@ -102,11 +103,13 @@ def read(
 
 def as_table(data: Table | Data, profile: ProfileLike | None = None) -> Table:
     """`data` itself if it is a table already, else what `read` makes of it."""
+    starting_polars()
     return data if isinstance(data, Table) else read(data, profile=profile)
 
 
 def inputs_of(sources: Sequence[Data]) -> list[Input]:
     """The files, tables, documents and stores in what `read` takes."""
+    starting_polars()
     stores: dict[Path, Input] = {}
     others = []
     for source in _flattened(sources):

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from pullweight.core.arrays import Floats, Ints
 from pullweight.core.errors import UsageError
+from pullweight.core.forks import starting_polars
 from pullweight.profile import load_profile
 from pullweight.simulate.simulation import Simulation
 
@@ -94,6 +95,7 @@ def league(teams: int = 10, games: int = 540, *, leagues: int = 1, seed: int = 0
     A player's form in a game is their skill plus luck. The side with the better form tends to win, and stats follow
     form, the team's lead, the role and the champion.
     """
+    starting_polars()
     if games < 1 or leagues < 1 or teams < 2 * leagues:
         raise UsageError("A simulated league needs a game, and two teams in each league.")
     random = np.random.default_rng(seed)

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from pullweight.core.errors import UsageError
+from pullweight.core.forks import starting_polars
 from pullweight.profile import Columns, Profile
 from pullweight.simulate.simulation import Simulation
 
@@ -46,6 +47,7 @@ def tank_totals(
     tanks, and the same players in them whatever the battles. Each `batch` has other players, so that any amount of
     data can be made partition by partition.
     """
+    starting_polars()
     if players < 1 or not 1 <= tanks_per_player <= tanks or (battles is not None and battles < 1):
         raise UsageError("Simulated totals need a player, a battle, and from 1 to `tanks` tanks for each player.")
     garage, people, luck = (np.random.default_rng([seed, stream, batch * bool(stream)]) for stream in range(3))
