@@ -211,6 +211,7 @@ def test_sums_too_large_for_each_thread_are_shared_and_solved_in_slices(method, 
     expected = pw.fit(rows, method, profile=simulated.profile).score(rows)
     monkeypatch.setattr(partitions, "BATCH_ROWS", 200)
     monkeypatch.setattr(partial_sums, "_THREADS_BYTES", 150_000)
+    monkeypatch.setattr(partial_sums, "_SPAN_BYTES", 30_000)
     monkeypatch.setattr(moments, "_SLICE_BYTES", 20_000)
     assert_frame_equal(pw.fit(rows, method, profile=simulated.profile).score(rows), expected, abs_tol=1e-7)
 

@@ -28,7 +28,7 @@ with multiprocessing.get_context("fork").Pool(2) as pool:
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks by default")
-@pytest.mark.parametrize(("before", "said"), [("fit", '"spawn"'), ("polars", '"spawn"')])
+@pytest.mark.parametrize(("before", "said"), [("only load", "[400, 400]"), ("fit", '"spawn"'), ("polars", '"spawn"')])
 def test_a_forked_pool(before, said, tmp_path):
     rows = pw.simulate.league(games=40).rows
     rows.write_csv(games := tmp_path / "games.csv")

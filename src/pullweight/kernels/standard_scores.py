@@ -33,6 +33,7 @@ class Tables(NamedTuple):
     stats: Floats
     """[cohort, line, stat]"""
     correlations: Floats
+    """[cohort, pair]: those below the diagonal, row by row."""
     divisors: Floats
     """Of a row that lacks no stat. Its score is a straight line in each stat, which the next two hold."""
     lines: Floats
@@ -79,11 +80,21 @@ def standard_scores(
         for j in range(count):
             row = np.uint64(start + j)
             if (np.isnan(results.scores[row]) or len(results.standings)) and not results.reasons[row]:
-                _score_by_stat(block, j, start + j, int(cohorts[row]), tables, literal, no_divisor, results)
+                _score_by_stat(
+                    block, j, start + j, int(cohorts[row]), len(columns) - 1, tables, literal, no_divisor, results
+                )
 
 
 def _score_by_stat(
-    block: Block, j: int, row: int, cohort: int, tables: Tables, literal: bool, no_divisor: int, results: Results
+    block: Block,
+    j: int,
+    row: int,
+    cohort: int,
+    count: int,
+    tables: Tables,
+    literal: bool,
+    no_divisor: int,
+    results: Results,
 ) -> None:
     stats, width, row_r, total, lost = tables.stats, block.stride, block.spare, splat(0.0), splat(0.0)
     for first in range(0, width, WIDTH):
@@ -94,7 +105,9 @@ def _score_by_stat(
         store(row_r, first, where_known(z, r))
         if len(results.standings):
             store(results.standings, row * width + first, z)
-    divisor = _divisor(row_r, tables.correlations, cohort, literal) if total_of(lost) > 0 else tables.divisors[cohort]
+    divisor = (
+        _divisor(row_r, tables.correlations, cohort, count, literal) if total_of(lost) > 0 else tables.divisors[cohort]
+    )
     if not divisor > _NO_DIVISOR:
         results.reasons[row], divisor = no_divisor, np.nan
     results.scores[row] = 100 * total_of(total) / divisor
@@ -102,14 +115,13 @@ def _score_by_stat(
         store(results.weights, row * width + first, load(row_r, first) / divisor)
 
 
-def _divisor(r: Floats, correlations: Floats, cohort: int, literal: bool) -> float:
+def _divisor(r: Floats, correlations: Floats, cohort: int, count: int, literal: bool) -> float:
     """sum(r) if literal, and otherwise sqrt(r' R r)."""
-    count, total = correlations.shape[1], splat(0.0)
+    total = splat(0.0)
     for first in range(0, count, WIDTH):
-        across = splat(1.0 if literal else 0.0)
-        for k in range(0 if literal else count):
-            across = across + load_one(r, k) * load_first(
-                correlations, (cohort * count + k) * count + first, count - first
-            )
-        total = total + across * load(r, first)
+        own, before = load(r, first), splat(0.0)
+        for k in range(count if literal else first + 1, count):
+            at = cohort * correlations.shape[1] + k * (k - 1) // 2 + first
+            before = before + load_one(r, k) * load_first(correlations, at, k - first)
+        total = total + (own if literal else own * (own + 2.0 * before))
     return total_of(total) if literal else math.sqrt(max(total_of(total), 0.0))

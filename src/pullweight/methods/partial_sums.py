@@ -1,15 +1,16 @@
 """The moments of every cohort, small ones too: gathered from rows, and merged, in bounded memory."""
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from pullweight.core.arrays import Ints
+from pullweight.core.arrays import Flags, Ints
 from pullweight.core.errors import InputError
-from pullweight.core.limits import MAX_SUMS_BYTES
+from pullweight.core.limits import MAX_COHORTS, MAX_SUMS_BYTES
+from pullweight.kernels.simd import Columns
 from pullweight.methods.cohorts import Key, KeyCoder, check_cohort_count
 from pullweight.profile import Profile
 from pullweight.stats.accumulator import Accumulator
@@ -23,6 +24,7 @@ _ROWS_A_COHORT = 24
 _MOST_WAITING_VALUES = 24_000_000
 # Each thread has sums of its own while they all fit in this much. Past that, threads take turns at one shared set.
 _THREADS_BYTES = 800 << 20
+_SPAN_BYTES = 100 << 20
 
 
 @dataclass
@@ -42,10 +44,10 @@ class Sums:
 
 
 def _united(
-    key_lists: Sequence[Sequence[Key]], variables: int, degree: int, pairwise: bool
+    key_lists: Sequence[Sequence[Key]], variables: int, degree: int, pairwise: bool, first: Sequence[Key] = ()
 ) -> tuple[list[Key], list[Ints]]:
-    """All the keys in order, and where those of each list stand among them."""
-    keys = sorted({key for some in key_lists for key in some})
+    """All the keys, in order after any that come `first`, and where those of each list stand among them."""
+    keys = list(dict.fromkeys([*first, *sorted({key for some in key_lists for key in some})]))
     _check_size(len(keys), variables, degree, pairwise)
     index = {key: position for position, key in enumerate(keys)}
     return keys, [np.array([index[key] for key in some], np.int64) for some in key_lists]
@@ -61,9 +63,36 @@ def _check_size(cohorts: int, variables: int, degree: int, pairwise: bool) -> No
 
 
 class _Share:
-    def __init__(self, variables: int, degree: int) -> None:
-        self.coder, self.accumulator = KeyCoder(), Accumulator(variables, degree)
+    """Keys, and their sums. Each accumulator has `span` keys, so that large sums are never copied whole."""
+
+    def __init__(self, variables: int, degree: int, span: int) -> None:
+        self.coder, self.span = KeyCoder(), span
+        self.accumulators = [Accumulator(variables, degree)]
         self.waiting: list[pl.DataFrame] = []
+
+    @property
+    def pairwise(self) -> bool:
+        return any(each.pairwise for each in self.accumulators)
+
+    def add(self, codes: Ints, totals: Columns, gaps: Flags, weighted: bool) -> None:
+        first, keys = self.accumulators[0], len(self.coder.keys)
+        if keys <= self.span:
+            first.add(codes, keys, totals, gaps, weighted)
+            return
+        for number, start in enumerate(range(0, keys, self.span)):
+            if number == len(self.accumulators):
+                self.accumulators.append(Accumulator(first.variables, first.degree))
+            rows = np.flatnonzero((codes >= start) & (codes < start + self.span))
+            some = [column.take(rows) for column in totals]
+            self.accumulators[number].add(codes[rows] - start, min(self.span, keys - start), some, gaps, weighted)
+
+    def drained(self, targets: Ints) -> Iterator[tuple[Moments, Ints, Ints]]:
+        """The moves that pool its sums, a slice at a time. Each accumulator is let go of when it is done."""
+        for start in range(0, len(targets), self.span):
+            accumulator = self.accumulators.pop(0)
+            slices = accumulator.slices()
+            for groups, moments in zip(slices, in_threads(accumulator.result, slices), strict=True):
+                yield moments, np.arange(len(moments.rows)), targets[start:][groups]
 
 
 class PartialSums:
@@ -73,10 +102,11 @@ class PartialSums:
         self._cohort, self._variables = cohort_columns(profile), [*stat_columns(profile), "outcome"]
         self._shape, self._weighted = (len(self._variables), degree), weighted
         self._shares: dict[int, _Share] = {}
-        self._shared, self._turn = _Share(*self._shape), threading.Lock()
+        span = _SPAN_BYTES // Moments.bytes_a_group(*self._shape, pairwise=False) + 1
+        self._shared, self._turn = _Share(*self._shape, span), threading.Lock()
 
     def add(self, frame: pl.DataFrame, share: int = 0) -> None:
-        own = self._shares.get(share) or self._shares.setdefault(share, _Share(*self._shape))
+        own = self._shares.get(share) or self._shares.setdefault(share, _Share(*self._shape, MAX_COHORTS))
         own.waiting.append(frame)
         most = _MOST_WAITING_VALUES // pl.thread_pool_size() // len(self._variables)
         if sum(map(len, own.waiting)) >= min(_ROWS_A_COHORT * len(own.coder.keys), most):
@@ -90,10 +120,10 @@ class PartialSums:
 
         def add_to(share: _Share, most_bytes: float) -> bool:
             codes, cohorts = share.coder.encode(frame, self._cohort), len(share.coder.keys)
-            pairwise = share.accumulator.pairwise or bool(gaps.any())
+            pairwise = share.pairwise or bool(gaps.any())
             _check_size(cohorts, *self._shape, pairwise)
-            if fits := share.accumulator.bytes_for(cohorts, pairwise) <= most_bytes:
-                share.accumulator.add(codes, cohorts, totals, gaps, self._weighted)
+            if fits := share.accumulators[0].bytes_for(cohorts, pairwise) <= most_bytes:
+                share.add(codes, totals, gaps, self._weighted)
             return fits
 
         if not add_to(own, _THREADS_BYTES / pl.thread_pool_size()):
@@ -103,16 +133,9 @@ class PartialSums:
     def result(self) -> Sums:
         shares = [self._shares.pop(share) for share in sorted(self._shares)]
         list(in_threads(self._add_waiting, [each for each in shares if each.waiting]))
-        shares, self._shared = [*shares, self._shared], _Share(*self._shape)
-        pairwise = any(each.accumulator.pairwise for each in shares)
-        keys, targets = _united([each.coder.keys for each in shares], *self._shape, pairwise)
-        return Sums(keys, pool(_drained(shares, targets), Moments.empty(len(keys), *self._shape, pairwise)))
-
-
-def _drained(shares: list[_Share], targets: Iterable[Ints]) -> Iterator[tuple[Moments, Ints, Ints]]:
-    """The shares' moments, a slice at a time. Each share is let go of when it is done."""
-    for to in targets:
-        accumulator = shares.pop(0).accumulator
-        slices = accumulator.slices()
-        for groups, moments in zip(slices, in_threads(accumulator.result, slices), strict=True):
-            yield moments, np.arange(len(moments.rows)), to[groups]
+        shares.append(self._shared)
+        pairwise = any(each.pairwise for each in shares)
+        # The shared sums keep their order, so that the result's memory is touched only as theirs is freed.
+        keys, targets = _united([each.coder.keys for each in shares], *self._shape, pairwise, self._shared.coder.keys)
+        moves = (move for share, to in zip(shares, targets, strict=True) for move in share.drained(to))
+        return Sums(keys, pool(moves, Moments.empty(len(keys), *self._shape, pairwise)))

@@ -64,9 +64,13 @@ class WSS(MomentMethod):
         if moments.pairwise or pooled is not None:
             among = repaired(among)
         deviation = np.sqrt(np.einsum("ci,cik,ck->c", r, among, r).clip(0))
-        return {"stats": stats, "correlations": among, "deviation": deviation}
+        return {"stats": stats, "correlations": _below_diagonal(among), "deviation": deviation}
 
     def check(self, baseline: Baseline) -> None:
+        square = baseline.arrays.get("correlations")
+        # The first version of the model file held whole matrices.
+        if square is not None and square.shape[1:] == (len(self.stats),) * 2:
+            baseline.arrays["correlations"] = _below_diagonal(square)
         super().check(baseline)
         _tables(baseline, self.options.literal)
 
@@ -92,8 +96,13 @@ class WSS(MomentMethod):
             bins, mean, scale = histogram(values, rows), own[CENTRE] + own[OFFSET], own[SCALE]
             curve = distribution_curve(bins, NORMAL, np.array([0, 0, mean, 1 / scale])) if scale else None
             stats.append(StatSummary(stat, bins, mean, weight, FAMILIES[NORMAL] if scale else "constant", curve))
-        r = lines[R]
-        return CohortSummary(stats, np.block([[tables.correlations[cohort], r[:, None]], [r, np.ones(1)]]))
+        related = np.zeros((len(stats) + 1, len(stats) + 1))
+        related[np.tril_indices(len(related), -1)] = np.append(tables.correlations[cohort], lines[R])
+        return CohortSummary(stats, related + related.T + np.eye(len(related)))
+
+
+def _below_diagonal(matrices: Floats) -> Floats:
+    return np.ascontiguousarray(matrices[:, *np.tril_indices(matrices.shape[1], -1)])
 
 
 def _tables(baseline: Baseline, literal: bool) -> Tables:

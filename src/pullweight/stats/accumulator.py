@@ -12,6 +12,7 @@ from pullweight.stats.moments import Moments
 # Rows are sorted by group a block at a time. Small blocks stay in cache; large ones visit each group less often.
 _BLOCK_VALUES = 100_000
 _BLOCK_ROWS_A_GROUP = 52
+_MOST_VALUES_KEPT = 1_000_000
 
 
 class Accumulator:
@@ -51,6 +52,8 @@ class Accumulator:
         if self._scratch is None or (self._scratch.block_rows, len(self._scratch.ends)) != (block_rows, group_count):
             self._scratch = kernel.scratch_for(block_rows, group_count, self.variables, self.degree)
         kernel.add_rows(columns, groups, weighted, gaps, self._scratch, self._sums)
+        if block_rows * self.variables > _MOST_VALUES_KEPT:
+            self._scratch = None
 
     def slices(self) -> list[slice]:
         return Moments.slices(self._groups, self.variables, self.degree, self.pairwise)
