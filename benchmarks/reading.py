@@ -10,6 +10,8 @@ from isal import igzip
 
 import pullweight as pw
 from benchmarks.harness import best_times, real, report
+from benchmarks.plain_wss import AFL, WNBA
+from benchmarks.real_files import split_by_league_and_year
 from pullweight.files.inputs import all_partitions
 from pullweight.files.paths import open_inputs
 from pullweight.table import ColumnRequest
@@ -115,22 +117,34 @@ def small_inputs(folder, frame):
         report(f"One game from a {name}", f"{seconds * 1e3:.2f} ms")
 
 
-def real_files():
+def beside_bare_read(job, source, kinds):
+    paths = sorted(source.iterdir()) if source.is_dir() else [source]
+    types = {column: pl.Float64 for column, kind in kinds.items() if kind == "number"}
+
+    def bare():
+        return [pl.read_csv(path, columns=list(kinds), infer_schema=False, schema_overrides=types) for path in paths]
+
+    compare(job, partial(read, source, kinds), bare)
+
+
+def real_files(scratch):
     if folder := real("lol/oracle"):
-        files = sorted(folder.glob("*.csv.gz"))
-
-        def bare(paths):
-            return [pl.read_csv(path, columns=list(ORACLE_KINDS), infer_schema=False) for path in paths]
-
-        compare(
-            "Oracle's Elixir (real), one gzipped year",
-            partial(read, files[0], ORACLE_KINDS),
-            lambda: bare(files[:1]),
-            1.5,
-        )
-        compare(
-            "Oracle's Elixir (real), four gzipped years", partial(read, folder, ORACLE_KINDS), lambda: bare(files), 1.5
-        )
+        beside_bare_read("Oracle's Elixir (real), one gzipped year", min(folder.iterdir()), ORACLE_KINDS)
+        beside_bare_read("Oracle's Elixir (real), four gzipped years", folder, ORACLE_KINDS)
+        split = split_by_league_and_year(folder, scratch / "split")
+        beside_bare_read("The same in plain files by league and year", split, ORACLE_KINDS)
+    if folder := real("wnba"):
+        kinds = dict.fromkeys(["game_id", "athlete_id", "athlete_display_name", "team_id"], "text")
+        kinds |= dict.fromkeys(WNBA, "number") | {"game_date": "date", "team_winner": "outcome"}
+        beside_bare_read("WNBA (real), 11 gzipped years", folder, kinds)
+    if folder := real("sports/afl"):
+        kinds = {"team": "text"} | dict.fromkeys(AFL, "number")
+        players = kinds | {"opponent": "text", "result": "outcome"}
+        beside_bare_read("AFL (real), a file for each player", folder / "published" / "players", players)
+        kinds |= {"player": "text", "game": "text", "date": "date", "outcome": "outcome"}
+        pl.read_parquet(tidy := folder / "tidy.parquet").write_csv(scratch / "afl.csv")
+        beside_bare_read("AFL (real), one CSV file", scratch / "afl.csv", kinds)
+        compare("AFL (real), Parquet", partial(read, tidy, kinds), lambda: pl.read_parquet(tidy, columns=list(kinds)))
 
 
 def main():
@@ -138,7 +152,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         clean_files(Path(folder), frame)
         small_inputs(Path(folder), frame)
-    real_files()
+        real_files(Path(folder))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from datetime import datetime
 
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pullweight as pw
@@ -22,6 +22,7 @@ CLEAN = "player,team,win,kills,share\nAna,Red,1,1200,0.5\nBo,Blue,0,3,0.25\nCy,R
 KINDS = {"player": "text", "win": "outcome", "kills": "number", "share": "number"}
 VALUES = [("Ana", 1, 1200, 0.5), ("Bo", 0, 3, 0.25), ("Cy", 1, 4, 1.5)]
 HEADER, BODY = CLEAN.split("\n", 1)
+ODD_CELLS = ["x", "x", "x", '"x"', '"x,y"', '"x\ny"', '"x""y"', '""', "", 'x"', '"x', 'x"y', '"x"y', "x,y"]
 RESAVED = {
     "tabs": CLEAN.replace(",", "\t"),
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1.200"),
@@ -143,8 +144,31 @@ def test_well_formed_text_takes_the_quick_way_and_no_other_text_does(letters, fe
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(csv_rows, "_FEW_QUOTES", few_quotes)
         assert csv_rows.cells_in(text, layout, {"a": pl.String()}).rows() == [row[:1] for row in rows]
-        for last in (b"a,b", b"a,b,c,d", b"a,b\na,b,c,d", b'a,b,"c', b'a,b,"c\na,b,c\n', b' "a",b,c', b'"a,b",c'):
-            assert csv_rows.cells_in(text + last, layout, {"a": pl.String()}) is None
+        for last in (
+            b"a,b",
+            b"a,b,c,d",
+            b"a,b\na,b,c,d",
+            b',b,"c',
+            b'"a","6"",1\n"b","5"",2',
+            b'a,b,"c\na,b,c\n',
+            b' "a",b,c',
+            b'"a,b",c',
+        ):
+            for columns in ("a", "ab"):
+                assert csv_rows.cells_in(text + last, layout, dict.fromkeys(columns, pl.String())) is None
+
+
+@pytest.mark.parametrize("few_quotes", [99, -1])
+@pytest.mark.parametrize("columns", ["a", "ab", "abc"])
+@settings(max_examples=150)
+@given(st.lists(st.lists(st.sampled_from(ODD_CELLS), min_size=3, max_size=3), min_size=1, max_size=4))
+def test_the_quick_ways_agree_with_the_slow_one_or_give_up(few_quotes, columns, rows):
+    text, layout = "".join(",".join(row) + "\n" for row in rows), Layout(",", ("a", "b", "c"), 0, 2, 10, False, True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(csv_rows, "_FEW_QUOTES", few_quotes)
+        quick = csv_rows.cells_in(text.encode(), layout, dict.fromkeys(columns, pl.String()))
+    if quick is not None:
+        assert quick.fill_null("").rows() == csv_rows.irregular_cells(text, layout, columns, str).fill_null("").rows()
 
 
 @pytest.mark.usefixtures("small_partitions")

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from pullweight.files.cells.spelling import Spelling, has_few_distinct, refuse, trimmed
+from pullweight.files.cells.spelling import Spelling, distinct_in_order, has_few_distinct, refuse, trimmed
 from pullweight.profile.expression import Kind
 
 _NO_TEXT = ["", "-", "--", "---", "NULL", "N/A", "n/a", "#N/A", "<NA>", "\\N"]
@@ -28,7 +28,7 @@ def texts(cells: pl.Series, kind: Kind, spelling: Spelling) -> pl.Series:
     # For a game's worth of cells, each call into Polars costs more than the work.
     if len(cells) <= _FEW_CELLS and not any(re.search(_ODD, cell) for cell in set(cells.to_list()) - {None}):
         return cells
-    telling = cells.unique() if len(cells) < _MANY_CELLS or has_few_distinct(cells) else cells
+    telling = distinct_in_order(cells) if len(cells) < _MANY_CELLS or has_few_distinct(cells) else cells
     is_odd = (
         telling.is_in(_SUSPECT) if len(telling) >= _MANY_CELLS and _is_plain(telling) else telling.str.contains(_ODD)
     )

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
 from io import StringIO
 from itertools import chain
@@ -47,8 +47,20 @@ def cells_in(text: bytes, layout: Layout, types: Types) -> pl.DataFrame | None:
     """None unless every row has the header's number of cells, and every cell suits its type."""
     if not text:
         return pl.DataFrame(schema=dict.fromkeys(types, pl.String))
-    spans = _outside_quotes(text, layout.separator)
-    return _by_pyarrow(text, layout, types) if spans is None else _by_polars(text, layout, types, spans)
+    if (spans := _outside_quotes(text, layout.separator)) is not None:
+        # Polars takes half of PyArrow's time, but overlooks rows of the wrong length if it reads only some columns.
+        cells = _by_polars(text, layout, types, types)
+        return cells if cells is not None and _separators_add_up(text, spans, layout, cells.height) else None
+    # If it reads them all, it refuses a long row. A short one shows in the last column, and a stray quote joins lines.
+    cells = _by_polars(text, layout, types, layout.columns) if 2 * len(types) > len(layout.columns) else None
+    lines = _count(text, [(0, len(text) - 1)], ord("\n")) + 1
+    if cells is None or cells[layout.columns[-1]].has_nulls() or cells.height != lines:
+        cells = _by_pyarrow(text, layout, types)
+    return None if cells is None or any(map(_has_space_before_quote, cells)) else cells[list(types)]
+
+
+def _has_space_before_quote(cells: pl.Series) -> bool:
+    return cells.dtype == pl.String and cells.str.starts_with(" ").any() and cells.str.contains('^ +"').any()
 
 
 def _outside_quotes(text: bytes, separator: str) -> list[Span] | None:
@@ -65,24 +77,31 @@ def _outside_quotes(text: bytes, separator: str) -> list[Span] | None:
     return [*spans, (start, len(text))]
 
 
-def _by_polars(text: bytes, layout: Layout, types: Types, spans: list[Span]) -> pl.DataFrame | None:
-    """Polars takes half of PyArrow's time, but overlooks a row of the wrong length, so the separators are counted."""
+def _by_polars(text: bytes, layout: Layout, types: Types, columns: Container[str]) -> pl.DataFrame | None:
     schema = dict.fromkeys(layout.columns, pl.String()) | types
-    positions = [index for index, name in enumerate(layout.columns) if name in types]
+    positions = [index for index, name in enumerate(layout.columns) if name in columns]
     try:
-        cells = pl.read_csv(text, has_header=False, separator=layout.separator, schema=schema, columns=positions)
+        return pl.read_csv(text, has_header=False, separator=layout.separator, schema=schema, columns=positions)
     except pl.exceptions.PolarsError:
         return None
+
+
+def _separators_add_up(text: bytes, spans: list[Span], layout: Layout, height: int) -> bool:
     mark, between = ord(layout.separator), len(layout.columns) - 1
     if len(text) < _HAND_SIZED_BYTES:
         # Where a person may have edited, one row's extra cell must not make up for another's missing one.
         rows = b"quoted".join(text[start:stop] for start, stop in spans).removesuffix(b"\n").split(b"\n")
-        return cells if len(rows) == cells.height and all(row.count(mark) == between for row in rows) else None
+        return len(rows) == height and all(row.count(mark) == between for row in rows)
+    return _count(text, spans, mark) == height * between
+
+
+def _count(text: bytes, spans: list[Span], byte: int) -> int:
+    """Three times as quick as `bytes.count`, and lets other threads run."""
     data = np.frombuffer(text, np.uint8)
     blocks = (
         data[at : min(at + _BLOCK_BYTES, stop)] for start, stop in spans for at in range(start, stop, _BLOCK_BYTES)
     )
-    return cells if sum(np.count_nonzero(block == mark) for block in blocks) == cells.height * between else None
+    return sum(int(np.count_nonzero(block == byte)) for block in blocks)
 
 
 def _by_pyarrow(text: bytes, layout: Layout, types: Types) -> pl.DataFrame | None:
@@ -91,7 +110,7 @@ def _by_pyarrow(text: bytes, layout: Layout, types: Types) -> pl.DataFrame | Non
     from pyarrow import csv as arrow_csv
 
     arrow_types = {pl.String(): pyarrow.string(), pl.Float64(): pyarrow.float64(), pl.Int64(): pyarrow.int64()}
-    wanted = {name: arrow_types[dtype] for name, dtype in types.items()}
+    wanted = {name: arrow_types[dtype] for name, dtype in ({layout.columns[-1]: pl.String()} | types).items()}
     # A quote that never closes takes the rest of the text into a row's last cell, which is no error to PyArrow.
     # So an empty row is added, to see whether it comes through.
     text += b"\n" * (not text.endswith((b"\n", b"\r"))) + layout.separator.encode() * (len(layout.columns) - 1) + b"\n"
@@ -107,10 +126,7 @@ def _by_pyarrow(text: bytes, layout: Layout, types: Types) -> pl.DataFrame | Non
     except pyarrow.ArrowException:
         return None
     cells = pl.DataFrame(table)
-    padded = (column for column in cells if column.dtype == pl.String and column.str.starts_with(" ").any())
-    if any(cell is not None for cell in cells.row(-1)) or any(column.str.contains('^ +"').any() for column in padded):
-        return None
-    return cells.head(-1)
+    return cells.head(-1) if cells[layout.columns[-1]][-1] is None else None
 
 
 def irregular_cells(text: str, layout: Layout, columns: Iterable[str], place: Callable[[int], str]) -> pl.DataFrame:
