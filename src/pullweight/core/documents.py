@@ -3,6 +3,8 @@
 import os
 import re
 import zlib
+from base64 import b64encode
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from math import prod
 from pathlib import Path
@@ -19,6 +21,8 @@ from pullweight.core.limits import MAX_MODEL_BYTES
 Document = TypeVar("Document", bound="Envelope")
 
 _FORMAT = re.compile(rb'\s*\{\s*"format"\s*:\s*"(pullweight [a-z ]+)"')
+# A multiple of 3, so that the pieces' base64 joins up.
+_PIECE_BYTES = 3 << 20
 
 
 class Envelope(msgspec.Struct):
@@ -64,7 +68,33 @@ def write_document(path: str | os.PathLike[str], document: Envelope) -> None:
             raise UsageError(
                 f"Writing {path} would replace a file that is not a {document.format}. Choose another name."
             )
-        draft.write_bytes(msgspec.json.encode(document))
+        with draft.open("wb") as written:
+            written.writelines(_json_pieces(document))
+
+
+def _json_pieces(value: object) -> Iterator[bytes]:
+    """JSON in pieces, so that a large model's arrays are not all held a second time as text."""
+    if isinstance(value, memoryview):
+        yield b'"'
+        yield from (b64encode(value[start : start + _PIECE_BYTES]) for start in range(0, len(value), _PIECE_BYTES))
+        yield b'"'
+    elif _holds_array(value):
+        for position, (key, member) in enumerate(_members(value).items()):
+            yield (b"," if position else b"{") + msgspec.json.encode(key) + b":"
+            yield from _json_pieces(member)
+        yield b"}"
+    else:
+        yield msgspec.json.encode(value)
+
+
+def _holds_array(value: object) -> bool:
+    return isinstance(value, Array) or any(map(_holds_array, _members(value).values()))
+
+
+def _members(value: object) -> Mapping[str, object]:
+    return (
+        msgspec.structs.asdict(value) if isinstance(value, msgspec.Struct) else value if isinstance(value, dict) else {}
+    )
 
 
 def read_document(path: str | os.PathLike[str], kind: type[Document], format: str, version: int) -> Document:
