@@ -20,6 +20,7 @@ CHANGES = (("raise", False), ("lower", False), ("raise", True), ("lower", True))
 """Which way the stat goes, and whether the others follow."""
 # A stat is a count if one value holds this share of its games.
 _COUNT_SHARE = 0.05
+_BLOCK_ROWS = 8_000
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
@@ -89,7 +90,9 @@ def _deviations_and_links(rows: Dataset, values: Floats, probes: Ints) -> tuple[
         deviations[stat] = deviation[probes]
 
     list(in_threads(standardise, range(len(values))))
-    squares = np.square(standings) @ (standings != 0).T
+    # In blocks that stay in the processor's cache.
+    blocks = np.array_split(standings, 1 + len(rows) // _BLOCK_ROWS, axis=1)
+    squares = np.sum([np.square(block) @ (block != 0).T.astype(np.float64) for block in blocks], axis=0)
     links = ratio(standings @ standings.T, np.sqrt(squares * squares.T))
     np.fill_diagonal(links, 1)
     return deviations, links

@@ -76,7 +76,9 @@ class Dataset:
 
     @cached_property
     def frame(self) -> pl.DataFrame:
-        return self.source if len(self) == self.source.height else self.source[self.place]
+        chosen = np.zeros(self.source.height, bool)
+        chosen[self.place] = True
+        return self.source.filter(pl.Series(chosen))
 
     @cached_property
     def played(self) -> Floats:

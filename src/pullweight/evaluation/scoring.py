@@ -28,7 +28,7 @@ def in_steps(description: str, work: Callable[[Job], Result], jobs: Sequence[Job
     """`work` of each job, on all cores. There are many fits, and each would repeat the same notes."""
     results = []
     with progress.track(description, len(jobs)) as advance, progress.silenced():
-        for result in in_threads(work, jobs):
+        for result in in_threads(work, jobs, uneven=True):
             results.append(result)
             advance(1)
     return results

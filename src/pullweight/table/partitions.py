@@ -19,6 +19,8 @@ from pullweight.table.extremes import Limits, widest
 BATCH_ROWS = 1 << 19
 _LONG_CHUNK = 60_000
 
+_cores_are_full = ContextVar("cores_are_full", default=False)
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -121,12 +123,16 @@ def batches(frame: pl.DataFrame) -> list[pl.DataFrame]:
     return [batch for chunk in chunks if chunk.height for batch in slices(chunk)]
 
 
-def in_threads(work: Callable[[Item], Result], items: Sequence[Item], stop: Event | None = None) -> Iterator[Result]:
+def in_threads(
+    work: Callable[[Item], Result], items: Sequence[Item], stop: Event | None = None, *, uneven: bool = False
+) -> Iterator[Result]:
     """`work` of each item, in order, on all cores, with few results waiting at any time.
 
-    `stop` is set on an error or Ctrl-C, for work that takes long enough to look at it.
+    `stop` is set on an error or Ctrl-C, for work that takes long enough to look at it. `uneven` is for jobs of
+    very different lengths with small results: all are queued at once, and if they are enough to keep the cores busy,
+    they start no threads of their own, which would only wait for the interpreter lock.
     """
-    threads = min(pl.thread_pool_size(), len(items))
+    threads = 1 if _cores_are_full.get() else min(pl.thread_pool_size(), len(items))
     if threads <= 1:
         yield from map(work, items)
         return
@@ -134,8 +140,10 @@ def in_threads(work: Callable[[Item], Result], items: Sequence[Item], stop: Even
     waiting: deque[Future[Result]] = deque()
     try:
         for item in items:
-            waiting.append(pool.submit(copy_context().run, work, item))
-            if len(waiting) > threads:
+            context = copy_context()
+            context.run(_cores_are_full.set, uneven and len(items) >= 2 * threads)
+            waiting.append(pool.submit(context.run, work, item))
+            if len(waiting) > threads and not uneven:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
