@@ -68,6 +68,11 @@ def main():
             )
     report_speedup(f"Score {rows:,} rows and sum by player", score_times(frame, profile, database), 2)
 
+    frame, profile = totals(rows, shuffled=False)
+    report_speedup("The same, sorted by player", score_times(frame, profile, loaded(frame)), 1.5)
+    frame = frame.cast(pl.Int32)
+    report_speedup("Fit wss, the same in 32 bits", fit_times(frame, profile, "wss", loaded(frame)), 3)
+
 
 if __name__ == "__main__":
     main()

@@ -10,7 +10,7 @@ from pullweight.kernels.simd import prefetch
 _SILVER_RATIO = np.uint64(0x6A09E667F3BCC909)
 # With more groups than this, most look-ups miss the cache, so each is started some rows ahead.
 _CACHED_GROUPS = 10_000
-_AHEAD = 24
+_AHEAD = 64
 # A slot of the hash table holds a key, and its code plus one (0 while empty).
 _KEY, _CODE = range(2)
 

@@ -1,6 +1,8 @@
-"""A Kalman smoother for random walks that may jump."""
+"""Levels by period, and a Kalman smoother for random walks that may jump."""
 
-from pullweight.core.arrays import Floats
+import numpy as np
+
+from pullweight.core.arrays import Floats, Ints
 from pullweight.kernels.compiled import kernel
 
 UNKNOWN_START = 100.0
@@ -29,3 +31,25 @@ def smooth_walks(counts: Floats, sums: Floats, usual: Floats, steps: Floats, mea
                 steps[t, w] = (usual[t, w] + step * step + share * share * variances[t, w] + doubt) / 2
                 means[t - 1, w] = means[t, w] - step
                 variances[t - 1, w] = (1 - share) * (1 - share) * variances[t, w] + doubt
+
+
+@kernel
+def sum_by_period(
+    values: Floats, periods: Ints, bounds: Ints, deciles: Floats, counts: Floats, sums: Floats, spreads: Floats
+) -> None:
+    """Count and sum the z-scores of each sample `values[bounds[i]:bounds[i + 1]]` into [period, i].
+
+    Values far outside its first and last `deciles` are pulled in first, so that one cannot move a whole period.
+    """
+    for i in range(len(spreads)):
+        rows, low, span = range(bounds[i], bounds[i + 1]), deciles[i, 0], deciles[i, 1] - deciles[i, 0]
+        size, total, squares = bounds[i + 1] - bounds[i], 0.0, 0.0
+        for row in rows:
+            tame = min(max((values[row] - low) / span, -2.0), 3.0)
+            total, squares = total + tame, squares + tame * tame
+            counts[periods[row], i] += 1
+            sums[periods[row], i] += tame
+        spread = np.sqrt(squares / size - (total / size) * (total / size))
+        for period in range(len(sums)):
+            sums[period, i] = (sums[period, i] - counts[period, i] * total / size) / spread
+        spreads[i] = spread * span

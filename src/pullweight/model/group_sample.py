@@ -6,6 +6,7 @@ import polars as pl
 from pullweight.core.arrays import Ints
 from pullweight.stats.sampling import Sampler
 from pullweight.table.keys import id_numbers, taken
+from pullweight.table.partitions import in_threads
 
 # Up to this many rows, every group is in the sample.
 WHOLE_ROWS = 500_000
@@ -53,12 +54,13 @@ class GroupSample:
             return
         self._sift()
         self._narrow()
-        frames, ids = zip(*(self._chosen(*each) for each in self._candidates), strict=True)
+        frames, ids = zip(*in_threads(self._chosen, self._candidates), strict=True)
         self._candidates = [(pl.concat(frames, how="vertical_relaxed", rechunk=True), np.concatenate(ids))]
 
     def _sift(self) -> None:
         for frame in self._waiting:
-            ids = id_numbers(frame.get_column(self._by)).to_numpy()
+            column = frame.get_column(self._by)
+            ids = (column if column.dtype == pl.Int32 else id_numbers(column)).to_numpy()
             # Any rows give a safe threshold, and the lower it is, the less of the batch is copied.
             for end in () if self._rows_wanted else _GLANCES:
                 self._sampler.narrow(ids[self._sampler.candidates(ids[:end])])
@@ -76,6 +78,7 @@ class GroupSample:
         self._ids = [ids[self._sampler.candidates(ids)]]
         self._rows_wanted = len(self._ids[0])
 
-    def _chosen(self, frame: pl.DataFrame, ids: Ints) -> tuple[pl.DataFrame, Ints]:
+    def _chosen(self, candidates: tuple[pl.DataFrame, Ints]) -> tuple[pl.DataFrame, Ints]:
+        frame, ids = candidates
         rows = self._sampler.candidates(ids)
         return taken(frame, rows), ids[rows]

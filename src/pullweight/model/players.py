@@ -26,8 +26,9 @@ def leaderboard(scorer: Scorer, population: Population, table: Table, parts: boo
             "Each cohort holds only one player, who would be ranked against nobody but themself. Use a --model that "
             "was fitted on other players, or a wider cohort. Scores per row still show their better and worse games."
         )
-    means, rank = _ranked(means, _estimates(population, means)[0])
     adjusted, margin = _estimates(population, means)
+    order, rank = _ranked(means, adjusted)
+    means, adjusted, margin = means[order], adjusted.take(order), margin.take(order)
     placed = {"adjusted": adjusted, "low": adjusted - margin, "high": adjusted + margin}
     placed["percentile"] = population.percentile(adjusted)
     if not population.players:
@@ -56,21 +57,19 @@ def _estimates(population: Population, means: pl.DataFrame) -> tuple[Floats, Flo
     return population.shrink(score, means["games"].to_numpy()) if population.players else (score, score * 0)
 
 
-def _ranked(players: pl.DataFrame, estimate: Floats) -> tuple[pl.DataFrame, Ints]:
-    """The players by league and then best first, and their ranks. Equal estimates share a rank, in order of id."""
-    order = np.argsort(-estimate)
-    league = np.zeros(players.height, np.uint32)
+def _ranked(players: pl.DataFrame, estimate: Floats) -> tuple[Ints, Ints]:
+    """The players' order, by league and then best first, and their ranks in it. Ties share a rank, in order of id."""
+    order, rank = np.argsort(-estimate), np.arange(1, players.height + 1)
     if "league" in players:
         league = players["league"].cast(pl.String).rank("dense").fill_null(players.height + 1).to_numpy()
         order = order[np.argsort(league[order], kind="stable")]
-        league = league[order]
-    estimate, position = estimate[order], np.arange(players.height)
-    new_league = np.append(True, league[1:] != league[:-1])
-    new_rank = new_league | np.append(True, estimate[1:] != estimate[:-1])
-    first_equal = np.maximum.accumulate(position * new_rank)
-    if len(tied := np.flatnonzero(~(new_rank & np.append(new_rank[1:], True)))):
-        ties = pl.DataFrame(
-            [pl.Series("tie", first_equal[tied]), players["player"].gather(order[tied]).cast(pl.String)]
-        )
+        rank -= np.searchsorted(league[order], league[order])
+    estimate = estimate.take(order)
+    repeats = np.flatnonzero((estimate[1:] == estimate[:-1]) & (rank[1:] > 1)) + 1
+    if len(repeats):
+        tied = np.union1d(repeats - 1, repeats)
+        first_equal = np.maximum.accumulate(np.where(np.isin(tied, repeats), 0, tied))
+        ties = pl.DataFrame([pl.Series("tie", first_equal), players["player"].gather(order[tied]).cast(pl.String)])
         order[tied] = order[tied][ties.select(pl.arg_sort_by("tie", "player")).to_series().to_numpy()]
-    return players[order], first_equal - np.maximum.accumulate(position * new_league) + 1
+        rank[tied] = rank[first_equal]
+    return order, rank

@@ -41,7 +41,8 @@ def identity(frame: pl.DataFrame, *others: str) -> list[pl.Series]:
 def whole_games(games: pl.Series) -> pl.Series:
     """Games as integers, unless the input counts fractions of them."""
     exact = games.to_numpy()
-    whole = exact.clip(max=2.0**62).astype(np.int64)
+    with np.errstate(invalid="ignore"):
+        whole = exact.astype(np.int64)
     return pl.Series(games.name, whole) if np.array_equal(whole, exact) else games
 
 

@@ -1,12 +1,11 @@
 """A stat's level in each period: a random walk that may jump, around a trend that related samples share."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from pullweight.core.arrays import Flags, Floats, Ints, ratio
-from pullweight.kernels.smoothing import smooth_walks
+from pullweight.kernels.smoothing import smooth_walks, sum_by_period
 from pullweight.stats.groups import group_sums
 
 # The walk's clock counts games, not periods. A rarely seen cohort then follows the trend, and one game
@@ -19,6 +18,7 @@ TREND_ROUNDS = 3
 
 def estimate_drift(
     samples: Sequence[Floats],
+    deciles: Floats,
     periods: Sequence[Ints],
     period_count: int,
     groups: Ints,
@@ -27,33 +27,19 @@ def estimate_drift(
     """How far each sample's level stands from its mean in each period.
 
     `periods[i]` numbers the period of each value of `samples[i]`, in order of time. Samples with the same
-    number in `groups` share a trend, which is learned from those marked in `sets_trend`. No value may
-    fill most of its sample.
+    number in `groups` share a trend, which is learned from those marked in `sets_trend`. `deciles[i]` are a
+    sample's first and last, which must differ.
 
     Returns the levels in standard deviations, shaped (sample, period), and those standard deviations.
     """
     counts, sums = np.zeros((2, period_count, len(samples)))
     spreads = np.empty(len(samples))
-    for i, (sample, period) in enumerate(zip(samples, periods, strict=True)):
-        standard, spreads[i] = _standardised(sample)
-        counts[:, i] = np.bincount(period, minlength=period_count)
-        sums[:, i] = np.bincount(period, standard, period_count)
+    bounds, in_period = np.cumsum([0, *map(len, samples)]), np.concatenate(periods, dtype=np.int32)
+    sum_by_period(np.concatenate(samples), in_period, bounds, deciles, counts, sums, spreads)
     noise = _noise(counts, sums)
     sums /= noise
     trends = _trends(counts * sets_trend, sums * sets_trend, groups)
     return ((trends + _smooth(counts, sums - counts * trends)) * noise).T, spreads
-
-
-def _standardised(sample: Floats) -> tuple[Floats, float]:
-    """Z-scores and the deviation. Wild values are pulled in first, so one slip cannot move a whole period."""
-    tenth = len(sample) // 10
-    ordered = np.sort(sample)
-    low, high = float(ordered[tenth]), float(ordered[-1 - tenth])
-    span = high - low
-    tame = (np.minimum(np.maximum(sample, low - 2 * span), high + 2 * span) - low) / span
-    tame -= tame.sum() / len(tame)
-    spread = math.sqrt(np.square(tame).sum() / len(tame))
-    return tame / spread, spread * span
 
 
 def _noise(counts: Floats, sums: Floats) -> Floats:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pullweight.core.arrays import Floats, Ints
+from pullweight.kernels.ranks import mid_ranks
 
 # A sample with more distinct values keeps this many evenly ranked ones, which moves a mid-rank by at most 0.0005.
 MOST_STEPS = 1000
@@ -39,12 +40,10 @@ class Steps(NamedTuple):
 
     def mid_ranks(self, which: Ints, x: Floats) -> Floats:
         """The share of sample `which[i]` below `x[i]`, with its equals counted as half."""
-        low = self.bounds[which]
-        high = last = self.bounds[which + 1] - 1
-        for _ in range(int((high - low).max(initial=0)).bit_length()):
-            middle = (low + high) >> 1
-            beyond = self.values[middle] < x
-            low, high = np.where(beyond, middle + 1, low), np.where(beyond, high, middle)
-        after = np.minimum(high + (self.values[high] == x), last)
-        shares: Floats = (self.below[high] / 2 + self.below[after] / 2) / self.below[last]
+        shares, bounds, below = (
+            np.empty(len(x)),
+            self.bounds.astype(np.int64, copy=False),
+            self.below.astype(np.int32, copy=False),
+        )
+        mid_ranks.over(len(x))(bounds, self.values, below, which.astype(np.int32), np.ascontiguousarray(x), shares)
         return shares

@@ -17,6 +17,14 @@ from pullweight.table.plan import Plan
 _REFERENCE_ROWS = 1 << 15
 # Files that overlap show it in one player of this many.
 _ONE_PLAYER_IN = 1021
+_SHORT_CHUNK = 60_000
+
+
+def _in_one_piece(rows: Rows) -> Rows:
+    """Rows from many small files are copied together once, and not by each step that reads them."""
+    if rows.frame.n_chunks() * _SHORT_CHUNK > rows.frame.height:
+        rows.frame = rows.frame.rechunk()
+    return rows
 
 
 @dataclass
@@ -44,7 +52,11 @@ class LooseRows:
 
     def _built(self, partition: Partition, number: int) -> Rows:
         plan, limits = self.plan, self.limits
-        rows, columns, totals = plan.identified(partition()), slips.checked_columns(plan), plan.profile.columns.games
+        rows, columns, totals = (
+            plan.identified(_in_one_piece(partition())),
+            slips.checked_columns(plan),
+            plan.profile.columns.games,
+        )
         prints = self._prints(rows.frame, number) if self.may_overlap else []
         frame = plan.finished(rows.frame, {}) if totals else rows.frame
         columns += [name for name in stat_columns(plan.profile) if totals and name in limits]

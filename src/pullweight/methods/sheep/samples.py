@@ -106,19 +106,20 @@ class CohortRows:
         if (np.abs(column) > MAX_VALUE).any():
             raise InputError(f"The values of {stat!r} are too large to work with.")
         known, no_drift = ~np.isnan(column), np.zeros(len(self.periods.names), np.int16)
-        samples, drifting, periods, complete = [], [], [], known.all()
+        samples, drifting, periods, deciles, complete = [], [], [], [], known.all()
         for cohort in np.unique(self.used_cohort).tolist():
             rows = self.rows[cohort] if complete else self.rows[cohort][known[self.rows[cohort]]]
             if len(rows) >= self.fewest:
                 values = column[rows]
-                samples.append(StatSample(cohort, values, self._grading(stat, np.sort(values)), no_drift))
-                if samples[-1].grading in (None, Grading.FEW_ROWS):
-                    drifting.append(samples[-1])
+                ordered, tenth = np.sort(values), len(rows) // 10
+                samples.append(sample := StatSample(cohort, ordered, self._grading(stat, ordered), no_drift))
+                if sample.grading in (None, Grading.FEW_ROWS) and len(self.periods.names) > 1:
+                    sample.values = values
+                    drifting.append(sample)
                     periods.append(self._period_of_row[rows])
-        if drifting and len(self.periods.names) > 1:
-            self._remove_drift(drifting, periods)
-        for sample in samples:
-            sample.values.sort()
+                    deciles.append((ordered[tenth], ordered[-1 - tenth]))
+        if drifting:
+            self._remove_drift(drifting, np.array(deciles), periods)
         return samples
 
     def _grading(self, stat: str, ordered: Floats) -> Grading | None:
@@ -131,7 +132,7 @@ class CohortRows:
             return Grading.COUNT
         return Grading.FEW_ROWS if size < self.profile.min_rows else None
 
-    def _remove_drift(self, samples: list[StatSample], periods: list[Ints]) -> None:
+    def _remove_drift(self, samples: list[StatSample], deciles: Floats, periods: list[Ints]) -> None:
         cohorts = [sample.cohort for sample in samples]
         # Champions follow their role. Where the cohort is one column, all cohorts move together.
         shared = 1 if len(self.profile.cohort) > 1 else 0
@@ -141,8 +142,9 @@ class CohortRows:
         parents = [self.parents[each] for each in cohorts if self.parents[each] >= 0]
         narrowest = ~np.isin(cohorts, self.used_cohort[parents])
         values = [sample.values for sample in samples]
-        levels, deviations = estimate_drift(values, periods, len(self.periods.names), groups, narrowest)
+        levels, deviations = estimate_drift(values, deciles, periods, len(self.periods.names), groups, narrowest)
         steps = np.rint(levels * DRIFT_STEPS_PER_DEVIATION).astype(np.int16)
         for i, sample in enumerate(samples):
             sample.drift_steps, sample.drift_unit = steps[i], deviations[i] / DRIFT_STEPS_PER_DEVIATION
             sample.values -= steps[i][periods[i]] * sample.drift_unit
+            sample.values.sort()
