@@ -245,3 +245,27 @@ def test_the_scores_kept_from_a_fit_are_those_of_its_rows_alone(league):
     assert fitted.scored_sample.scores_of(table.frame) is not None
     assert_frame_equal(fitted.score(table), pickle.loads(pickle.dumps(fitted)).score(table))
     assert_frame_equal(fitted.score(league.rows.reverse(), "row").reverse(), fitted.score(table, "row"))
+
+
+def test_one_lucky_game_does_not_rank_first_where_intervals_are_left_out(season):
+    daily, rows = merged_by(season, pl.col("date")), season.frame
+    good = rows[int(np.nanargmin(np.abs(daily.scorer.scores(rows).score - 1.1 * daily.score(season)["score"].max())))]
+    # Some others have few games too, which shows how far luck scatters them.
+    visitors = rows.sample(30, seed=0).with_columns(player=-2 - pl.int_range(30))
+    rows = pl.concat([rows, good.with_columns(player=-1), visitors], how="vertical_relaxed")
+    board = daily.score(pw.Table.of(season.profile, rows))
+    assert board["score"][0] < board.filter(player="-1")["score"].item()
+    assert board["games"][0] > 10
+
+
+@pytest.mark.parametrize("kind", ["games", "totals"])
+def test_no_row_counts_twice_in_a_merge(league, kind, tmp_path):
+    rows = league.rows if kind == "games" else pw.simulate.tank_totals(1080, 9, 5).rows
+    early, late, middle = (pw.fit(rows[start : start + 2700]) for start in (0, 2700, 2000))
+    rows.head(2700).reverse().write_csv(tmp_path / "early.csv")
+    pw.fit(tmp_path / "early.csv").save(tmp_path / "again.json")
+    merged = pw.merge(early, late, tmp_path / "again.json")
+    assert merged.baseline.cohorts.rows == pw.fit(rows).baseline.cohorts.rows
+    for others in ([early, late], [merged]):
+        with pytest.raises(pw.ModelError, match="same rows"):
+            pw.merge(*others, middle)

@@ -2,10 +2,11 @@
 
 import math
 import os
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 
 from pullweight.core.documents import Array, Envelope, read_document, write_document
 from pullweight.core.errors import ModelError, PullweightError
@@ -44,6 +45,7 @@ class _ModelFile(Envelope):
     arrays: dict[str, Array]
     sums: _StoredSums | None
     limits: dict[str, tuple[float, float]] | None = None
+    row_prints: list[int] = field(default_factory=list)
     fitted_by: int = 1
     """The version that was current when it was fitted."""
 
@@ -55,12 +57,14 @@ def write_model(
     population: Population,
     sums: Sums | None,
     limits: Limits,
+    row_prints: Sequence[int],
     fitted_by: int,
 ) -> None:
     document = _ModelFile(
         format=FORMAT,
         version=VERSION,
         fitted_by=fitted_by,
+        row_prints=list(row_prints),
         method=method.name,
         options=method.options,
         profile=profile_keys(method.profile),
@@ -76,7 +80,9 @@ def write_model(
     write_document(path, document)
 
 
-def read_model(path: str | os.PathLike[str]) -> tuple[Method, Baseline, Population, Sums | None, Limits, int]:
+def read_model(
+    path: str | os.PathLike[str],
+) -> tuple[Method, Baseline, Population, Sums | None, Limits, list[int], int]:
     stored = read_document(path, _ModelFile, FORMAT, VERSION)
     try:
         method = method_for(stored.method, load_profile(stored.profile), stored.options)
@@ -99,6 +105,7 @@ def read_model(path: str | os.PathLike[str]) -> tuple[Method, Baseline, Populati
         NOBODY if stored.population == _MADE_UP else stored.population,
         sums,
         limits,
+        stored.row_prints,
         stored.fitted_by,
     )
 

@@ -19,6 +19,7 @@ from pullweight.model.cluster import Cluster, connected
 from pullweight.model.group_sample import GroupSample
 from pullweight.model.model import Model
 from pullweight.model.population import population_of
+from pullweight.model.row_prints import prints_of
 from pullweight.model.scorer import ScoredSample, Scorer
 from pullweight.profile import ProfileLike, load_profile
 from pullweight.providers.reading import Data, as_table
@@ -95,7 +96,8 @@ def fit(
     scorer = Scorer(chosen, baseline)
     scores = scorer.scores(sample)
     population = population_of(scorer, sample, scores)
-    return Model(chosen, baseline, population, sums, table.limits, scored_sample=ScoredSample(sample, scores))
+    prints = prints_of(table.profile, sample) if sums else []
+    return Model(chosen, baseline, population, sums, table.limits, prints, scored_sample=ScoredSample(sample, scores))
 
 
 def _check_players(method: Method, sample: pl.DataFrame) -> None:

@@ -14,6 +14,7 @@ from pullweight.methods.sums import MomentMethod
 from pullweight.model.fitting import solved
 from pullweight.model.model import Model, load
 from pullweight.model.population import LEFT_OUT
+from pullweight.model.row_prints import lowest, share_rows
 from pullweight.model.scorer import Scorer, column
 from pullweight.stats.groups import group_means
 from pullweight.stats.shrinkage import NOBODY, Population, merge_populations
@@ -45,7 +46,7 @@ def merge(*models: ModelLike | Iterable[ModelLike]) -> Model:
     Raises
     ------
     ModelError
-        If the models differ, or their method cannot merge.
+        If the models differ or share rows, or their method cannot merge.
 
     Examples
     --------
@@ -60,19 +61,37 @@ def merge(*models: ModelLike | Iterable[ModelLike]) -> Model:
     if not loaded:
         raise UsageError("Give the models to merge.")
     method = loaded[0].method
-    sums = [model.sums for model in loaded if model.sums]
-    if not isinstance(method, MomentMethod) or len(sums) < len(loaded):
+    if not isinstance(method, MomentMethod) or not all(model.sums for model in loaded):
         *some, last = (each.title for each in map(method_class, METHODS) if issubclass(each, MomentMethod))
         raise ModelError(f"Only models that were fitted to rows by {', '.join(some)} or {last} can be merged.")
     for position, model in enumerate(loaded[1:], start=2):
         ours, theirs = _identity(method), _identity(model.method)
         if different := [aspect for aspect in ours if ours[aspect] != theirs[aspect]]:
             raise ModelError(f"Model {position} cannot be merged with the first: they differ in {different[0]}.")
+    loaded = _each_once(loaded)
+    sums = [model.sums for model in loaded if model.sums]
     summary = method.merge(sums)
     scorer = Scorer(method, solved(method, summary))
     limits = widest(model.limits for model in loaded)
+    prints = lowest(model.row_prints for model in loaded)
     fitted_by = min(model.fitted_by for model in loaded)
-    return Model(method, scorer.baseline, _population(scorer, loaded, sums), summary, limits, fitted_by)
+    return Model(method, scorer.baseline, _population(scorer, loaded, sums), summary, limits, prints, fitted_by)
+
+
+def _each_once(models: Sequence[Model]) -> list[Model]:
+    """The models, without second fits of the very same rows. Sums that only overlap cannot be taken apart."""
+    kept: dict[object, Model] = {}
+    seen: set[int] = set()
+    for position, model in enumerate(models, start=1):
+        key = (*model.row_prints, model.sums and model.sums.moments.rows.sum()) if model.row_prints else position
+        if key not in kept and share_rows(model.row_prints, seen):
+            raise ModelError(
+                f"Model {position} was fitted on some of the same rows as an earlier one, which would count twice. "
+                "Fit them on separate rows, or fit one model on all the files."
+            )
+        kept.setdefault(key, model)
+        seen.update(model.row_prints)
+    return list(kept.values())
 
 
 def _population(merged: Scorer, models: Sequence[Model], sums: Sequence[Sums]) -> Population:

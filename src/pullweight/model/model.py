@@ -1,7 +1,7 @@
 """A fitted model."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Literal
@@ -63,6 +63,7 @@ class Model:
     """The mergeable sums, for the methods that have them."""
     limits: Limits = field(default_factory=dict)
     """Values beyond these are slips, and count as missing."""
+    row_prints: Sequence[int] = ()
     fitted_by: int = VERSION
     """The version of the model file that was current when it was fitted."""
     scored_sample: ScoredSample = field(default_factory=ScoredSample)
@@ -243,7 +244,9 @@ class Model:
         path : str or path
             The file, which is replaced whole or not at all. `load` has an example.
         """
-        write_model(path, self.method, self.baseline, self.population, self.sums, self.limits, self.fitted_by)
+        write_model(
+            path, self.method, self.baseline, self.population, self.sums, self.limits, self.row_prints, self.fitted_by
+        )
 
     def suited(self, data: Table | Data) -> Table:
         """`data` as a table that this model can score."""

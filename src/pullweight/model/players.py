@@ -7,8 +7,10 @@ from pullweight.core.arrays import Floats, Ints
 from pullweight.core.errors import ModelError
 from pullweight.model.scorer import Scorer, column, identity
 from pullweight.model.totals import mean_scores
-from pullweight.stats.shrinkage import Population
+from pullweight.stats.shrinkage import Population, fit_population, tells_skill_from_luck
 from pullweight.table import Table
+
+_FEWEST_TO_SHOW_LUCK, _ENOUGH_TO_SHOW_LUCK = 10, 20_000
 
 
 def described_by(table: Table) -> list[str]:
@@ -27,7 +29,7 @@ def leaderboard(scorer: Scorer, population: Population, table: Table, parts: boo
             "was fitted on other players, or a wider cohort. Scores per row still show their better and worse games."
         )
     adjusted, margin = _estimates(population, means)
-    order, rank = _ranked(means, adjusted)
+    order, rank = _ranked(means, adjusted if population.players else _allowing_for_luck(means))
     means, adjusted, margin = means[order], adjusted.take(order), margin.take(order)
     placed = {"adjusted": adjusted, "low": adjusted - margin, "high": adjusted + margin}
     placed["percentile"] = population.percentile(adjusted)
@@ -55,6 +57,15 @@ def _estimates(population: Population, means: pl.DataFrame) -> tuple[Floats, Flo
     """Without a population to shrink toward, the score stands as it is."""
     score = means["score"].to_numpy()
     return population.shrink(score, means["games"].to_numpy()) if population.players else (score, score * 0)
+
+
+def _allowing_for_luck(means: pl.DataFrame) -> Floats:
+    """Where the model knows nothing of luck, these players' own scatter keeps a few good games from ranking first."""
+    score, games = means["score"].to_numpy(), means["games"].to_numpy().astype(np.float64)
+    some = np.argsort(score)[:: len(score) // _ENOUGH_TO_SHOW_LUCK + 1]
+    if len(some) < _FEWEST_TO_SHOW_LUCK or not tells_skill_from_luck(players := np.arange(len(some)), games[some]):
+        return score
+    return fit_population(players, games[some], score[some]).shrink(score, games)[0]
 
 
 def _ranked(players: pl.DataFrame, estimate: Floats) -> tuple[Ints, Ints]:

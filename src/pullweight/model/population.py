@@ -12,7 +12,7 @@ from pullweight.stats.groups import GroupCoder
 from pullweight.stats.shrinkage import NOBODY, Population, fit_population, tells_skill_from_luck
 from pullweight.table.keys import key_hashes
 
-LEFT_OUT = "So there are no intervals or percentiles, and ranks follow the plain score."
+LEFT_OUT = "So `adjusted`, intervals and percentiles are left out."
 
 
 def population_of(scorer: Scorer, sample: pl.DataFrame, scores: Scores) -> Population:
