@@ -36,3 +36,9 @@ def test_the_sample_is_the_lowest_hashes_however_the_rows_come(pieces, most_grou
         samples[number % 2].add(piece)
     samples[0].absorb(samples[1])
     assert sorted(samples[0].rows()["player"]) == sorted(sorted(players, key=plain_hash)[:expected] * 4)
+
+
+def test_categories_get_the_numbers_of_their_text():
+    ids = pl.Series(["b", "17", "a"])
+    for kind in (pl.Categorical, pl.Enum(["17", "a", "b"])):
+        assert id_numbers(ids.cast(kind)).to_list() == id_numbers(ids).to_list()

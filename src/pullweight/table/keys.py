@@ -27,6 +27,7 @@ def key_hashes(keys: Sequence[pl.Series]) -> Ints:
 
 def id_numbers(ids: pl.Series) -> pl.Series:
     """An integer for each id: the same whether it was read as text or as a number, and in every release."""
+    ids = ids.cast(pl.String) if ids.dtype in (pl.Enum, pl.Categorical) else ids
     integers = ids.cast(pl.Int64, strict=False)
     if not integers.has_nulls():
         return integers
