@@ -9,6 +9,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import pullweight as pw
+from pullweight.providers import reading
 from tests.support import random_rows, run
 
 
@@ -192,3 +193,15 @@ def test_help_and_small_jobs_load_no_heavy_library(files, league, tmp_path):
 
     assert not {"polars", "numpy", "rich"} & imported("--help")
     assert not {"numba", "scipy", "httpx"} & imported("score", tmp_path / "game.csv", "--model", files / "model.json")
+
+
+def test_a_command_leaves_other_methods_sections_alone_and_a_saved_model_keeps_them(league, tmp_path, monkeypatch):
+    games, model, profiles = tmp_path / "games.csv", tmp_path / "model.json", []
+    league.rows.write_csv(games)
+    assemble = reading.assemble
+    monkeypatch.setattr(reading, "assemble", lambda *given: profiles.append(given[1]) or assemble(*given))
+    assert run("fit", games, "-o", model).code == 0
+    assert run("score", games, "--model", model).out == run("score", games).out
+    assert run("score", games, "--method", "sheep").code == 0
+    assert [list(profile.sections) for profile in profiles] == [[], [], [], ["sheep"]]
+    assert pw.load(model).profile == pw.read(games).profile

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from pullweight.cli.groups import with_groups_spread
 from pullweight.cli.reporting import reporting, say
 from pullweight.core.errors import PullweightError
 
@@ -49,7 +50,7 @@ def _app(names: Sequence[str]) -> typer.Typer:
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:
-            app.command(name)(command)
+            app.command(name)(with_groups_spread(command))
     return app
 
 

@@ -1,30 +1,22 @@
 from pullweight.cli import options as o
 
 
-def check(
-    files: o.Files,
-    profile: o.ProfileOption = None,
-    model: o.ModelOption = None,
-    where: o.Where = None,
-    since: o.Since = None,
-    until: o.Until = None,
-    session: o.Session = None,
-    output: o.Output = None,
-) -> None:
+def check(given: o.Input, model: o.ModelOption = None, output: o.Output = None) -> None:
     """Show what was read, what was left out and which stats are suspect; with --model, how far the data has drifted."""
     import sys
 
-    from pullweight.cli.loading import load_data
+    from pullweight.cli.loading import paths_in, read_input
     from pullweight.cli.output import check_output, emit, show
     from pullweight.cli.reporting import say
     from pullweight.diagnose.check import checking
     from pullweight.model import load
+    from pullweight.profile import load_profile
     from pullweight.views.checks import check_view, findings, overview
 
-    check_output(output, [*files, str(model)])
+    check_output(output, paths_in(given, model))
     saved = load(model) if model else None
-    chosen = profile or (saved.profile if saved else checking.profile_for(files))
-    result = checking.check(load_data(files, chosen, where, since, until, session).chosen, model=saved)
+    profile = saved.profile if saved else None if given.profile else load_profile(checking.profile_for(given.files))
+    result = checking.check(read_input(given, profile).chosen, model=saved)
     if sys.stdout.isatty() and not output:
         show(check_view(result))
     else:

@@ -31,7 +31,7 @@ def demo(
     check_output(output, [])
     league = simulate.league(seed=seed)
     table = read(league.rows)
-    model = fit_model(table, method, literal=False, degree=None)
+    model = fit_model(table, o.Fitting(method))
     board = model.score(table).drop("league")
     agreement = board.join(league.skills, on="player").select(pl.corr("adjusted", "skill")).item()
 

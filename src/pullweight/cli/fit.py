@@ -1,27 +1,19 @@
 from pullweight.cli import options as o
 
 
-def fit(
-    files: o.Files,
-    output: o.ModelOutput,
-    method: o.MethodOption = None,
-    literal: o.Literal = False,
-    degree: o.Degree = None,
-    cluster: o.Cluster = None,
-    profile: o.ProfileOption = None,
-    where: o.Where = None,
-    since: o.Since = None,
-    until: o.Until = None,
-    session: o.Session = None,
-) -> None:
+def fit(given: o.Input, output: o.ModelOutput, fitting: o.Fitting, cluster: o.Cluster = None) -> None:
     """Fit a model and save it. The filters choose the sample."""
-    from pullweight.cli.loading import fit_model, load_data
+    from dataclasses import replace
+
+    from pullweight.cli.loading import fit_model, paths_in, read_input
     from pullweight.cli.output import check_output
     from pullweight.core.progress import log
+    from pullweight.methods import DEFAULT_METHOD, method_for
 
-    check_output(output, [*files, str(profile)], table=False)
-    data = load_data(files, profile, where, since, until, session)
-    model = fit_model(data.chosen, method, literal, degree, cluster)
+    check_output(output, paths_in(given), table=False)
+    data = read_input(given, method=fitting.method or DEFAULT_METHOD)
+    model = fit_model(data.chosen, fitting, cluster)
     data.report()
-    model.save(output)
+    # The file keeps the whole profile, which can then serve other methods.
+    replace(model, method=method_for(model.method.name, data.profile, model.method.options)).save(output)
     log.info("Wrote a %s to %s.", repr(model).strip("<>"), output)

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from pullweight.cli.options import Fitting, GameInput, Input, Scoring
 from pullweight.core.errors import UsageError
 from pullweight.core.names import counted
 from pullweight.core.progress import log
+from pullweight.methods import DEFAULT_METHOD, Options, method_for
 from pullweight.model import Model, fit, load
-from pullweight.profile import ProfileLike
+from pullweight.profile import Profile, ProfileLike, load_profile
 from pullweight.providers.reading import Source
 from pullweight.table import Table
 from pullweight.table.selection import Selection
@@ -18,8 +20,10 @@ _FEWEST_PLAYERS = 10
 class Data:
     """A command's input: the `whole` sample, and the rows that its filters or session have `chosen`."""
 
-    def __init__(self, source: Source, chosen: Table, session: bool) -> None:
+    def __init__(self, source: Source, profile: Profile, chosen: Table, session: bool) -> None:
         self._source, self.chosen, self._session = source, chosen, session
+        self.profile = profile
+        """With every method's section, whichever of them the tables were read for."""
 
     @property
     def whole(self) -> Table:
@@ -37,43 +41,66 @@ class Data:
             log.info("The filters chose %s of them.", f"{chosen.kept:,}")
 
 
-def load_data(
-    files: Sequence[str],
-    profile: ProfileLike | None,
-    where: Sequence[str] | None = None,
-    since: str | None = None,
-    until: str | None = None,
-    session: str | None = None,
-    carry: Sequence[str] = (),
+def read_input(
+    given: GameInput, saved: Profile | None = None, *, method: str | None = None, carry: Sequence[str] = ()
 ) -> Data:
+    """The input, by its --profile or else by that of a `saved` model or state. Given a `method`, for that one alone."""
     values: dict[str, list[str]] = {}
-    for condition in where or ():
+    for condition in given.where or ():
         column, equals, value = condition.partition("=")
         if not (column.strip() and equals):
             raise UsageError(f"--where takes COLUMN=VALUE, not {condition!r}.")
         values.setdefault(column.strip(), []).append(value)
-    Selection.of(values, since, until)  # refuses a bad date before the files are read
-    source = Source(files, profile, [*values, *carry], session=session is not None)
-    return Data(source, source.chosen(values, since, until, session), session is not None)
+    Selection.of(values, given.since, given.until)  # refuses a bad date before the files are read
+    session = given.session if isinstance(given, Input) else None
+    source = Source(given.files, given.profile or saved, [*values, *carry], session=session is not None)
+    profile = source.profile
+    if method:
+        source.profile = method_for(method, profile, Options()).input_profile
+    return Data(source, profile, source.chosen(values, given.since, given.until, session), session is not None)
 
 
-def load_model(path: Path | None, method: str | None, literal: bool, degree: int | None) -> Model | None:
-    """The saved model, if there is one. It settles the options of fit, so they must not contradict it."""
-    if path is None:
+def load_data(
+    files: list[str],
+    profile: ProfileLike | None,
+    where: list[str] | None = None,
+    since: str | None = None,
+    until: str | None = None,
+    session: str | None = None,
+) -> Data:
+    return read_input(Input(files, None, where, since, until, session), load_profile(profile) if profile else None)
+
+
+def read_and_model(given: Input, scoring: Scoring, cluster: str | None = None) -> tuple[Data, Model]:
+    """The input, and the saved model or else one fitted to the whole of it."""
+    if saved := saved_model(scoring):
+        return read_input(given, saved.method.input_profile, method=saved.method.name), saved
+    data = read_input(given, method=scoring.method or DEFAULT_METHOD)
+    return data, fit_model(data.whole, scoring, cluster)
+
+
+def saved_model(scoring: Scoring) -> Model | None:
+    """The --model, if there is one. It settles the options of fit, so they must not contradict it."""
+    if scoring.model is None:
         return None
-    model = load(path)
+    model = load(scoring.model)
     used = model.method
-    other_degree = degree is not None and degree != used.degree
-    if (method and method != used.name) or (literal and not used.options.literal) or other_degree:
+    other_degree = scoring.degree not in (None, used.degree)
+    if scoring.method not in (None, used.name) or (scoring.literal and not used.options.literal) or other_degree:
         raise UsageError(
-            f"{path} is a {used.title} model with its own options. Leave out --method, --literal and --degree."
+            f"{scoring.model} is a {used.title} model with its own options. Leave out --method, --literal and --degree."
         )
     return model
 
 
-def fit_model(table: Table, method: str | None, literal: bool, degree: int | None, cluster: str | None = None) -> Model:
-    model = fit(table, method, literal=literal, degree=degree, cluster=cluster)
+def fit_model(table: Table, fitting: Fitting, cluster: str | None = None) -> Model:
+    model = fit(table, fitting.method, literal=fitting.literal, degree=fitting.degree, cluster=cluster)
     players = model.population.players
     if table.profile.columns.games and players < _FEWEST_PLAYERS:
         log.info("The baseline has only %s. For scores against other people, use --model.", counted(players, "player"))
     return model
+
+
+def paths_in(given: GameInput, *others: Path | None) -> list[str]:
+    """What a command reads, and so must not write over."""
+    return [*given.files, *(str(each) for each in (given.profile, *others) if each)]

@@ -10,7 +10,7 @@ def merge(
     models: Annotated[list[Path], Argument(metavar="MODEL", help="Models fitted on separate data.")],
     output: o.ModelOutput,
 ) -> None:
-    """Merge WSS, KitScore or WN8 models into one."""
+    """Merge models that were fitted on separate data, if their method keeps sums."""
     from pullweight import model
     from pullweight.core.progress import log
 

@@ -1,5 +1,6 @@
-"""The arguments and options that commands share."""
+"""The arguments and options that commands share. A command takes a whole group by naming its class as a type."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -41,8 +42,6 @@ MethodOption = Annotated[
         help=f"How to score: {', '.join(METHODS)}. [default: {DEFAULT_METHOD}]",
     ),
 ]
-Literal = Annotated[bool, Option("--literal", help="Follow the method's printed formula, without our changes.")]
-Degree = Annotated[int | None, Option(metavar="N", help="The degree of the method's polynomials, if it has any.")]
 Cluster = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster whose scheduler is at this address.")
 ]
@@ -61,3 +60,41 @@ ModelOutput = Annotated[Path, Option("--output", "-o", metavar="MODEL", help="Wh
 Top = Annotated[
     int | None, Option(metavar="N", min=1, help="Only the first N rows, in each league if ranked by league.")
 ]
+
+
+@dataclass(frozen=True)
+class GameInput:
+    """The files, how to read them, and which rows to choose."""
+
+    files: Files
+    profile: ProfileOption = None
+    where: Where = None
+    since: Since = None
+    until: Until = None
+
+
+@dataclass(frozen=True)
+class Input(GameInput):
+    """The same for a command that also takes snapshots of totals."""
+
+    session: Session = None
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """How to fit a model."""
+
+    method: MethodOption = None
+    literal: Annotated[bool, Option("--literal", help="Follow the method's printed formula, without our changes.")] = (
+        False
+    )
+    degree: Annotated[
+        int | None, Option(metavar="N", help="The degree of the method's polynomials, if it has any.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Scoring(Fitting):
+    """A saved model, or else how to fit one."""
+
+    model: ModelOption = None

@@ -7,23 +7,15 @@ from pullweight.cli import options as o
 
 
 def report(
-    files: o.Files,
+    given: o.Input,
     output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="Where to write the site.")],
-    model: o.ModelOption = None,
-    method: o.MethodOption = None,
-    literal: o.Literal = False,
-    degree: o.Degree = None,
-    profile: o.ProfileOption = None,
-    where: o.Where = None,
-    since: o.Since = None,
-    until: o.Until = None,
-    session: o.Session = None,
+    scoring: o.Scoring,
 ) -> None:
     """Write the pages as a static site that works offline. The filters choose the rows; the sample stays whole."""
     from pullweight.core.extras import require
 
     require("web")
-    from pullweight.cli.loading import load_model
+    from pullweight.cli.loading import saved_model
     from pullweight.cli.sites import Sites
     from pullweight.core.errors import UsageError
     from pullweight.core.names import counted
@@ -33,6 +25,6 @@ def report(
     folder = output.expanduser()
     if folder.is_file():
         raise UsageError(f"Cannot write {output}: it is a file, and a site is a folder.")
-    saved, sites = load_model(model, method, literal, degree), Sites(files, profile, where, since, until, session)
-    pages = export_site(sites.scored_by(saved) if saved else sites.fitted(method, literal, degree), folder)
+    saved, sites = saved_model(scoring), Sites(given)
+    pages = export_site(sites.scored_by(saved) if saved else sites.fitted(scoring), folder)
     log.info("Wrote %s. Open %s.", counted(pages, "page"), output / "index.html")

@@ -14,35 +14,25 @@ class Per(StrEnum):
 
 
 def score(
-    files: o.Files,
-    model: o.ModelOption = None,
-    method: o.MethodOption = None,
-    literal: o.Literal = False,
-    degree: o.Degree = None,
+    given: o.Input,
+    scoring: o.Scoring,
     cluster: o.Cluster = None,
     per: Annotated[Per, Option(case_sensitive=False, help="What gets a score.")] = Per.player,
     parts: Annotated[bool, Option("--parts", help="Add each stat's standing and the points it adds.")] = False,
-    profile: o.ProfileOption = None,
-    where: o.Where = None,
-    since: o.Since = None,
-    until: o.Until = None,
-    session: o.Session = None,
     top: o.Top = None,
     output: o.Output = None,
 ) -> None:
     """Score players, series or rows. The filters choose the rows to total and show; the sample stays whole."""
-    from pullweight.cli.loading import fit_model, load_data, load_model
+    from pullweight.cli.loading import paths_in, read_and_model
     from pullweight.cli.output import check_output, emit, scores_on_screen
     from pullweight.core.progress import log
 
     on_cluster = cluster and per is Per.row and not top
     folder = output if on_cluster and output and output.suffix.lower() in ("", ".parquet") else None
-    if cluster and model and not folder:
+    if cluster and scoring.model and not folder:
         raise UsageError("With --model, a cluster only scores rows into a folder: use --per row -o FOLDER, no --top.")
-    check_output(output, [*files, str(model), str(profile)], table=not folder)
-    saved = load_model(model, method, literal, degree)
-    data = load_data(files, profile or (saved.profile if saved else None), where, since, until, session)
-    used = saved or fit_model(data.whole, method, literal, degree, cluster)
+    check_output(output, paths_in(given, scoring.model), table=not folder)
+    data, used = read_and_model(given, scoring, cluster)
     if folder:
         used.score_to_folder(data.chosen, folder, parts=parts, cluster=cluster)
         log.info("Wrote %s.", folder)

@@ -6,11 +6,12 @@ from pullweight.cli import options as o
 
 
 def serve(
+    given: o.Input,
+    scoring: o.Scoring,
     files: Annotated[
         list[str] | None,
         Argument(metavar="FILE...", help="Files, folders or globs of box scores. Without any, --model gives the API."),
     ] = None,
-    model: o.ModelOption = None,
     port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 takes any free port.")] = 8000,
     host: Annotated[
         str, Option(metavar="ADDRESS", help="0.0.0.0 lets in other machines, with no login.")
@@ -21,14 +22,6 @@ def serve(
     allow_origin: Annotated[
         list[str] | None, Option(metavar="URL", help="A site whose pages may call the API, or * for any.")
     ] = None,
-    method: o.MethodOption = None,
-    literal: o.Literal = False,
-    degree: o.Degree = None,
-    profile: o.ProfileOption = None,
-    where: o.Where = None,
-    since: o.Since = None,
-    until: o.Until = None,
-    session: o.Session = None,
 ) -> None:
     """Serve the pages and the HTTP API. A --model file is loaded again whenever it changes."""
     from pullweight.core.extras import require
@@ -37,21 +30,21 @@ def serve(
     from contextvars import copy_context
     from threading import Event, Thread
 
-    from pullweight.cli.loading import load_model
+    from pullweight.cli.loading import saved_model
     from pullweight.cli.sites import Sites
     from pullweight.core.errors import UsageError
     from pullweight.core.progress import log, silenced
     from pullweight.web.app import create_app, listening, run
     from pullweight.web.service import ModelFile, Service
 
-    if not files and (not model or any((profile, where, since, until, session))):
+    if not files and (not scoring.model or given != o.Input(given.files)):
         raise UsageError("Give the files to show. Only --model, for the API alone, works without them.")
     with listening(host, port) as listener:
-        model_file = ModelFile(model) if model else None
-        saved = load_model(model, method, literal, degree)
-        sites = Sites(files or [], profile, where, since, until, session)
+        model_file = ModelFile(scoring.model) if scoring.model else None
+        saved = saved_model(scoring)
+        sites = Sites(given)
         source_for = sites.scored_by if files else lambda model: model
-        source = source_for(saved) if saved else sites.fitted(method, literal, degree)
+        source = source_for(saved) if saved else sites.fitted(scoring)
         # Notes are about the input as a whole, and would repeat for each request.
         with silenced():
             service, stop = Service(source), Event()
