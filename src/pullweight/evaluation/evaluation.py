@@ -14,9 +14,9 @@ from pullweight.evaluation.farming import measure_farming
 from pullweight.evaluation.intervals import FEWEST_TEAMS, distinct, few_teams
 from pullweight.evaluation.measurements import Measurements
 from pullweight.evaluation.measures import RATING, contenders
-from pullweight.evaluation.prediction import measure_prediction
+from pullweight.evaluation.prediction import Forecasts
 from pullweight.evaluation.reliability import measure_reliability
-from pullweight.evaluation.scoring import HeldOut, held_out
+from pullweight.evaluation.scoring import CrossValidation, HeldOut, work_through
 from pullweight.methods import METHODS, Method, Options, method_class, method_for
 from pullweight.profile import Profile, ProfileLike
 from pullweight.providers.reading import Data, as_table
@@ -108,12 +108,19 @@ def evaluate(
     table, measured = as_table(data, profile), Measurements()
     fitting = _methods_for(table.profile, names, bool(methods), measured)
     dataset = dataset_of(table, None if among is table else among)
-    held = held_out(dataset, fitting, measured)
+    unrated = _why_not_rated(dataset)
+    folds, forecasts = CrossValidation(dataset, fitting), Forecasts(dataset, fitting, RATING in names and not unrated)
+    # As one list, so that no core waits for the last fit of either.
+    work_through("Fitting and scoring", [*folds.jobs, *forecasts.jobs])
+    held = folds.held_out(measured)
     measured.notes += _basis(dataset, held)
-    with_rating = RATING in names and _can_rate(dataset, measured)
+    if RATING in names and unrated:
+        measured.omit([None], unrated, RATING)
+    elif RATING in names:
+        measured.notes.append("The skill rating is no mean of game scores, so it is tested only on later wins.")
 
     measure_reliability(held, measured)
-    measure_prediction(dataset, [method for method in fitting if method.name in held.methods], with_rating, measured)
+    forecasts.measure(held.methods, measured)
     measure_roles(held, measured)
     measure_result_dependence(held, measured)
     measure_farming(held, measured)
@@ -134,15 +141,10 @@ def _methods_for(profile: Profile, names: Sequence[str], asked_for: bool, measur
     return methods
 
 
-def _can_rate(dataset: Dataset, measured: Measurements) -> bool:
+def _why_not_rated(dataset: Dataset) -> str | None:
     if lacking_columns(dataset.profile) or not dataset.dated:
-        measured.omit([None], "It needs single games, with `game`, `team` (or `side`) and `date`.", RATING)
-    elif not dataset.whole:
-        measured.omit([None], "It needs whole games, and this is a sample of players. Evaluate fewer files.", RATING)
-    else:
-        measured.notes.append("The skill rating is no mean of game scores, so it is tested only on later wins.")
-        return True
-    return False
+        return "It needs single games, with `game`, `team` (or `side`) and `date`."
+    return None if dataset.whole else "It needs whole games, and this is a sample of players. Evaluate fewer files."
 
 
 def _basis(dataset: Dataset, held: HeldOut) -> list[str]:

@@ -1,5 +1,6 @@
 """What does a player gain by changing one stat in every game, while the results stay the same?"""
 
+from functools import partial
 from itertools import product
 from operator import itemgetter
 
@@ -10,7 +11,7 @@ from pullweight.evaluation.changes import CHANGES, Farmer
 from pullweight.evaluation.dataset import Dataset
 from pullweight.evaluation.intervals import Estimate, Jackknife, few_teams
 from pullweight.evaluation.measurements import Measurements
-from pullweight.evaluation.scoring import HeldOut, in_steps, scored
+from pullweight.evaluation.scoring import HeldOut, scored, work_through
 
 # Each measure is the largest gain from some of those changes.
 _MEASURES = {"farming": slice(0, 1), "farming_either_way": slice(0, 2), "farming_linked": slice(2, 4)}
@@ -71,14 +72,14 @@ def _points(held: HeldOut, farmer: Farmer, stats: list[int], folds: Ints, weight
     by_fit = np.zeros((*by_row.shape[:-1], len(held.folds)))
     farmed, scorers = farmer.farmed(stats), list(held.scorers.values())
 
-    def farm(job: tuple[int, int]) -> None:
-        (i, k), own = job, folds == held.folds[job[1]]
+    def farm(i: int, k: int) -> None:
+        own = folds == held.folds[k]
         scores = scored(scorers[i][k], farmed).reshape(-1, len(folds))
         points = np.nan_to_num(scores[1:] - scores[0]).reshape(len(stats), len(CHANGES), -1).swapaxes(0, 1)
         by_row[i][..., own] = points[..., own]
         by_fit[i, ..., k] = ratio(points @ weights, np.isfinite(scores[:1]) @ weights, np.nan)
 
-    in_steps("Farming", farm, list(product(range(len(scorers)), range(len(held.folds)))))
+    work_through("Farming", [partial(farm, *each) for each in product(range(len(scorers)), range(len(held.folds)))])
     # A fit that failed says nothing about how fits vary.
     mean = ratio(np.nansum(by_fit, -1, keepdims=True), np.isfinite(by_fit).sum(-1, keepdims=True))
     return by_row, np.where(np.isnan(by_fit), mean, by_fit)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise, product
 
 import numpy as np
@@ -12,7 +13,7 @@ from pullweight.evaluation.dataset import FEWEST_GAMES, Dataset, adjusted, weigh
 from pullweight.evaluation.intervals import distinct, player_correlation
 from pullweight.evaluation.measurements import Measurements
 from pullweight.evaluation.measures import RATING, WIN_RATE
-from pullweight.evaluation.scoring import TOO_FEW_TO_FIT, comparable, fitted, in_steps, scored
+from pullweight.evaluation.scoring import TOO_FEW_TO_FIT, Job, comparable, fitted, scored
 from pullweight.methods import Method
 from pullweight.rating import rate
 from pullweight.stats.groups import group_codes
@@ -35,44 +36,53 @@ class _Trial:
     leagues: Ints
 
 
-def measure_prediction(dataset: Dataset, methods: Sequence[Method], with_rating: bool, measured: Measurements) -> None:
-    stretch = _stretches(dataset)
-    count = int(stretch.max()) + 1
-    steps = list(pairwise(range(count))) if dataset.dated else [(0, 1), (1, 0)]
-    overall = "later_wins" if dataset.dated else "other_wins"
-    trials: dict[str, list[_Trial]] = {overall: []}
-    if not dataset.dated:
-        reason = "The games cannot be put in order: that needs more than one `date` or `period`."
-        if dataset.profile.columns.games:
-            reason = "Totals do not say which games came later, unless there are several of `period`."
-        measured.omit(["later_wins", "later_wins_new_team"], reason)
-    elif "team" not in dataset.source:
-        measured.omit(["later_wins_new_team"], "The profile names no `team`.")
-    else:
-        trials["later_wins_new_team"] = []
+class Forecasts:
+    """Once its `jobs` are done, each contender has ranked the players of each stretch from that stretch alone."""
 
-    known = [dataset[stretch == before] for before, _ in steps]
-    by_name = {method.name: method for method in methods}
-    names = [*by_name, WIN_RATE, *[RATING] * with_rating]
+    def __init__(self, dataset: Dataset, methods: Sequence[Method], with_rating: bool) -> None:
+        self._dataset, self._stretch = dataset, _stretches(dataset)
+        self._steps = list(pairwise(range(int(self._stretch.max()) + 1))) if dataset.dated else [(0, 1), (1, 0)]
+        self._known = {before: dataset[self._stretch == before] for before, _ in self._steps}
+        self._methods = {method.name: method for method in methods}
+        self._names = [*self._methods, WIN_RATE, *[RATING] * with_rating]
+        self._made: dict[tuple[str, int], Floats] = {}
+        self.jobs: list[Job] = [partial(self._forecast, *each) for each in product(self._names, self._known)]
 
-    def forecast(job: tuple[str, int]) -> Floats:
-        name, rows = job[0], known[job[1]]
+    def _forecast(self, name: str, stretch: int) -> None:
+        rows = self._known[stretch]
         if name == RATING:
-            return _ratings(rows)
-        earlier = rows[rows.tested]
-        scores = earlier.win_rate if name == WIN_RATE else scored(fitted(by_name[name], rows.frame), earlier.frame)
-        return adjusted(earlier.player, earlier.games, scores, dataset.player_count)
+            self._made[name, stretch] = _ratings(rows)
+            return
+        tested = rows[rows.tested]
+        scores = tested.win_rate if name == WIN_RATE else scored(fitted(self._methods[name], rows.frame), tested.frame)
+        self._made[name, stretch] = adjusted(tested.player, tested.games, scores, rows.player_count)
 
-    jobs = list(product(names, range(len(steps))))
-    made = dict(zip(jobs, in_steps("Forecasting", forecast, jobs), strict=True))
-    for step, (rows, (_, after)) in enumerate(zip(known, steps, strict=True)):
-        later, forecasts = dataset[(stretch == after) & ~np.isnan(dataset.win_rate)], {n: made[n, step] for n in names}
-        for measure, each in trials.items():
-            counts = later.tested if measure == overall else later.tested & _with_new_team(rows, later)
-            each.append(_trial(forecasts, rows[rows.tested], later[counts]))
-    found = [_report(measure, each, measured) for measure, each in trials.items()]
-    if dataset.dated and any(found):
-        measured.notes.append(f"Time is cut into {count} stretches, and each is forecast from the one before alone.")
+    def measure(self, methods: Sequence[str], measured: Measurements) -> None:
+        """Test the forecasts of these methods, and of the rating, on the stretches that follow."""
+        dataset, overall = self._dataset, "later_wins" if self._dataset.dated else "other_wins"
+        trials: dict[str, list[_Trial]] = {overall: []}
+        if not dataset.dated:
+            reason = "The games cannot be put in order: that needs more than one `date` or `period`."
+            if dataset.profile.columns.games:
+                reason = "Totals do not say which games came later, unless there are several of `period`."
+            measured.omit(["later_wins", "later_wins_new_team"], reason)
+        elif "team" not in dataset.source:
+            measured.omit(["later_wins_new_team"], "The profile names no `team`.")
+        else:
+            trials["later_wins_new_team"] = []
+
+        for before, after in self._steps:
+            known, later = self._known[before], dataset[(self._stretch == after) & ~np.isnan(dataset.win_rate)]
+            forecasts = {name: self._made[name, before] for name in self._names if name in (*methods, RATING)}
+            for measure, each in trials.items():
+                counts = later.tested if measure == overall else later.tested & _with_new_team(known, later)
+                each.append(_trial(forecasts, known[known.tested], later[counts]))
+        found = [_report(measure, each, measured) for measure, each in trials.items()]
+        if dataset.dated and any(found):
+            count = len(self._steps) + 1
+            measured.notes.append(
+                f"Time is cut into {count} stretches, and each is forecast from the one before alone."
+            )
 
 
 def _stretches(dataset: Dataset) -> Ints:

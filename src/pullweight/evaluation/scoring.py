@@ -1,9 +1,10 @@
 """Scores of games that the model has not seen."""
 
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -18,20 +19,16 @@ from pullweight.methods import Method, Reason
 from pullweight.model.scorer import Scorer
 from pullweight.table.partitions import in_threads, slices
 
-Job = TypeVar("Job")
-Result = TypeVar("Result")
+Job = Callable[[], None]
 
 TOO_FEW_TO_FIT = "It scores too few rows: once the test games are set aside, its cohorts are too small or lack stats."
 
 
-def in_steps(description: str, work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
-    """`work` of each job, on all cores. There are many fits, and each would repeat the same notes."""
-    results = []
+def work_through(description: str, jobs: Sequence[Job]) -> None:
+    """Do the jobs on all cores. There are many fits, and each would repeat the same notes."""
     with progress.track(description, len(jobs)) as advance, progress.silenced():
-        for result in in_threads(work, jobs, uneven=True):
-            results.append(result)
+        for _ in in_threads(operator.call, jobs, uneven=True):
             advance(1)
-    return results
 
 
 def fitted(method: Method, frame: pl.DataFrame) -> Scorer | str:
@@ -83,24 +80,31 @@ class HeldOut:
     """For each method, the fit that did not see each of the folds."""
 
 
-def held_out(dataset: Dataset, methods: Sequence[Method], measured: Measurements) -> HeldOut:
-    folds = np.unique(dataset.fold[dataset.tested]).tolist()
-    scores = {method.name: np.full(len(dataset), np.nan) for method in methods}
-    scorers: dict[str, list[Scorer | str]] = {method.name: [] for method in methods}
-    splits = [(dataset[dataset.fold != fold], dataset[(dataset.fold == fold) & dataset.tested]) for fold in folds]
+class CrossValidation:
+    """Once its `jobs` are done, each method has scored each fold by a fit to the others."""
 
-    def score(job: tuple[Method, tuple[Dataset, Dataset]]) -> Scorer | str:
-        method, (training, test) = job
-        scorer = fitted(method, training.frame)
-        scores[method.name][test.place] = scored(scorer, test.frame)
-        return scorer
+    def __init__(self, dataset: Dataset, methods: Sequence[Method]) -> None:
+        self._dataset, self._folds = dataset, np.unique(dataset.fold[dataset.tested]).tolist()
+        self._scores = {method.name: np.full(len(dataset), np.nan) for method in methods}
+        self._scorers: dict[tuple[str, int], Scorer | str] = {}
+        self._splits = {
+            fold: (dataset[dataset.fold != fold], dataset[(dataset.fold == fold) & dataset.tested])
+            for fold in self._folds
+        }
+        self.jobs: list[Job] = [partial(self._score, *each) for each in product(methods, self._folds)]
 
-    jobs = list(product(methods, splits))
-    for (method, _), scorer in zip(jobs, in_steps("Scoring held-out games", score, jobs), strict=True):
-        scorers[method.name].append(scorer)
-    names, table, common = comparable(scores | {WIN_RATE: np.where(dataset.tested, dataset.win_rate, np.nan)})
-    for name in scores:
-        if name not in names:
-            faults = (each for each in scorers[name] if isinstance(each, str))
-            measured.omit([None], next(faults, TOO_FEW_TO_FIT), name)
-    return HeldOut(names, dataset[common], table[:, common], folds, {name: scorers[name] for name in names[:-1]})
+    def _score(self, method: Method, fold: int) -> None:
+        training, test = self._splits[fold]
+        scorer = self._scorers[method.name, fold] = fitted(method, training.frame)
+        self._scores[method.name][test.place] = scored(scorer, test.frame)
+
+    def held_out(self, measured: Measurements) -> HeldOut:
+        dataset = self._dataset
+        self._splits.clear()
+        scorers = {name: [self._scorers[name, fold] for fold in self._folds] for name in self._scores}
+        names, table, common = comparable(self._scores | {WIN_RATE: np.where(dataset.tested, dataset.win_rate, np.nan)})
+        for name in scorers:
+            if name not in names:
+                faults = (each for each in scorers[name] if isinstance(each, str))
+                measured.omit([None], next(faults, TOO_FEW_TO_FIT), name)
+        return HeldOut(names, dataset[common], table[:, common], self._folds, {n: scorers[n] for n in names[:-1]})

@@ -90,11 +90,13 @@ class Standards(Struct, frozen=True, forbid_unknown_fields=True):
         differences = np.divide(raw.differences, self.spreads, order="C")
         correlations = np.array(self.correlations) + 0.01 * np.eye(len(self.spreads))
         gaps = np.isnan(differences) & ~np.isnan(differences[:, -1:])
-        patterns = pl.DataFrame(gaps, orient="row").with_row_index("game").group_by(pl.exclude("game")).all()
-        for games in (each.to_numpy() for each in patterns["game"]):
-            if (gap := gaps[games[0]]).any():
-                slopes = np.linalg.solve(correlations[np.ix_(~gap, ~gap)], correlations[np.ix_(~gap, gap)])
-                differences[np.ix_(games, gap)] = np.einsum("gi,ij->gj", differences[np.ix_(games, ~gap)], slopes)
+        lacking = np.flatnonzero(gaps.any(axis=1))
+        patterns = pl.DataFrame(gaps[lacking], orient="row").with_columns(game=pl.Series(lacking))
+        for listed in patterns.group_by(pl.exclude("game")).all()["game"] if len(lacking) else ():
+            games = listed.to_numpy()
+            gap = gaps[games[0]]
+            slopes = np.linalg.solve(correlations[np.ix_(~gap, ~gap)], correlations[np.ix_(~gap, gap)])
+            differences[np.ix_(games, gap)] = np.einsum("gi,ij->gj", differences[np.ix_(games, ~gap)], slopes)
         return raw._replace(differences=differences)
 
     def _raw_evidence(self, rows: pl.DataFrame, profile: Profile, levels: list["_Level"]) -> Evidence:

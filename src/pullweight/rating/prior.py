@@ -14,7 +14,7 @@ SIGNED = {"debut": 0.7, "transfer": 0.15, "off_role": 0.5, "side_advantage": 0.2
 _LOG_SPREADS = {"debut_involvement": 0.5, "caution": 0.5}
 _LOG_SPREAD = 0.8
 _USUAL = np.array(Dynamics())
-_IS_SIGNED = np.isin(Dynamics._fields, list(SIGNED))
+_IS_SIGNED = np.array([name in SIGNED for name in Dynamics._fields])
 _SPREADS = np.array([(SIGNED | _LOG_SPREADS).get(name, _LOG_SPREAD) for name in Dynamics._fields])
 # For the overall sizes of the margin and of a performance.
 _SCALE_SPREADS = np.array([0.3, 0.45])
