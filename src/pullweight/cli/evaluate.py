@@ -16,7 +16,7 @@ class EvaluationTable(StrEnum):
 
 
 def evaluate(
-    files: o.Files,
+    given: o.Input,
     method: Annotated[
         list[str] | None,
         Option(metavar="NAME", help=f"Compare only these: {', '.join(METHODS)} or rating. [default: all that fit]"),
@@ -24,24 +24,19 @@ def evaluate(
     table: Annotated[
         EvaluationTable, Option(case_sensitive=False, help="Which table to show or write.")
     ] = EvaluationTable.figures,
-    profile: o.ProfileOption = None,
-    where: o.Where = None,
-    since: o.Since = None,
-    until: o.Until = None,
-    session: o.Session = None,
     output: o.Output = None,
 ) -> None:
     """Test the methods on games that they have not seen, against plain win rate, and say which score to trust."""
     import sys
 
     from pullweight import evaluation
-    from pullweight.cli.loading import load_data
+    from pullweight.cli.loading import paths_in, read_input
     from pullweight.cli.output import check_output, emit, show
     from pullweight.cli.reporting import say
     from pullweight.views.evaluations import details_view, evaluation_view, in_words
 
-    check_output(output, files)
-    data = load_data(files, profile, where, since, until, session)
+    check_output(output, paths_in(given))
+    data = read_input(given)
     result = evaluation.evaluate(data.whole, method, among=data.chosen)
     data.report()
     if sys.stdout.isatty() and not output and table is EvaluationTable.figures:

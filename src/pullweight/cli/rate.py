@@ -20,7 +20,7 @@ _LINEUP = "NAME,...|TEAM"
 
 
 def rate(
-    files: o.Files,
+    given: o.GameInput,
     per: Annotated[
         Per | None,
         Option(case_sensitive=False, help="Ratings, forecasts, or ratings after each game. [default: player]"),
@@ -36,9 +36,6 @@ def rate(
         Path | None, Option(metavar="FILE", help="Continue a saved state with new or corrected games.")
     ] = None,
     save: Annotated[Path | None, Option(metavar="FILE", help="Save the state (JSON), to continue later.")] = None,
-    profile: o.ProfileOption = None,
-    where: o.Where = None,
-    since: o.Since = None,
     until: Annotated[str | None, Option(metavar="DATE", help="Give the ratings as of this date (UTC).")] = None,
     top: o.Top = None,
     output: o.Output = None,
@@ -56,21 +53,21 @@ def rate(
     import polars as pl
 
     from pullweight import rating
-    from pullweight.cli.loading import load_data
+    from pullweight.cli.loading import paths_in, read_input
     from pullweight.cli.output import check_output, emit
     from pullweight.core.names import counted
     from pullweight.core.progress import log
     from pullweight.views.ratings import latest_first, ratings_view
 
-    check_output(output, [*files, str(state)])
-    check_output(save, [*files, str(profile)], table=False)
+    check_output(output, paths_in(given, state))
+    check_output(save, paths_in(given), table=False)
     saved = rating.Ratings.load(state) if state else None
-    data = load_data(files, profile or (saved.profile if saved else None), where, since, until)
+    data = read_input(given, saved.profile if saved else None)
     if saved:
         ratings = saved.update(data.whole, tune_until=tune_until, until=until)
     else:
         ratings = rating.rate(data.whole, tune_until=tune_until, until=until)
-    among = data.chosen if where or since else None
+    among = data.chosen if given.where or given.since else None
 
     if lineup is not None and against is not None:
         chance = ratings.forecast(_names(lineup), _names(against), side=side)
