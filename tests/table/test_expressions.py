@@ -156,3 +156,24 @@ def test_dates_are_inclusive_and_in_utc():
 def test_a_filter_leaves_the_rest_of_a_game_in_view():
     profile = profile_for(game="game", team="team") | {"stats": {"x": "TEAM_SUM(d)"}}
     assert pw.read(ROWS, profile=profile).filter({"player": "s"}).frame["stat:x"].to_list() == [9]
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("SEASON(day, 8)", ["1999-00", "2000-01"]),
+        ("SEASON(day, 1)", ["2000", "2000"]),
+        ("INITCAP(REGEXP_REPLACE(player, '^(.+)_(.+)$', '$2 $1'))", ["Ann Lee", "Bo"]),
+    ],
+)
+def test_seasons_and_names_are_worked_out_as_text(expression, expected):
+    rows = {"player": ["lee_ann", "bo"], "win": [1, 0], "k": [1, 2], "day": ["2000-07-31", "2000-08-01"]}
+    assert pw.read(rows, profile=profile_for("k", period=expression)).frame["period"].to_list() == expected
+
+
+@pytest.mark.parametrize(
+    "expression", ["SEASON(k, 13)", "REGEXP_REPLACE(role, '(', '')", "REGEXP_REPLACE(role, '(.*)', '$1$1')"]
+)
+def test_a_wrong_month_or_pattern_is_refused(expression):
+    with pytest.raises(pw.ProfileError, match=r"SEASON takes|regular expression|short replacement"):
+        pw.read(ROWS, profile=profile_for("k", period=expression))

@@ -214,6 +214,9 @@ def _load_group(inputs: Sequence[Input], requests: ColumnRequests) -> Rows:
         if others and isinstance(first, FileInput):
             with suppress(InputError):
                 together = first.load_together(family, requests)  # type: ignore[arg-type]
+        if together and any(kind == "fault" and together.frame[name].count() for name, (_, kind) in requests.items()):
+            # Each error must name its own file.
+            together = None
         if together and asks_origin(requests):
             asked = {alias: request for alias, request in requests.items() if request.kind == "origin"}
             origins = pl.concat(partition().frame for each in family for partition in each.partitions(asked))

@@ -22,10 +22,11 @@ from pullweight.files.cells.text import float_texts, texts
 from pullweight.profile.expression import Kind
 from pullweight.table import ColumnRequests
 
-TEXT_KINDS = ("text", "id", "raw", "verbatim", "origin")
+TEXT_KINDS = ("text", "id", "raw", "verbatim", "origin", "fault")
 _PARSERS: dict[Kind, Callable[..., pl.Series]] = {"number": numbers, "outcome": outcomes, "date": dates}
 _MINUTE_NANOSECONDS = 60e9
 _GLANCE_ROWS = 100
+_MOST_FAULTS = 5_000
 
 
 def typed(
@@ -39,6 +40,7 @@ def typed(
     """The requested columns of `frame`, each as its kind. A bad cell is an error that says where it is.
 
     `first_row` may be a function, where it takes work to know. Only the rows that `kept` marks are read.
+    Where a column is also requested as a `fault`, its bad cells are null, and that request gives their errors.
     """
     spelling = spelling or Spelling(lambda: [frame], english_marks=".,")
 
@@ -49,8 +51,12 @@ def typed(
 
     chosen = frame if kept is None else frame.filter(kept)
     columns = {cells.name: cells for cells in chosen.get_columns()}
+    tolerated = {request.column: alias for alias, request in requests.items() if request.kind == "fault"}
+    faults = dict.fromkeys(tolerated, pl.Series(dtype=pl.Null).clear(chosen.height)) if tolerated else {}
     result = []
     for alias, (name, kind) in requests.items():
+        if kind == "fault":
+            continue
         if kind == "origin":
             values = origins()
         elif (found := find_column(name, columns)) is None:
@@ -59,9 +65,42 @@ def typed(
             try:
                 values = _as_kind(columns[found], kind, spelling)
             except BadCell as cell:
-                raise cell.located(origins()[cell.index]) from None
+                if name not in tolerated or kind in TEXT_KINDS:
+                    raise cell.located(origins()[cell.index]) from None
+                values, faults[name] = _around_faults(columns[found], kind, spelling, origins())
         result.append(values.alias(alias))
-    return pl.DataFrame(result)
+    return pl.DataFrame([*result, *(faults[name].alias(alias) for name, alias in tolerated.items())])
+
+
+def bad_cells(cells: pl.Series, kind: Kind, spelling: Spelling, most: int) -> list[BadCell]:
+    """One for each different cell that cannot be read, until there are more than `most`."""
+    found: list[BadCell] = []
+    distinct = cells.drop_nulls().unique(maintain_order=True)
+    pending = [distinct]
+    while pending and len(found) <= most:
+        some = pending.pop()
+        try:
+            _as_kind(some, kind, spelling)
+        except BadCell as cell:
+            found.append(BadCell(some, cell.index, cell.fault))
+            # Halved, so that no long run is parsed again for each of many faults.
+            rest = pl.concat([some[: cell.index], some[cell.index + 1 :]])
+            pending += [half for half in (rest[len(rest) // 2 :], rest[: len(rest) // 2]) if len(half)]
+    return found
+
+
+def _around_faults(cells: pl.Series, kind: Kind, spelling: Spelling, origins: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The values that can be read, and the error of each other cell. An ambiguous one is no slip, and is raised."""
+    found = bad_cells(cells, kind, spelling, _MOST_FAULTS)
+    for cell in found:
+        if len(found) > _MOST_FAULTS or isinstance(cell.fault, AmbiguousValue) or cells.dtype.is_nested():
+            raise cell.located(origins[cells.index_of(cell.cells[cell.index]) or 0])
+    texts = [cell.cells[cell.index] for cell in found]
+    errors = origins + cells.replace_strict(texts, [str(cell.located("")) for cell in found], default=None)
+    try:
+        return _as_kind(cells.set(errors.is_not_null(), None), kind, spelling), errors
+    except BadCell as cell:
+        raise cell.located(origins[cell.index]) from None
 
 
 def asks_origin(requests: ColumnRequests) -> bool:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, NoReturn
 from pullweight.core.errors import ProfileError
 from pullweight.core.limits import MAX_EXPRESSION_DEPTH, MAX_EXPRESSION_TOKENS
 
-Kind = Literal["number", "text", "date", "outcome", "condition", "raw", "origin", "id", "verbatim"]
+Kind = Literal["number", "text", "date", "outcome", "condition", "raw", "origin", "id", "verbatim", "fault"]
 
 
 class Formula(NamedTuple):

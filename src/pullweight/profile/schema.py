@@ -50,17 +50,23 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     partners: tuple[tuple[str, str], ...] = ()
     optional: tuple[str, ...] = ()
     """Input columns that may be absent."""
+    lenient: tuple[str, ...] = ()
+    """Input columns in which a few cells that cannot be read count as missing."""
     corrections: str | None = None
     """A condition. Rows that meet it replace other rows of the same player and game."""
     conflicts: Literal["refuse", "leave out"] = "refuse"
     limits: dict[str, tuple[_Limit, _Limit]] = {}
     """The lowest and highest possible value of an input column or, in totals, of a stat for each game."""
+    directions: dict[str, Literal["higher", "lower"]] = {}
+    """Which way each stat is better."""
     sections: dict[str, dict[str, Any]] = {}
     """The TOML tables that are named after a method. Each method checks its own."""
 
     def __post_init__(self) -> None:
         if self.stats_needed > len(self.stats):
             raise ValueError(f"min_stats is {self.min_stats}, but there are only {len(self.stats)} stats")
+        for name in sorted(self.directions.keys() - self.stats.keys()):
+            raise ValueError(f"[directions] names {name[:200]!r}, which is not in [stats]")
         for name, (low, high) in self.limits.items():
             if low > high:
                 raise ValueError(f"limits.{name} must be the lowest value and then the highest")

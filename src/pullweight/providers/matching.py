@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pullweight.core.errors import InputError, ProfileError, UsageError
 from pullweight.core.names import listed, suggestion
 from pullweight.files.inputs import NamedInput, all_columns
+from pullweight.files.tolerance import tolerated
 from pullweight.profile import BUILT_IN, Profile, load_profile
 from pullweight.providers.base import StoreInput, is_table
 from pullweight.providers.belonging import columns_of, sorted_out
@@ -64,7 +65,7 @@ def _fitting(
         and fits(named, inputs[:1])
     ):
         # The commonest case, which need not wait for the providers.
-        yield {"": Match(named, inputs, [])}
+        yield {"": Match(named, tolerated(inputs, named), [])}
     views, others = detected(inputs)
     unknown = set(map(id, others))
     known = [each for each in inputs if id(each) not in unknown]
@@ -83,7 +84,7 @@ def _fitting(
             if fits(profile := named or load_profile(name), plain):
                 kept, skipped = sorted_out(plain, profile)
                 if kept and fits(profile, kept):
-                    yield {name: Match(profile, kept, skipped)}
+                    yield {name: Match(profile, tolerated(kept, profile), skipped)}
                 elif not fits(profile, kept or plain[:1]):
                     # The others only seemed to make up for what these lack.
                     misfits[:] = misfits[-1:]

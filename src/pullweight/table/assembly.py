@@ -52,7 +52,10 @@ class Assembly:
 
     @property
     def _has_several_files(self) -> bool:
-        return len(getattr(self.source, "inputs", ())) > 1
+        inputs: Sequence[Input] = [self.source]
+        while len(inputs) == 1:
+            inputs = getattr(inputs[0], "inputs", ())
+        return len(inputs) > 1
 
     def table(self) -> Table:
         plan = self.plan

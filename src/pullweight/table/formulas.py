@@ -1,6 +1,7 @@
 """Turn a profile's formulas into Polars expressions, noting which input columns they need."""
 
 import operator
+import re
 from collections.abc import Callable, Collection
 from functools import reduce
 from typing import Any
@@ -16,6 +17,8 @@ from pullweight.table.partitions import ColumnRequest
 _NAN = float("nan")
 _MAX_NODES = 2_000
 _POSITIONS = set("123456789")
+_MONTHS = {str(month) for month in range(1, 13)}
+_MAX_REPLACEMENT = 20
 
 _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "=": operator.eq,
@@ -69,18 +72,20 @@ _OTHER_PLAYERS = {"opponent": context.OPPONENT, "partner": context.PARTNER}
 _CASINGS: dict[str, Callable[[pl.Expr], pl.Expr]] = {
     "lower": lambda text: text.str.to_lowercase(),
     "upper": lambda text: text.str.to_uppercase(),
+    "initcap": lambda text: text.str.to_titlecase(),
 }
 _ARITIES = (
     {name: arity for name, (arity, _) in _FUNCTIONS.items()}
     | dict.fromkeys([*_TOTALS, *_OTHER_PLAYERS, *_CASINGS], 1)
-    | {"coalesce": None, "nullif": 2, "split_part": 3}
+    | {"coalesce": None, "nullif": 2, "split_part": 3, "regexp_replace": 3, "season": 2}
 )
+_GIVES_TEXT = {*_CASINGS, "regexp_replace", "season"}
 
 
 def _kind_of(*nodes: Node) -> Kind | None:
     """What kind of value these alternatives give; None if that depends on what their columns hold."""
     for node in nodes:
-        if node.op in ("text", "||") or (node.op == "call" and node.value in _CASINGS):
+        if node.op in ("text", "||") or (node.op == "call" and node.value in _GIVES_TEXT):
             return "text"
         if node.op == "case":
             kind = _kind_of(*node.args[1::2], node.args[-1])
@@ -197,6 +202,10 @@ class Compiler:
             raise ProfileError(f"{name.upper()} takes {_ARITIES[name]} argument(s), not {len(node.args)}")
         if name == "split_part":
             return self.split_part(node, kind)
+        if name == "regexp_replace":
+            return self.regexp_replace(node)
+        if name == "season":
+            return self.season(node)
         values = [self.value(arg, kind) for arg in node.args]
         if name == "coalesce":
             return pl.coalesce(values)
@@ -224,3 +233,28 @@ class Compiler:
         parts = self.value(text, "text").str.split(separator.value)
         part = parts.list.get(int(position.value) - 1, null_on_oob=True).str.strip_chars()
         return part if kind == "text" else finite(part.cast(pl.Float64, strict=False))
+
+    def regexp_replace(self, node: Node) -> pl.Expr:
+        """Polars' patterns take linear time, and only the first match is replaced, so no text can grow far."""
+        text, pattern, new = node.args
+        if pattern.op != "text" or new.op != "text" or len(new.value) > _MAX_REPLACEMENT or _repeats_a_group(new.value):
+            raise ProfileError("REGEXP_REPLACE takes a column, and a pattern and a short replacement in single quotes")
+        try:
+            pl.Series([""]).str.contains(pattern.value)
+        except pl.exceptions.ComputeError:
+            raise ProfileError(f"{pattern.value[:80]!r} is not a regular expression") from None
+        return self.value(text, "text").str.replace(pattern.value, new.value)
+
+    def season(self, node: Node) -> pl.Expr:
+        date, month = node.args
+        if date.op != "column" or month.op != "number" or month.value not in _MONTHS:
+            raise ProfileError("SEASON takes a column of dates, and the month in which seasons start, from 1 to 12")
+        moment = self.column(date.value, "date")
+        year = moment.dt.year() - (moment.dt.month() < int(month.value)).cast(pl.Int32)
+        following = ((year + 1) % 100).cast(pl.String).str.zfill(2)
+        return year.cast(pl.String) if month.value == "1" else pl.concat_str(year, following, separator="-")
+
+
+def _repeats_a_group(replacement: str) -> bool:
+    groups = re.findall(r"\$\{?(\w+)", replacement)
+    return len(set(groups)) < len(groups) or len(groups) > 3

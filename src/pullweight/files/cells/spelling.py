@@ -30,6 +30,18 @@ class AmbiguousValue(BadValue):
     """A cell's text can be read in two ways."""
 
 
+class UnreadableCell(InputError):
+    """A bad value, worded with its file and row."""
+
+    column: str
+
+    @classmethod
+    def of(cls, column: str, message: str) -> "UnreadableCell":
+        error = cls(message)
+        error.column = column
+        return error
+
+
 @dataclass
 class BadCell(Exception):
     """A bad value, with its place in a frame. Whoever knows the frame's place in its file words the error."""
@@ -38,9 +50,9 @@ class BadCell(Exception):
     index: int
     fault: BadValue
 
-    def located(self, row: str) -> InputError:
+    def located(self, row: str) -> UnreadableCell:
         value = str(self.cells.slice(self.index, 1).to_list()[0])
-        return InputError(f"{row}, column {self.cells.name!r}: {value[:80]!r} {self.fault}")
+        return UnreadableCell.of(self.cells.name, f"{row}, column {self.cells.name!r}: {value[:80]!r} {self.fault}")
 
 
 class AllFiles(Protocol):

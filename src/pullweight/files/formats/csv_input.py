@@ -73,7 +73,7 @@ class CsvInput(FileInput):
     def _types(self, text: bytes, requests: ColumnRequests, spelling: Spelling) -> Types:
         """The columns to read: as numbers where the first rows have plain ones, which is much the quickest."""
         types = _as_text(columns_to_read(self.columns, requests))
-        kinds = [(find_column(request.column, types), request.kind) for request in requests.values()]
+        kinds = [(find_column(column, types), kind) for column, kind in requests.values() if kind != "fault"]
         numeric = {name for name, _ in kinds if name} - {n for n, kind in kinds if kind not in ("number", "outcome")}
         if not numeric or len(text) < HEAD_BYTES:
             return types
