@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 
 from pullweight.core.limits import MAX_COHORT_COLUMNS, MAX_STATS
 from pullweight.profile.expression import Formula
+from pullweight.profile.show import Show
 
 _Limit = Annotated[float, Meta(ge=-float_info.max, le=float_info.max)]
 
@@ -59,6 +60,7 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     """The lowest and highest possible value of an input column or, in totals, of a stat for each game."""
     directions: dict[str, Literal["higher", "lower"]] = {}
     """Which way each stat is better."""
+    show: Show = Show()
     sections: dict[str, dict[str, Any]] = {}
     """The TOML tables that are named after a method. Each method checks its own."""
 
