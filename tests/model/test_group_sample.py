@@ -20,7 +20,7 @@ def plain_hash(player):
 
 
 def test_ids_get_numbers_that_no_library_can_change():
-    ids = ["Faker", "17", "", "페이커", "x" * 200]
+    ids = ["Faker", "17", "", "페이커", "x" * 200, "1st"]
     expected = [fnv("Faker"), 17, *map(fnv, ids[2:])]
     assert id_numbers(pl.Series(ids)).to_numpy().view(np.uint64).tolist() == expected
 

@@ -95,8 +95,8 @@ def saved_model(scoring: Scoring) -> Model | None:
 
 def fit_model(table: Table, fitting: Fitting, cluster: str | None = None) -> Model:
     model = fit(table, fitting.method, literal=fitting.literal, degree=fitting.degree, cluster=cluster)
-    players = model.population.players
-    if table.profile.columns.games and players < _FEWEST_PLAYERS:
+    players = model.population.players or int(model.population.self_compared_games > 0)
+    if table.profile.columns.games and 0 < players < _FEWEST_PLAYERS:
         log.info("The baseline has only %s. For scores against other people, use --model.", counted(players, "player"))
     return model
 

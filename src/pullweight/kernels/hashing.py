@@ -8,6 +8,7 @@ from pullweight.kernels.compiled import kernel
 
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 _FNV_START, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
+_PLUS, _NINE = b"+9"
 
 
 def scrambled(keys: Ints) -> Ints:
@@ -27,11 +28,15 @@ def find_low_hashes(keys: Ints, highest: int, rows: Ints) -> int:
 
 
 @kernel
-def hash_texts(content: NDArray[np.uint8], lengths: NDArray[np.uint32], hashes: Ints) -> None:
-    start = 0
+def hash_texts(content: NDArray[np.uint8], lengths: NDArray[np.uint32], hashes: Ints) -> int:
+    """Fill `hashes`, and return how many of the texts start with a digit or a sign."""
+    start = numeric = 0
     for row in range(len(lengths)):
         value = _FNV_START
         for position in range(start, start + lengths[row]):
             value = (value ^ np.uint64(content[np.uint64(position)])) * _FNV_PRIME
         hashes[row] = np.int64(value)
+        if lengths[row] and _PLUS <= content[start] <= _NINE:
+            numeric += 1
         start += int(lengths[row])
+    return numeric

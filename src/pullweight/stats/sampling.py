@@ -11,15 +11,14 @@ from pullweight.core.arrays import Ints
 from pullweight.kernels.hashing import find_low_hashes, hash_texts, scrambled
 
 
-def text_numbers(content: bytes, lengths: NDArray[np.uint32]) -> Ints:
-    """A 64-bit number for each of some texts, which follow one another in `content`. It is their FNV-1a hash.
+def text_numbers(content: bytes, lengths: NDArray[np.uint32]) -> tuple[Ints, bool]:
+    """The FNV-1a hash of each of some texts, which follow one another in `content`, and whether any may be a number.
 
-    >>> hex(text_numbers(b"foobara", np.array([6, 1], np.uint32)).view(np.uint64)[0])
+    >>> hex(text_numbers(b"foobara", np.array([6, 1], np.uint32))[0].view(np.uint64)[0])
     '0x85944171f73967e8'
     """
     numbers = np.empty(len(lengths), np.int64)
-    hash_texts.over(len(content))(np.frombuffer(content, np.uint8), lengths, numbers)
-    return numbers
+    return numbers, hash_texts.over(len(content))(np.frombuffer(content, np.uint8), lengths, numbers) > 0
 
 
 class Sampler:

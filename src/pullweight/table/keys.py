@@ -28,17 +28,22 @@ def key_hashes(keys: Sequence[pl.Series]) -> Ints:
 def id_numbers(ids: pl.Series) -> pl.Series:
     """An integer for each id: the same whether it was read as text or as a number, and in every release."""
     ids = ids.cast(pl.String) if ids.dtype in (pl.Enum, pl.Categorical) else ids
-    integers = ids.cast(pl.Int64, strict=False)
-    if not integers.has_nulls():
+    numbered = ids.dtype != pl.String or ids.head(1).cast(pl.Int64, strict=False).count()
+    if numbered and not (integers := ids.cast(pl.Int64, strict=False)).has_nulls():
         return integers
-    texts = ids.cast(pl.String).fill_null("")
-    hashes = pl.Series(text_numbers(texts.str.join().cast(pl.Binary).item(), texts.str.len_bytes().to_numpy()))
-    return integers.fill_null(hashes) if integers.count() else hashes.alias(ids.name)
+    texts = ids.cast(pl.String)
+    texts = texts.fill_null("") if texts.has_nulls() else texts
+    hashes, may_be_integers = text_numbers(texts.str.join().cast(pl.Binary).item(), texts.str.len_bytes().to_numpy())
+    result = pl.Series(ids.name, hashes)
+    return ids.cast(pl.Int64, strict=False).fill_null(result) if may_be_integers else result
 
 
 def numbers(column: pl.Series) -> NDArray[Any]:
     """A column as one of the kernels' types, with NaN for missing values; without a copy where it is so already."""
-    return (column if column.dtype in _READ_IN_PLACE and not column.has_nulls() else column.cast(pl.Float64)).to_numpy()
+    if column.has_nulls():
+        # Several times quicker than leaving it to `to_numpy`.
+        return column.cast(pl.Float64).fill_null(np.nan).to_numpy()
+    return (column if column.dtype in _READ_IN_PLACE else column.cast(pl.Float64)).to_numpy()
 
 
 def taken(frame: pl.DataFrame, rows: Ints) -> pl.DataFrame:

@@ -26,6 +26,7 @@ _MOST_SOUGHT = 1_000
 # A mean over few games strays further, so a total is divided by games + 3 * sqrt(games) to be judged.
 _TOTAL, _LUCK = "total:", 3
 _SMALL_COUNT = 10
+_ROWS_FOR_THREADS = 100_000
 SET_ASIDE = pl.Schema({"where": pl.String, "column": pl.String, "value": pl.String, "why": pl.String})
 
 
@@ -58,7 +59,14 @@ def stated_limits(plan: Plan) -> dict[str, tuple[float, float]]:
 
 
 def extremes_of(frame: pl.DataFrame, columns: Iterable[str]) -> dict[str, Extremes]:
-    return {limit_name(name): Extremes.of(_values(frame, name)) for name in columns}
+    names = list(columns)
+    divisors = {luck: _divisor(frame, luck) for luck in set(map(_luck, names))}
+
+    def extremes(name: str) -> Extremes:
+        return Extremes.of(_values(frame, name, divisors[_luck(name)]))
+
+    found = in_threads(extremes, names) if frame.height > _ROWS_FOR_THREADS else map(extremes, names)
+    return dict(zip(map(limit_name, names), found, strict=True))
 
 
 def joined(one: Mapping[str, Extremes], other: Mapping[str, Extremes]) -> dict[str, Extremes]:
@@ -103,7 +111,7 @@ def without_slips(
     for name in columns:
         if (bounds := limits.get(limit_name(name))) is None:
             continue
-        values, cells = _values(frame, name), frame.get_column(_column(name))
+        values, cells = _values(frame, name, _divisor(frame, _luck(name))), frame.get_column(_column(name))
         beyond = (values < bounds[0]) | (values > bounds[1])
         if name.startswith(_TOTAL):
             beyond &= np.abs(cells.to_numpy()) > _SMALL_COUNT
@@ -135,13 +143,16 @@ def _luck(name: str) -> int | None:
     return _LUCK if name.startswith(_TOTAL) else 0 if name.startswith("stat:") else None
 
 
-def _values(frame: pl.DataFrame, name: str) -> Floats:
-    values: Floats = frame.get_column(_column(name)).cast(pl.Float64).to_numpy()
-    if (luck := _luck(name)) is None:
-        return values
-    games = frame.get_column(GAMES).to_numpy()
-    means: Floats = values / (games + luck * np.sqrt(games))
-    return means
+def _divisor(frame: pl.DataFrame, luck: int | None) -> Floats | None:
+    if luck is None:
+        return None
+    games: Floats = frame.get_column(GAMES).to_numpy()
+    return games + luck * np.sqrt(games)
+
+
+def _values(frame: pl.DataFrame, name: str, divisor: Floats | None) -> Floats:
+    values = numbers(frame.get_column(_column(name)))
+    return values.astype(np.float64, copy=False) if divisor is None else values / divisor
 
 
 def with_origins(source: Input, plan: Plan) -> Iterator[pl.DataFrame]:
