@@ -1,6 +1,8 @@
 """What `evaluate` keeps apart, what it concludes, and what it does with little or awkward data."""
 
+import doctest
 import json
+from importlib import import_module
 
 import polars as pl
 import pytest
@@ -247,6 +249,11 @@ def test_a_method_that_is_added_is_evaluated_and_recommended_like_any_other(monk
 def test_a_method_that_needs_more_players_than_there_are_is_left_out():
     few = pw.simulate.tank_totals(20, 3, 3)
     assert "needs 30 players" in reasons(pw.evaluate(few.rows, profile=few.profile), method="wn8")
+
+
+def test_the_examples_in_the_docstrings_run():
+    failed, tried = doctest.testmod(import_module("pullweight.evaluation.evaluation"))
+    assert tried > failed == 0
 
 
 def test_an_unknown_method_is_refused():

@@ -12,6 +12,7 @@ from polars.testing import assert_frame_equal
 import pullweight as pw
 from benchmarks.careers import PROFILE, STATS, careers
 from tests.files.test_workbooks import Shown, workbook
+from tests.support import WNBA_PROFILE, real
 
 # Three games on each of 30 days, with the ids 0, 1, 2, 6, 7, 8, 12 and so on.
 ROWS = careers(teams=6, rounds=30, size=3)[0].with_columns(
@@ -280,6 +281,12 @@ def test_games_in_any_order_and_any_batches_give_one_result(reopened, seed):
     for batch in np.array_split(random.permutation(np.append(np.arange(len(games)), random.choice(len(games), 20))), 3):
         state = reopened(state.update(pl.concat(games[each] for each in batch)))
     assert_same(state, rate(ROWS))
+
+
+def test_real_seasons_out_of_order_give_the_result_of_one_run(reopened):
+    first, second, third = sorted(real("wnba").glob("*.csv.gz"))[:3]
+    state = reopened(rate(first, WNBA_PROFILE, tune_until=None))
+    assert_same(state.update(third).update(second), rate([first, second, third], WNBA_PROFILE, state.tuned_until))
 
 
 def test_a_state_refuses_other_stats_and_earlier_dates():

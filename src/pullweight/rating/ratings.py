@@ -184,8 +184,9 @@ class Ratings:
         --------
         >>> import pullweight as pw
         >>> ratings = pw.rate(pw.simulate.league(teams=4, games=60).rows)
-        >>> ratings.history("AmberFox").height
-        30
+        >>> best = ratings.players().row(0, named=True)
+        >>> ratings.history(best["name"]).height == best["games"]
+        True
         """
         wanted = self._run.is_news
         if player is not None:
