@@ -47,7 +47,9 @@ def main():
         for method in ("wss", "kitscore", "sheep"):
             pw.fit(games, method).save(path)
             in_process(f"Score one game, {method}", pw.load(path), games.head(10), "row")
-            in_process(f"Score one player's 600 games, {method}", pw.load(path), games.filter(player_id=1), "player")
+            # The Sheep score needs the opponents' rows, so there the player is chosen from a table of whole games.
+            own = pw.read(games).filter({"player_id": 1}) if method == "sheep" else games.filter(player_id=1)
+            in_process(f"Score one player's 600 games, {method}", pw.load(path), own, "player")
             beside_import(f"Command: one game, {method}", ["score", folder / "game.csv", "--model", path], 3)
 
         for tanks in (50_000, 1_000):

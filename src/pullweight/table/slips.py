@@ -146,8 +146,9 @@ def _luck(name: str) -> int | None:
 def _divisor(frame: pl.DataFrame, luck: int | None) -> Floats | None:
     if luck is None:
         return None
-    games: Floats = frame.get_column(GAMES).to_numpy()
-    return games + luck * np.sqrt(games)
+    games = frame.get_column(GAMES).to_numpy()
+    divisor: Floats = games + luck * np.sqrt(games)
+    return divisor
 
 
 def _values(frame: pl.DataFrame, name: str, divisor: Floats | None) -> Floats:
