@@ -15,54 +15,20 @@ import pullweight as pw
 from pullweight.diagnose import guess
 from pullweight.diagnose.guess import sheet
 from pullweight.profile import load_profile
+from tests.diagnose.box_scores import (
+    FIGURES,
+    GAMES,
+    HOME,
+    NOISE,
+    OUTCOMES,
+    PLAIN,
+    ROLES,
+    WON,
+    box_scores,
+    either,
+    table_of,
+)
 from tests.support import real, run
-
-FIGURES = ("kills", "deaths", "damage")
-ROLES = ["top", "jungle", "mid", "bot", "support"]
-
-
-def box_scores(games=90, teams=6, seed=0):
-    """Five a side. Each round, every team plays once."""
-    random = np.random.default_rng(seed)
-    game, side, slot = np.indices((games, 2, 5)).reshape(3, -1)
-    pairs = np.concatenate([random.permutation(teams) for _ in range(games)]).reshape(-1, 2)[:games]
-    team, player = pairs[game, side], 5 * pairs[game, side] + slot
-    form = random.normal(size=5 * teams)[player] / 2 + random.normal(size=len(game))
-    score = random.poisson(3 * np.exp(form.reshape(games, 2, 5).mean(axis=2)))
-    own, other = score[game, side], score[game, 1 - side]
-    names = np.array([f"Club {letter}" for letter in "ABCDEFGH"])
-    return pl.DataFrame(
-        {
-            "game_id": 7000 + game,
-            "date": (np.datetime64("2024-01-13") + game // (teams // 2)).astype(str),
-            "team": names[team],
-            "opponent": names[pairs[game, 1 - side]],
-            "side": np.array(["home", "away"])[side],
-            "player": [f"Player {each}" for each in player],
-            "role": np.array(ROLES)[slot],
-            "result": np.array(["L", "D", "W"])[1 + np.sign(own - other)],
-            "own": own,
-            "other": other,
-            "kills": random.poisson(5 * np.exp(form / 3)),
-            "deaths": random.poisson(5 * np.exp(-form / 4)),
-            "damage": random.normal(3000 + 300 * form, 300).round(),
-        }
-    )
-
-
-GAMES = box_scores()
-PLAIN = GAMES.drop("own", "other")
-OUTCOMES = GAMES["result"].replace_strict({"W": 1.0, "D": 0.5, "L": 0.0}).alias("outcome")
-HOME, WON = col("side") == "home", col("result") == "W"
-NOISE = pl.Series(np.random.default_rng(1).normal(size=GAMES.height))
-
-
-def either(test, yes, no):
-    return pl.when(test).then(yes).otherwise(no)
-
-
-def table_of(rows):
-    return pw.read(rows, profile=pw.guess_profile(rows))
 
 
 def careers():
@@ -283,7 +249,8 @@ def test_names_typed_in_two_ways_are_one_player():
 
 def test_a_stray_cell_is_named():
     rows = PLAIN.with_columns(PLAIN["kills"].cast(str).scatter(7, "1O"))
-    assert guess(rows).doubts == ["'kills' is left out because of the cell '1O'. Correct it and guess again."]
+    assert "row 8, column 'kills': '1O' is not a number" in guess(rows).doubts[0]
+    assert table_of(rows).frame["stat:kills"].is_null().arg_true().to_list() == [7]
 
 
 def test_one_stat_a_row_is_refused_with_the_remedy():
@@ -500,3 +467,73 @@ def test_one_slip_does_not_turn_a_total_into_an_average():
     runs[0] = 3.79
     rows = {"player": [f"P{each}" for each in range(1000)], "G": games, "W": random.binomial(games, 0.3), "R": runs}
     assert pw.guess_profile(rows).stats == {"r": "R"}
+
+
+@pytest.mark.parametrize("clean", [[], ["player_name_raw"]])
+def test_a_name_loses_what_changes_from_game_to_game(clean):
+    rows = PLAIN.with_columns(player_name_raw=col("player").str.replace(" ", ""))
+    rows = rows.with_columns(player=pl.format("{} ({}') 27, Sub", "player_name_raw", "kills"))
+    players = table_of(rows.select(*PLAIN.columns, *clean)).frame["player"]
+    assert players.to_list() == rows["player_name_raw"].to_list()
+
+
+def test_a_slug_is_shown_as_a_name():
+    number = col("player").str.slice(7).cast(int)
+    family, given = (pl.Series(list("abcdefghijklmnopqrstuvwxyzäöüé")), pl.Series(["ann", "bo", "cy"]))
+    slugs = pl.format("{}son_{}_1998", pl.lit(family).gather(number), pl.lit(given).gather(number % 3))
+    names = table_of(PLAIN.with_columns(player=slugs)).frame["name"]
+    assert {"Ann Ason", "Bo Bson", "Cy Éson"} <= set(names)
+
+
+def test_of_a_match_and_its_maps_the_rows_with_a_result_are_kept():
+    rows = PLAIN.filter(col("result") != "D").with_columns(kind=pl.lit("map"), winner=either(WON, "team", "opponent"))
+    whole = rows.with_columns(kind=pl.lit("overall"), winner=None, kills=2 * col("kills"))
+    table = table_of(pl.concat([rows, whole], how="vertical_relaxed").drop("result"))
+    assert table.frame["stat:kills"].to_list() == rows["kills"].to_list()
+
+
+def test_men_and_women_are_compared_and_ranked_apart():
+    women = PLAIN.with_columns(col("player", "team", "opponent") + " W", col("game_id") + 500, draw=pl.lit("W"))
+    profile = pw.guess_profile(pl.concat([PLAIN.with_columns(draw=pl.lit("M")), women]))
+    assert (profile.cohort, profile.columns.league) == (("draw", "role"), "draw")
+
+
+@pytest.mark.parametrize(
+    ("start", "seasons"), [("2021-03-01", ["2021", "2022"]), ("2021-09-01", ["2021-22", "2022-23"])]
+)
+def test_seasons_follow_from_the_dates(start, seasons):
+    game = col("game_id") - 7000
+    days = pl.duration(days=game % 45 * 5 + game // 45 * 365)
+    periods = table_of(PLAIN.with_columns(date=pl.lit(start).str.to_date() + days)).frame["period"]
+    assert periods.to_list() == [seasons[0]] * 450 + [seasons[1]] * 450
+
+
+def test_points_decide_over_goals_where_some_goals_count_double():
+    scorer = col("role") == "mid"
+    rows = GAMES.with_columns(points=either(scorer, "own", 0), goals=either(scorer, (col("own") + 1) // 2, 0))
+    assert_series_equal(table_of(rows.drop("own", "other", "result")).frame["outcome"], OUTCOMES)
+
+
+def test_the_players_team_follows_from_their_side():
+    rows = PLAIN.with_columns(home_team=either(HOME, "team", "opponent"), away_team=either(HOME, "opponent", "team"))
+    assert table_of(rows.drop("team", "opponent")).frame["team"].to_list() == PLAIN["team"].to_list()
+
+
+def test_one_bad_date_costs_neither_the_column_nor_the_scores():
+    table = table_of(PLAIN.with_columns(PLAIN["date"].clone().scatter(500, "2024-06-12T17.32")))
+    assert (table.profile.lenient, table.frame["date"].count() >= 899) == (("date",), True)
+
+
+def test_a_slip_outside_the_sample_is_found_by_trying_the_profile(monkeypatch):
+    rows = box_scores(300).drop("own", "other")
+    copy = rows[1500].with_columns(kills=col("kills") + 1)
+    rows = pl.concat([rows[:1600], copy, rows[1600:]])
+    monkeypatch.setattr(sheet, "_MOST_ROWS", 1000)
+    table = table_of(rows.with_columns(rows["deaths"].cast(str).scatter(1700, "x")))
+    assert (table.profile.lenient, table.left_out) == (("deaths",), {"in copies that disagree": 2})
+
+
+def test_heroes_are_not_taken_for_players():
+    heroes = pl.format("Hero {}", (col("game_id") * 7 + pl.int_range(pl.len()) % 10) % 40)
+    with pytest.raises(pw.InputError, match=r"which column is the player. Candidates: 'zq'"):
+        pw.guess_profile(PLAIN.with_columns(zq=heroes).drop("player"))

@@ -57,6 +57,18 @@ class Grouping:
         chance = float(np.square(cells.drop_nulls().unique_counts().to_numpy() / cells.count()).sum())
         return differing <= (1 - _AGREEMENT) * (1 - chance)
 
+    def agreement(self, cells: pl.Series, without_pairs: float = 0) -> float:
+        """The share of pairs that have the same value."""
+        same = (cells.gather(self.pairs[0]) == cells.gather(self.pairs[1])).drop_nulls()
+        return share(same) if len(same) else without_pairs
+
+    def successive(self, times: pl.Series | None) -> tuple[Ints, Ints]:
+        """Each row with the next of its group: in order of `times`, or else as they stand."""
+        when = np.zeros(len(self._rows)) if times is None else times.to_physical().fill_null(0).to_numpy()[self._rows]
+        order = np.lexsort((when, self._group))
+        together = self._group[order[1:]] == self._group[order[:-1]]
+        return self._rows[order[:-1][together]], self._rows[order[1:][together]]
+
     def spread_within(self, values: Floats) -> float:
         """The share of the variance that lies within groups; NaN with too few pairs."""
         gaps = values[self.pairs[0]] - values[self.pairs[1]]

@@ -14,10 +14,17 @@ _WIDTH = 110
 _COMMENT_COLUMN = 44
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _REQUIRED = ("player", "outcome")
-_ABOUT_WEIGHTS = (
-    "For the Sheep score only, where other stats weigh 1. Mistakes grow with playing time, so at full weight they "
-    "would favour the bench. If you delete one of these stats, delete it here too."
-)
+# The tables after [stats], in order, with what to say above each.
+_SECTIONS = {
+    "directions": "Which way each stat is better, by its name unless a note says otherwise. No method goes against "
+    "these. If you delete a stat, delete it here too.",
+    "sheep.weights": "For the Sheep score only, where other stats weigh 1. The main deeds weigh more. Mistakes that "
+    "grow with playing time weigh less, or they would favour the bench. If you delete a stat, delete it here too.",
+    "show": "What pages, cards and `score --show` display. It changes no score.",
+    "show.stats": "",
+    "show.labels": "",
+    "show.nouns": "",
+}
 
 
 class Entry(NamedTuple):
@@ -32,11 +39,15 @@ class Draft:
     settings: dict[str, Entry] = field(default_factory=dict)
     columns: dict[str, Entry] = field(default_factory=dict)
     stats: dict[str, Entry] = field(default_factory=dict)
-    sheep_weights: dict[str, Entry] = field(default_factory=dict)
+    sections: dict[str, dict[str, Entry]] = field(default_factory=dict)
+    lenient: dict[str, str] = field(default_factory=dict)
+    """The input columns with cells that cannot be read, and the error of one."""
     used: set[str] = field(default_factory=set)
     """The input columns that have a job other than being a stat."""
     left_out: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each reason, the input columns and any detail."""
+    unsure_players: list[Column] = field(default_factory=list)
+    """The candidates, if the player was chosen by values alone."""
     doubts: list[str] = field(default_factory=list)
     """What a person should look at."""
     gaps: list[str] = field(default_factory=list)
@@ -50,11 +61,14 @@ class Draft:
     def write(self, key: str, formula: str | list[str], why: str, *sources: Column) -> None:
         """Set a key of [columns] to a formula over the columns `sources`."""
         self.columns[key] = Entry(formula, why)
-        self.used.update(column.name for column in sources)
+        self.used.update(each.name for column in sources for each in (column, *column.sources))
 
     def formula(self, key: str) -> str:
         """The formula for a key of [columns]; empty if it has none."""
         return str(self.columns[key].value) if key in self.columns else ""
+
+    def section(self, name: str) -> dict[str, Entry]:
+        return self.sections.setdefault(name, {})
 
     def keep(self, condition: str, why: str) -> None:
         if earlier := self.settings.get("keep"):
@@ -68,7 +82,7 @@ class Draft:
         named = f" Candidates: {listed(column.name for column in candidates)}." if candidates else ""
         self.gaps.append(f"Cannot tell {what}.{named} {advice}")
 
-    def toml(self, heading: str) -> str:
+    def toml(self, heading: str = "") -> str:
         return "\n".join(self._lines(heading)) + "\n"
 
     def _lines(self, heading: str) -> Iterator[str]:
@@ -76,13 +90,15 @@ class Draft:
         for label, notes in (("TO DO", self.gaps), ("CHECK", self.doubts)):
             for note in notes:
                 yield from ("#", *comment(f"{label}: {note}"))
-        if self.settings:
-            yield from ("", *_table(self.settings))
+        lenient = {"lenient": Entry(list(self.lenient), "a cell that cannot be read counts as missing")}
+        if settings := self.settings | (lenient if self.lenient else {}):
+            yield from ("", *_table(settings))
         yield from ("", "[columns]", *(f'# {key} = ""' for key in _REQUIRED if key not in self.columns))
         yield from _table({key: self.columns[key] for key in Columns.__struct_fields__ if key in self.columns})
         yield from ("", "[stats]", *_table(self.stats))
-        if self.sheep_weights:
-            yield from ("", *comment(_ABOUT_WEIGHTS), "[sheep.weights]", *_table(self.sheep_weights))
+        for name, about in _SECTIONS.items():
+            if entries := self.sections.get(name):
+                yield from ("", *comment(about), f"[{name}]", *_table(entries))
         if self.left_out:
             yield from ("", '# Left out. To use one after all, add a line such as  name = "column"  under [stats].')
         for reason, names in self.left_out.items():

@@ -1,22 +1,19 @@
-"""Which rows make a game, and the columns that describe one: date, side, series, league, period and length."""
+"""Which rows make a game, and which side each is on."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from pullweight.diagnose.grouping import Grouping, share
 from pullweight.diagnose.guess import vocabulary as v
 from pullweight.diagnose.guess.draft import Draft
+from pullweight.diagnose.guess.schedule import dates
 from pullweight.diagnose.guess.sheet import Column, Sheet
 from pullweight.files.inputs import INPUT_NAME
 
 _MOST_FAULTS = 0.05
 _MOST_PLAYERS = 120
-_MOST_LEAGUES = 100
-_MOST_SERIES_GAMES = 9
-_UNITS = {"set": "sets|sp", "quarter": "quarters|qtrs"}
 
 
 class _Key(NamedTuple):
@@ -37,13 +34,6 @@ class _Key(NamedTuple):
     @property
     def formula(self) -> str:
         return self.sources[0].name if len(self.sources) == 1 else " || ' ' || ".join(self.parts)
-
-
-def dates(sheet: Sheet) -> list[Column]:
-    """The columns that may say when a game was played."""
-    named = [each for each in sheet.called(v.DATE) if each.kind == "date" or each.reads_as("date")]
-    found = dict.fromkeys([*named, *(each for each in sheet if each.kind == "date")])
-    return [each for each in found if not each.mentions("birth|born|dob|updated|modified|scraped")]
 
 
 def guess_game(sheet: Sheet, draft: Draft, team: Column | None) -> None:
@@ -101,8 +91,8 @@ def _keys(sheet: Sheet, draft: Draft, team: Column | None) -> Iterator[_Key]:
     if not team and not opponents:
         yield from unnamed
     for when in [*sorted(dates(sheet), key=lambda column: -len(column.distinct))[:1], *sheet.called(v.ROUND)]:
-        for first, _ in v.SIDES[:1] + v.SIDES[3:]:
-            for host in sheet.called(v.SIDE_TEAM.format(side=first)):
+        for first, _ in (v.HOME, *v.SIDES[3:5]):
+            for host in sheet.called(v.SIDE_TEAM.replace("{side}", first)):
                 if (
                     len(host.distinct) > 2
                     and host.mentions("team|home|club")
@@ -137,77 +127,16 @@ def _unnamed_keys(sheet: Sheet, draft: Draft) -> Iterator[_Key]:
 def guess_side(sheet: Sheet, draft: Draft, team: Column | None) -> Column | None:
     """A column of two values (and perhaps `neutral`) that team-mates share and opponents do not."""
     assert sheet.games
-    pairs = [f"({first})( side| team)?|({second})( side| team)?|neutral|n" for first, second in v.SIDES[:3]]
+    pairs = [f"({first})( side| team)?|({second})( side| team)?|neutral|n" for first, second in v.PLAYING_SIDES]
     unnamed = [
         column
         for column in sheet
         if len(column.distinct) == 2 and any(all(map(v.compiled(pair).fullmatch, column.vocabulary)) for pair in pairs)
     ]
-    for column in [*sheet.called(v.SIDE), *unnamed]:
+    for column in sorted([*sheet.called(v.SIDE), *unnamed], key=lambda column: bool(column.formula)):
         if 2 <= len(column.vocabulary) <= 3 and sheet.per_team(column) is not False:
             opposed = sheet.games.distinct(team.lowered) > 1 if team else sheet.games.sizes > 0
             if not team or not opposed.any() or share(sheet.games.distinct(column.cells)[opposed] > 1) > 0.7:
                 draft.take("side", column)
                 return column
-    return None
-
-
-def guess_occasion(sheet: Sheet, draft: Draft, players: Grouping) -> None:
-    """Set `date`, `period`, `league` and `series`."""
-
-    def varying(columns: list[Column]) -> Iterator[Column]:
-        return (each for each in columns if len(each.distinct) > 1 and each.filled > 0.5 and sheet.per_game(each))
-
-    for column in varying(dates(sheet)):
-        if column.reads_as("date"):
-            draft.take("date", column)
-            break
-        draft.doubts.append(f"The dates in {column.name!r} can be read in more than one way. Write them as 2024-01-31.")
-    draft.take("period", next(varying(sheet.called(v.PERIOD)), None))
-    for column in varying(sheet.called(v.LEAGUE)):
-        stays = column.cells.gather(players.pairs[0]) == column.cells.gather(players.pairs[1])
-        if len(column.distinct) <= _MOST_LEAGUES and (stays.is_empty() or share(stays) > 0.7):
-            draft.take("league", column, "players are ranked within each league")
-            break
-    for column in varying(sheet.called(v.SERIES)) if sheet.games else ():
-        assert sheet.games
-        games = Grouping(column.cells).distinct(sheet.games.codes)
-        # An id that recurs from one event to the next still names a series.
-        # `A v B` recurs too, but for another meeting.
-        together = len(column.cells.rle()) < 1.2 * len(column.distinct) and np.median(games) <= _MOST_SERIES_GAMES
-        if games.mean() > 1.2 and (column.mentions("id") or column.kind == "number" or together):
-            draft.take("series", column)
-            break
-
-
-class Length(NamedTuple):
-    """How long each row's game lasted."""
-
-    formula: str
-    unit: str
-
-
-def _is_time_of_day(column: Column) -> bool:
-    return column.words == "time" and share(column.cells.str.contains(r":\d[05]$")) > 0.9
-
-
-def guess_duration(sheet: Sheet, draft: Draft) -> Length | None:
-    """Set `duration`. The length is returned if it is the game's, and not each player's own time."""
-    times = sheet.called([*v.GAME_LENGTH, *v.TIME_PLAYED], "number")
-    for column in [*times, *sheet.called(v.ROUNDS, "number")]:
-        positive = column.numbers[column.numbers > 0]
-        if len(positive) < sheet.height / 2 or np.ptp(positive) == 0 or _is_time_of_day(column):
-            continue
-        usual = np.median(positive)
-        divisor = 60_000 if usual > 50_000 else 60 if usual > 150 or column.mentions("s|secs?|seconds") else 1
-        formula = f"{column.quoted} / {divisor}" if divisor > 1 and column in times else column.quoted
-        others = (name for name, spelled in _UNITS.items() if column.mentions(spelled))
-        unit = "minute" if column in times else next(others, "round")
-        of_game = sheet.games.spread_within(column.numbers) < 0.05 if sheet.games else False
-        of_game = of_game or any(map(column.is_called, v.GAME_LENGTH))
-        why = (
-            f"in {unit}s" if of_game else f"each player's own {unit}s; stats stay per game, as a cameo's rates are wild"
-        )
-        draft.write("duration", column.plain(formula), why, column)
-        return Length(formula, unit) if of_game else None
     return None

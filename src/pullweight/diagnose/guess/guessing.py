@@ -12,16 +12,21 @@ from pullweight.core.progress import log
 from pullweight.diagnose.grouping import Grouping
 from pullweight.diagnose.guess import games, outcomes, people, rows
 from pullweight.diagnose.guess import vocabulary as v
-from pullweight.diagnose.guess.cohorts import guess_cohort
+from pullweight.diagnose.guess.cohorts import FEWEST_ROWS, guess_cohort
 from pullweight.diagnose.guess.draft import Draft, comment
+from pullweight.diagnose.guess.durations import guess_duration
 from pullweight.diagnose.guess.lookups import lookup_columns
+from pullweight.diagnose.guess.schedule import guess_schedule
+from pullweight.diagnose.guess.setting import Setting
 from pullweight.diagnose.guess.sheet import Sheet
-from pullweight.diagnose.guess.stats import Setting, guess_stats
+from pullweight.diagnose.guess.showing import guess_show
+from pullweight.diagnose.guess.stats import guess_stats
 from pullweight.diagnose.guess.totals import guess_totals
-from pullweight.methods.wss import BORROWING_ROWS
+from pullweight.diagnose.guess.trial import try_out
 from pullweight.profile import Profile, parse_profile
 from pullweight.providers.detection import profile_text
-from pullweight.providers.reading import built_in_for, inputs_of
+from pullweight.providers.matching import unnamed_profile
+from pullweight.providers.reading import inputs_of
 
 
 @dataclass(frozen=True)
@@ -55,10 +60,11 @@ def guess_profile(*sources: Any) -> Profile:
 @np.errstate(over="ignore", invalid="ignore")  # a stray 1e300 only spoils the test that it is in
 def guess(*sources: Any) -> Guess:
     """The guess behind `guess_profile`. Large inputs are judged by a sample."""
-    if name := built_in_for(sources):
+    inputs = inputs_of(sources)
+    if name := unnamed_profile(inputs):
         heading = f"The built-in profile `{name}` reads this input, so --profile is not needed. This is a copy to edit."
         return Guess("\n".join([*comment(heading), profile_text(name)]))
-    lookups = lookup_columns(inputs := inputs_of(sources))
+    lookups = lookup_columns(inputs)
     sheet, draft = Sheet.of(inputs, set().union(*lookups.values())), Draft()
     if lookups:
         draft.left_out["objects with a key for each of many things"] = {
@@ -68,9 +74,12 @@ def guess(*sources: Any) -> Guess:
     rows.refuse_other_layouts(sheet)
     people.guess_player(sheet, draft)
     if "player" in draft.columns:
-        guess_stats(sheet, draft, _setting(sheet, draft))
-    if sheet.height < BORROWING_ROWS:
-        draft.doubts.append(f"Scores need at least {BORROWING_ROWS} rows.")
+        setting = _setting(sheet, draft)
+        guess_show(sheet, draft, setting, guess_stats(sheet, draft, setting))
+    if not draft.gaps:
+        try_out(draft, inputs)
+    if sheet.height < FEWEST_ROWS:
+        draft.doubts.append(f"Scores need at least {FEWEST_ROWS} rows.")
     heading = f"Guessed by `pullweight init` from {seen}. Edit it freely, and test it with `pullweight check`."
     return Guess(draft.toml(heading), draft.doubts, draft.gaps)
 
@@ -85,7 +94,7 @@ def _setting(sheet: Sheet, draft: Draft) -> Setting:
         _guess_games(sheet, draft)
         rows.keep_those_who_played(sheet, draft)
     players = Grouping(sheet.value(draft.formula("player"), "text"))
-    games.guess_occasion(sheet, draft, players)
+    guess_schedule(sheet, draft, players)
     outcome = totals.win_rate if totals else outcomes.guess_outcome(sheet, draft)
     outcome = np.full(sheet.height, np.nan) if outcome is None else outcome
     if not totals and sheet.games and not sheet.teams and "outcome" in draft.columns:
@@ -99,7 +108,10 @@ def _setting(sheet: Sheet, draft: Draft) -> Setting:
             f"{counted(repeated, 'player')} with more than one row: each gets one score, from all their rows. "
             "If those are different people, give them different names."
         )
-    return Setting(players, alike, outcome, mode, None if totals else games.guess_duration(sheet, draft), totals)
+    people.confirm_player(sheet, draft, players, bool(totals))
+    dated = sheet.columns.get(draft.formula("date"))
+    successive = players.successive(dated.read("date") if dated else None)
+    return Setting(players, successive, alike, outcome, mode, None if totals else guess_duration(sheet, draft), totals)
 
 
 def _guess_games(sheet: Sheet, draft: Draft) -> None:
@@ -110,7 +122,6 @@ def _guess_games(sheet: Sheet, draft: Draft) -> None:
     team = team or people.guess_unnamed_team(sheet, draft)
     if team:
         sheet.teams = Grouping(sheet.games.codes, team.lowered)
-        people.tell_namesakes_apart(sheet, draft, team)
     side = games.guess_side(sheet, draft, team)
     if side and not team:
         sheet.teams = Grouping(sheet.games.codes, side.lowered)

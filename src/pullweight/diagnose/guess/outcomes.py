@@ -8,8 +8,10 @@ import numpy as np
 from pullweight.core.arrays import Floats
 from pullweight.diagnose.grouping import Grouping, pearson, share
 from pullweight.diagnose.guess import vocabulary as v
+from pullweight.diagnose.guess.deeds import deed_in
 from pullweight.diagnose.guess.draft import Draft
 from pullweight.diagnose.guess.sheet import Column, Sheet, literal, literals
+from pullweight.diagnose.guess.sides import sides_in
 
 _MOSTLY = 0.9
 _OTHER_CONTEST = "toss|pistol|opp(onent)?|face off|duels?|tackles?|aerials?|game winning|goals?"
@@ -37,7 +39,7 @@ def guess_outcome(sheet: Sheet, draft: Draft) -> Floats | None:
     """Take the first reading under which team-mates share a result and opponents do not."""
     for outcome in _readings(sheet, draft):
         values = sheet.numbers(outcome.formula, "outcome")
-        if _is_result(sheet, values):
+        if _is_result(sheet, values) and not (outcome.sources and _is_reversed(sheet, values)):
             draft.write("outcome", outcome.formula, outcome.why, *outcome.sources)
             if outcome.doubtful:
                 draft.doubts.append(f"No column plainly holds the result, so the outcome is {outcome.why}.")
@@ -53,7 +55,7 @@ def guess_outcome(sheet: Sheet, draft: Draft) -> Floats | None:
     # A result changes from one of a player's games to the next, and their stronger foot does not.
     players = Grouping(sheet.value(draft.formula("player"), "text"))
     flags = [each for each in flags if players.usual_size > 1 and not players.shares(each.cells)]
-    named = [*sheet.called(v.RESULT), *sheet.called(v.SCORELINE), *sheet.called(v.OWN_SCORE[0])]
+    named = [*sheet.called(v.RESULT), *sheet.called(v.SCORELINE), *sheet.called(v.OWN_SCORE[:-1])]
     candidates = [column for column in dict.fromkeys(named + flags) if column.name not in draft.used]
     example = next(iter(candidates), None)
     how = f"{example.quoted} = {literal(example.distinct[0])}" if example else "scored > conceded"
@@ -69,7 +71,7 @@ def guess_outcome(sheet: Sheet, draft: Draft) -> Floats | None:
 
 def _is_result(sheet: Sheet, values: Floats) -> bool:
     known = values[~np.isnan(values)]
-    if len(known) < sheet.height / 2 or np.ptp(known) == 0 or share(known == 0.5) > 0.6:
+    if len(known) < sheet.height / 3 or np.ptp(known) == 0 or share(known == 0.5) > 0.6:
         return False
     if sheet.teams and sheet.teams.spread_within(values) > 0.1:
         return False
@@ -78,8 +80,20 @@ def _is_result(sheet: Sheet, values: Floats) -> bool:
     return share(totals[~np.isnan(totals)] != 1) < 0.2
 
 
+def _main_deeds(sheet: Sheet) -> list[Column]:
+    return [
+        each for each in sheet if each.kind == "number" and (deed := deed_in(each.words)) and deed.main and deed.good
+    ]
+
+
+def _is_reversed(sheet: Sheet, values: Floats) -> bool:
+    """Whether those who would have lost scored clearly more."""
+    links = [r for each in _main_deeds(sheet) if not np.isnan(r := pearson(each.numbers, values))]
+    return bool(links) and max(links) < -max(0.05, 4 / np.sqrt(sheet.height))
+
+
 def _readings(sheet: Sheet, draft: Draft) -> Iterator[_Outcome]:
-    sided = [v.SIDE_WIN.format(side=side) for pair in v.SIDES for side in pair]
+    sided = [v.SIDE_WIN.replace("{side}", side) for pair in v.SIDES[:-1] for side in pair]
     for column in results(sheet):
         if not any(map(column.is_called, sided)):
             yield _Outcome(column.name, "", (column,))
@@ -87,7 +101,7 @@ def _readings(sheet: Sheet, draft: Draft) -> Iterator[_Outcome]:
         if np.nanmax(column.numbers) == 1:
             yield _Outcome(f"1 - {column.quoted}", "the opposite of a loss", (column,))
     yield from _from_winner(sheet, draft)
-    yield from _from_sides(sheet, draft)
+    yield from _from_sides(sheet)
     yield from _from_scores(sheet)
     yield from _from_codes(sheet)
     if len(sheet.opponents()[0]):
@@ -118,24 +132,21 @@ def _from_winner(sheet: Sheet, draft: Draft) -> Iterator[_Outcome]:
                 yield _Outcome(formula, "the winner is named", (winner,))
 
 
-def _from_sides(sheet: Sheet, draft: Draft) -> Iterator[_Outcome]:
+def _from_sides(sheet: Sheet) -> Iterator[_Outcome]:
     """A result or scores that are given for home and away, or the like."""
-    for first, second in [*v.SIDES, *(pair[::-1] for pair in v.SIDES)]:
-        wins = sheet.called(v.SIDE_WIN.format(side=first), "number")
-        own, other = (sheet.called(v.SIDE_SCORE.format(side=side), "number") for side in (first, second))
-        lines = _scorelines(sheet) if first == v.SIDES[0][0] else []
-        leads: list[tuple[str, tuple[Column, ...]]] = [
-            (f"{a.quoted} - {b.quoted}", (a, b)) for a, b in zip(own[:1], other, strict=False)
-        ]
-        leads += [(" - ".join(halves), (line,)) for line, halves in lines if len(sheet.opponents()[0])]
-        leads += _winning_sides(sheet, first, second)
-        for test in _tests_for_side(sheet, draft, first, second) if wins or leads else ():
-            for win in wins:
-                formula = f"CASE WHEN {test} THEN {win.quoted} WHEN NOT {test} THEN 1 - {win.quoted} END"
-                yield _Outcome(formula, f"from {win.name} and the player's side", (win,))
-            for lead, sources in leads:
-                formula = f"(1 + SIGN({lead}) * CASE WHEN {test} THEN 1 WHEN NOT {test} THEN -1 END) / 2"
-                yield _Outcome(formula, "the side with the higher score wins", sources)
+    for sides in sides_in(sheet):
+        if sides.first == v.WINNERS[0]:
+            yield _Outcome(sides.test, "the winners and the losers have columns of their own", ())
+        for win in sheet.called(v.SIDE_WIN.replace("{side}", sides.first), "number"):
+            formula = sides.choice(win.quoted, f"1 - {win.quoted}")
+            yield _Outcome(formula, f"from {win.name} and the player's side", (win,))
+        leads = list(_winning_sides(sheet, sides.first, sides.second))
+        leads += [(f"{a.quoted} - {b.quoted}", (a, b)) for a, b in sides.pairs(sheet, v.SIDE_SCORE, "number")]
+        if sides.first in (v.HOME[0], v.SIDES[3][0]) and len(sheet.opponents()[0]):
+            leads += [(" - ".join(halves), (line,)) for line, halves in _scorelines(sheet)]
+        for lead, sources in leads:
+            formula = f"(1 + SIGN({lead}) * {sides.choice('1', '-1')}) / 2"
+            yield _Outcome(formula, "the side with the higher score wins", sources)
 
 
 def _winning_sides(sheet: Sheet, first: str, second: str) -> Iterator[tuple[str, tuple[Column, ...]]]:
@@ -143,26 +154,12 @@ def _winning_sides(sheet: Sheet, first: str, second: str) -> Iterator[tuple[str,
     for column in sheet.called(v.RESULT):
         leads = dict.fromkeys(column.vocabulary & v.DRAWN, 0)
         for side, lead in ((first, 1), (second, -1)):
-            leads |= dict.fromkeys(filter(v.compiled(f"({side})( win)?").fullmatch, column.vocabulary), lead)
+            leads |= dict.fromkeys(
+                filter(v.compiled(f"(team )?({side})( team)?( win)?").fullmatch, column.vocabulary), lead
+            )
         if leads.keys() == column.vocabulary and {1, -1} <= set(leads.values()) and sheet.per_game(column):
             branches = " ".join(f"WHEN {literal(cell)} THEN {leads[cell]}" for cell in sorted(leads))
             yield f"CASE {column.quoted} {branches} END", (column,)
-
-
-def _tests_for_side(sheet: Sheet, draft: Draft, first: str, second: str) -> Iterator[str]:
-    """Conditions that may hold for the rows of the side called `first`."""
-    for side in [sheet.columns[name]] if (name := draft.formula("side")) in sheet.columns else ():
-        if side.kind == "number" and (side.mentions(first) or side.mentions(second)):
-            yield f"{side.quoted} = {int(side.mentions(first))}"
-        for cell in sorted(side.vocabulary):
-            if v.compiled(first).match(cell) or (side.mentions(first) and cell in ("yes", "y")):
-                yield f"{side.quoted} = {literal(cell)}"
-    for named in sheet.called(v.SIDE_TEAM.format(side=first)):
-        for team in sheet.called([*v.TEAM_ID, *v.TEAM_NAME]):
-            if 0.1 < share(named.lowered == team.lowered) < _MOSTLY:
-                yield f"{team.quoted} = {named.quoted}"
-    for slot in sheet.called("player slot", "number") if first == "radiant" else ():
-        yield f"{slot.quoted} < 128"
 
 
 def _scorelines(sheet: Sheet) -> list[tuple[Column, tuple[str, str]]]:
@@ -180,7 +177,9 @@ def _from_scores(sheet: Sheet) -> Iterator[_Outcome]:
     """The team's score beside the opponent's."""
     why = "the higher score wins"
     for own in sheet.called(v.OWN_SCORE, "number"):
-        for other in sheet.called(v.OTHER_SCORE, "number"):
+        others = sheet.called(v.OTHER_SCORE, "number")
+        # Points are compared with points, and goals with goals.
+        for other in sorted(others, key=lambda each: set(each.words.split()).isdisjoint(own.words.split())):
             if sheet.per_team(own) is not False and sheet.per_team(other) is not False:
                 yield _Outcome(_higher(own.quoted, other.quoted), why, (own, other))
     for column, halves in _scorelines(sheet):
@@ -204,7 +203,7 @@ def _from_codes(sheet: Sheet) -> Iterator[_Outcome]:
     """A result in codes or in another language. The winners are those with the better figures."""
     figures = [each for each in sheet if each.kind == "number" and not sheet.per_team(each)]
     figures = [each for each in figures if not each.mentions(f"{v.IDENTIFIER}|{v.CIRCUMSTANCE}|{v.STANDING}")]
-    figures = [each for each in figures if each.mentions(v.GOOD_DEEDS)] or figures
+    figures = [each for each in figures if (deed := deed_in(each.words)) and deed.good] or figures
     for column in sheet.called(v.RESULT):
         if 2 <= len(column.vocabulary) <= 3 and not column.mentions(_OTHER_CONTEST) and figures:
             rows = {code: (column.lowered == code).cast(float).to_numpy() for code in sorted(column.vocabulary)}
@@ -222,8 +221,19 @@ def _from_players(sheet: Sheet) -> Iterator[_Outcome]:
         if sheet.per_team(column):
             other = f"OPPONENTS_SUM({column.quoted}) / OPPONENTS_SUM(1)"
             yield _Outcome(_higher(column.quoted, other), f"the higher {column.name} wins", (column,))
-    for column in sheet.called([*v.SCORING, v.PLUS_MINUS], "number"):
+    for column in [*_scoring(sheet), *sheet.called(v.PLUS_MINUS, "number")]:
         if not sheet.per_team(column):
             each = column.quoted if not np.isnan(column.numbers).any() else f"COALESCE({column.quoted}, 0)"
             why = f"a win for the team whose players have more {column.name}"
             yield _Outcome(_higher(f"TEAM_SUM({each})", f"OPPONENTS_SUM({each})"), why, (), True)
+
+
+def _scoring(sheet: Sheet) -> list[Column]:
+    """What players score. Points beat goals where some goals count double, but not where assists are points too."""
+    found = [each for each in sheet.called(v.SCORING, "number") if not (each.numbers < 0).any()]
+    goals, points = (next((each for each in found if each.is_called(name)), None) for name in v.SCORING[:2])
+    if goals and points:
+        extra = points.numbers - goals.numbers
+        if not (extra < 0).any() and share(extra[goals.numbers == 0] > 0) < 0.01:
+            return [points, *found]
+    return found

@@ -4,62 +4,63 @@ from pullweight.core.names import listed
 from pullweight.diagnose.grouping import Grouping, share
 from pullweight.diagnose.guess import vocabulary as v
 from pullweight.diagnose.guess.draft import Draft
-from pullweight.diagnose.guess.sheet import Column, Sheet, literal
+from pullweight.diagnose.guess.names import player_name, readable
+from pullweight.diagnose.guess.sheet import Column, Sheet
+from pullweight.diagnose.guess.sides import derive_own_side
 
 _MOSTLY = 0.9
+_ONE_PLAYER_A_ROW = "Each row must be one player's; set `player` in [columns]."
 
 
 def guess_player(sheet: Sheet, draft: Draft) -> None:
     """Set `player` and `name`. An id is preferred, unless it stands for several people."""
-    name, parts = _name(sheet)
-    names = sheet.value(name, "text") if name else None
-    for column in sheet.called(v.PLAYER_ID):
-        if column in parts or column.filled < 0.5 or len(column.distinct) < 2 or column.mentions(v.NOT_THE_PLAYER):
-            continue
-        if names is not None and not _stands_for(column, Column("", names)):
-            continue
-        if names is not None and (column.cells.is_null() & names.is_not_null()).any():
-            draft.write("player", f"COALESCE({column.quoted}, {_operand(name, parts)})", "some rows have no id", column)
-        elif name or column.words != "id" or (len(column.distinct) < sheet.height / 2 and _alternates(column)):
-            draft.take("player", column)
-        else:
-            continue
-        if name:
-            draft.write("name", name, "", *parts)
-        return
-    if names is None:
-        _guess_unnamed_player(sheet, draft)
-    elif names.str.to_lowercase().n_unique() < names.n_unique():
-        draft.write("player", f"LOWER({_operand(name, parts)})", "some names are typed in more than one way")
-        draft.write("name", name, "", *parts)
+    name = player_name(sheet)
+    ids = _player_id(sheet, name)
+    unnumbered = name and ids and (ids.cells.is_null() & name.cells.is_not_null()).any()
+    if name and ids and unnumbered and _would_split(ids, name):
+        ids = None
+    if name and ids and unnumbered:
+        draft.write("player", f"COALESCE({ids.quoted}, {name.quoted})", "some rows have no id", ids)
+    elif ids:
+        draft.take("player", ids)
+    elif name and len(name.vocabulary) < len(name.distinct):
+        draft.write("player", f"LOWER({name.quoted})", "some names are typed in more than one way")
+    elif name:
+        draft.take("player", name)
     else:
-        draft.write("player", name, "", *parts)
+        _guess_unnamed_player(sheet, draft)
+    if (shown := name or ids) and (formula := readable(shown)):
+        draft.write("name", formula, "", shown)
+    elif name and draft.formula("player") != name.name:
+        draft.take("name", name)
 
 
-def _name(sheet: Sheet) -> tuple[str, list[Column]]:
-    """The formula for a player's name, and the columns in it."""
-    first, last = sheet.called(v.FIRST_NAME, "text"), sheet.called(v.LAST_NAME, "text")
-    for column in sheet.called(v.PLAYER_NAME, "text"):
-        if not column.mentions(v.NOT_THE_PLAYER) and not (first and column in last):
-            return column.name, [column]
-    if first and last:
-        given = first[0].quoted + " || ' '"
-        given = given if first[0].filled == 1 else f"COALESCE({given}, '')"
-        return f"{given} || {last[0].quoted}", [first[0], last[0]]
-    return (last[0].name, last[:1]) if last else ("", [])
+def _would_split(ids: Column, name: Column) -> bool:
+    """Whether more players have rows both with and without an id than the ids tell apart or keep together."""
+    with_id = name.groups.distinct(ids.cells)
+    split = (with_id > 0) & (name.groups.sums(ids.cells.is_null().to_numpy()) > 0)
+    return bool(split.sum() > (with_id > 1).sum() + (ids.groups.distinct(name.cells) > 1).sum())
 
 
-def _operand(name: str, parts: list[Column]) -> str:
-    return parts[0].quoted if len(parts) == 1 else name
+def _player_id(sheet: Sheet, name: Column | None) -> Column | None:
+    for column in sorted(
+        sheet.called(v.PLAYER_ID), key=lambda each: each.words != "id" and each.filled == 1, reverse=True
+    ):
+        if name and (column is name or column in name.sources or not _stands_for(column, name)):
+            continue
+        if column.filled < 0.5 or len(column.distinct) < 2 or column.mentions(v.NOT_THE_PLAYER):
+            continue
+        if name or column.words != "id" or (len(column.distinct) < sheet.height / 2 and _alternates(column)):
+            return column
+    return None
 
 
 def _stands_for(ids: Column, names: Column) -> bool:
     """Whether ids and names go one to one, but for some namesakes and changes of name."""
     if ids.words == "id" and len(ids.distinct) > 1.02 * len(names.distinct):
         return False
-    return (
-        len(ids.distinct) <= 1.5 * len(names.distinct) and share(Grouping(ids.cells).distinct(names.cells) <= 1) > 0.7
-    )
+    named_ids = ids.cells.filter(names.cells.is_not_null()).n_unique()
+    return named_ids <= 1.5 * len(names.distinct) and share(ids.groups.distinct(names.cells) <= 1) > 0.7
 
 
 def _alternates(column: Column) -> bool:
@@ -80,10 +81,11 @@ def _guess_unnamed_player(sheet: Sheet, draft: Draft) -> None:
         draft.cannot_tell(
             "which column is the player",
             [column for column in sheet if column.kind == "text" or column.mentions(v.IDENTIFIER)],
-            "Each row must be one player's; set `player` in [columns].",
+            _ONE_PLAYER_A_ROW,
         )
         return
     draft.take("player", texts[0])
+    draft.unsure_players = texts
     rivals = f" It could also be {listed(column.name for column in texts[1:4])}." if texts[1:] else ""
     draft.doubts.append(f"No column is named like a player, so {texts[0].name!r} was chosen by its values.{rivals}")
 
@@ -91,6 +93,7 @@ def _guess_unnamed_player(sheet: Sheet, draft: Draft) -> None:
 def guess_team(sheet: Sheet, draft: Draft) -> None:
     """Set `team`, and `team_name` beside an id."""
     _split_matchups(sheet)
+    derive_own_side(sheet)
     names = [column for column in sheet.called(v.TEAM_NAME) if column.filled > 0.5]
     names += [column for column in sheet.called("side", "text") if len(column.distinct) > 3]
     opponents = set().union(*(column.vocabulary for column in sheet.called(v.OPPONENT, "text")))
@@ -101,7 +104,9 @@ def guess_team(sheet: Sheet, draft: Draft) -> None:
     team = max(ids[:1] + names[:1], key=lambda column: round(column.filled, 2), default=None)
     draft.take("team", team)
     if team in ids:
-        draft.take("team_name", next((column for column in names if column.kind == "text"), None))
+        # A player's present club is not the name of the team that they played for.
+        own = (each for each in names if each.kind == "text" and team and team.groups.agreement(each.cells, 1) > 0.8)
+        draft.take("team_name", next(own, None))
 
 
 def _split_matchups(sheet: Sheet) -> None:
@@ -123,20 +128,24 @@ def guess_unnamed_team(sheet: Sheet, draft: Draft) -> Column | None:
     for column in sheet:
         if column.kind == "text" and column.name not in draft.used and len(column.distinct) > 2:
             halves = share(sheet.games.distinct(column.cells) == 2) > _MOSTLY
-            if halves and share(column.cells.gather(players.pairs[0]) == column.cells.gather(players.pairs[1])) > 0.6:
+            if halves and players.agreement(column.cells) > 0.6:
                 draft.take("team", column, "it splits each game in two")
                 return column
     return None
 
 
-def tell_namesakes_apart(sheet: Sheet, draft: Draft, team: Column) -> None:
-    """Where only names are known and one turns up on both teams of a game, the team becomes part of the id."""
-    assert sheet.games
-    player = draft.formula("player")
-    column = sheet.columns.get(player)
-    if column and column.kind == "text" and "name" not in draft.columns:
-        both = Grouping(sheet.games.codes, column.cells).distinct(team.lowered) > 1
-        if share(both) > 0.002:
-            draft.take("name", column)
-            formula = f"{column.quoted} || {literal(', ')} || {team.quoted}"
-            draft.write("player", formula, "different teams have players of the same name")
+def confirm_player(sheet: Sheet, draft: Draft, players: Grouping, totals: bool) -> None:
+    """A column that was chosen by its values alone must also behave as people do. Heroes and referees do not."""
+    if not draft.unsure_players:
+        return
+    team = sheet.columns.get(draft.formula("team"))
+    if totals:
+        behaves = len(players.sizes) > sheet.height / 2
+    elif team and len(team.distinct) > 2:
+        behaves = bool(sheet.games and sheet.games.usual_size > 2) and players.agreement(team.cells) > 0.5
+    else:
+        behaves = bool(sheet.games and sheet.games.usual_size > 2) and len(draft.unsure_players) == 1
+    if not behaves:
+        del draft.columns["player"]
+        draft.doubts.clear()
+        draft.cannot_tell("which column is the player", draft.unsure_players, _ONE_PLAYER_A_ROW)

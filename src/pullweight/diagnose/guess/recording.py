@@ -23,8 +23,8 @@ class Recorded(NamedTuple):
     """The rows that should have it."""
 
 
-def recorded(sheet: Sheet, column: Column, mode: Column | None, occasions: list[Column]) -> Recorded:
-    """`occasions` are columns such as the season, for all of one value of which a stat may be lacking."""
+def recorded(sheet: Sheet, column: Column, mode: Column | None, spells: list[Column]) -> Recorded:
+    """`spells` are columns such as the season, for all of one value of which a stat may be lacking."""
     values = column.numbers
     tests, reasons, scope = [], [], np.ones(sheet.height, bool)
     if mode and (absent := _never_in(mode, values, scope)):
@@ -33,11 +33,11 @@ def recorded(sheet: Sheet, column: Column, mode: Column | None, occasions: list[
         reasons.append(f"only in {', '.join(present)}")
         scope = mode.cells.is_in(present).fill_null(False).to_numpy()
     rows = scope.copy()
-    for occasion in occasions:
-        if absent := _never_in(occasion, values, rows):
-            tests.append(f"{occasion.quoted} NOT IN {literals(absent)}")
+    for spell in spells:
+        if absent := _never_in(spell, values, rows):
+            tests.append(f"{spell.quoted} NOT IN {literals(absent)}")
             reasons.append(f"not recorded in {', '.join(absent)}")
-            rows &= ~occasion.cells.is_in(absent).fill_null(True).to_numpy()
+            rows &= ~spell.cells.is_in(absent).fill_null(True).to_numpy()
     values = np.where(rows, values, np.nan)
     if sheet.games and (blank := _blank_games(sheet.games, values)):
         size = f"ABS({column.quoted})" if (values < 0).any() else column.quoted

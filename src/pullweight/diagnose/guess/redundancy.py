@@ -1,7 +1,9 @@
 """Stats that only repeat others. A score would count the same deed twice."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from itertools import permutations
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from pullweight.core.arrays import Floats, ratio
 from pullweight.core.names import listed
 from pullweight.diagnose.grouping import pearson, share
 from pullweight.diagnose.guess import vocabulary as v
+from pullweight.diagnose.guess.deeds import deed_in
 from pullweight.diagnose.guess.sheet import Column
 
 PerGame = Callable[[Column], Floats]
@@ -19,24 +22,71 @@ _ROWS = 2_000
 _EXACT = 0.002
 _NEGLIGIBLE = 0.001
 _SAME_RATIO = 0.99
-_TRIED = "attempted|attempts?|att|taken|tried"
-_SUCCEEDED = "made|makes|completed|completions|cmp|comp|successful|won|wins"
+_TRIED = "attempted|attempts?|att|taken|tried|total|contested|thrown|intentados|tentados|tentes|tentati"
+_SUCCEEDED = (
+    "made|makes|completed|completions|cmp|comp|successful|succeeded|success|accurate|won|wins|landed"
+    "|anotados|convertidos|reussis"
+)
+_WHOLE = "all|total|tot|overall|both"
+_SLIPS = 0.002
 
 
 def attempts(columns: Sequence[Column]) -> dict[Column, Column]:
     """Each count of attempts, with the count of those that succeeded."""
     successes: dict[str, Column] = {}
-    for column in columns:
-        successes.setdefault(v.compiled(_SUCCEEDED).sub("", column.words).replace(" ", ""), column)
+    for column in sorted(columns, key=lambda column: not column.mentions(_SUCCEEDED)):
+        if not column.mentions(_TRIED):
+            successes.setdefault(_stem(column, _SUCCEEDED), column)
     pairs = {}
     for column in columns:
-        joined, stem = column.words.replace(" ", ""), v.compiled(_TRIED).sub("", column.words).replace(" ", "")
-        stems = [stem] if stem != joined else [joined[:-1] + "m", joined[:-1]] if re.fullmatch("..+a", joined) else []
+        joined = column.words.replace(" ", "")
+        stems = [_stem(column, _TRIED)] if column.mentions(_TRIED) else []
+        stems = stems or ([joined[:-1] + "m", joined[:-1]] if re.fullmatch("..+a", joined) else [])
         for made in filter(None, map(successes.get, stems)):
-            if made is not column and share(made.numbers > column.numbers) < 0.002:
+            # Total rebounds are no attempts at rebounds, nor are contested marks or demos taken.
+            plain = column.mentions("total|contested") and not made.mentions(_SUCCEEDED)
+            if made is not column and not plain and share(made.numbers > column.numbers) < _SLIPS:
                 pairs[column] = made
                 break
     return pairs
+
+
+def _stem(column: Column, without: str) -> str:
+    return "".join(
+        re.sub("(?<=..)e?s$|(?<=..)e$", "", word) for word in v.compiled(without).sub("", column.words).split()
+    )
+
+
+def kinds_of_attempt(tried: dict[Column, Column]) -> Iterator[tuple[Column, Column]]:
+    """Each count of attempts that is a part of another, as threes are of field goals. A miss would count twice."""
+    for (part, part_made), (whole, made) in permutations(tried.items(), 2):
+        beyond = (part_made.numbers > made.numbers) | (part.numbers - part_made.numbers > whole.numbers - made.numbers)
+        alike = np.nansum(whole.numbers) > np.nansum(part.numbers) > 0.1 * np.nansum(whole.numbers)
+        if alike and share(beyond[part.numbers > 0]) < 2 * _SLIPS:
+            yield part, whole
+
+
+def breakdowns(columns: Sequence[Column]) -> Iterator[tuple[Column, Column]]:
+    """Each column that gives a stat for one zone, half or side, with the column that gives it whole."""
+    for end in (slice(None), slice(None, None, -1)):
+        families: dict[tuple[str, ...], dict[str, Column]] = {}
+        for column in columns:
+            words = column.words.split()[end]
+            for cut in range(max(len(words) - 3, 1), len(words) + 1):
+                families.setdefault(tuple(words[:cut]), {})[" ".join(words[cut:])] = column
+        uses = Counter(label for family in families.values() if len(family) > 2 for label in family)
+        found = []
+        for family in families.values():
+            whole = next((label for label in family if label and v.compiled(_WHOLE).search(label)), "")
+            labels = [each for each in family if each and each != whole and uses[each] >= 3]
+            labels = [each for each in labels if not whole or abs(len(each.split()) - len(whole.split())) <= 1]
+            if whole in family and len(labels) > 1 and (not whole or uses[whole] >= 3):
+                parts = np.nansum([family[each].numbers for each in labels], axis=0)
+                adds_up = share(np.abs(parts - family[whole].numbers) <= 1 + 0.02 * parts) > 0.9
+                found.append((frozenset(labels), adds_up, [(family[each], family[whole]) for each in labels]))
+        # Averages do not add up, but are broken down in the same way as counts that do.
+        shown = Counter(labels for labels, adds_up, _ in found if adds_up)
+        yield from (pair for labels, _, pairs in found if shown[labels] >= 3 for pair in pairs)
 
 
 def ratios(
@@ -105,6 +155,8 @@ def _surplus(terms: dict[Column, float], successes: Sequence[Column]) -> Iterato
     """Which to drop of some columns whose sum, with these weights, is constant. The last is the latest in the file."""
     *earlier, last = terms
     if len(terms) <= 2:
+        # Of two names for one thing, the one that says what it is stays.
+        *earlier, last = sorted(terms, key=lambda column: not deed_in(column.words))
         yield last, f"repeats {listed(column.name for column in earlier)}"
         return
     signed = [column for column in terms if (column.numbers < 0).any()]
@@ -113,7 +165,10 @@ def _surplus(terms: dict[Column, float], successes: Sequence[Column]) -> Iterato
     parts = [column for column in terms if column is not total]
     stem = v.compiled("total|tot").sub("", total.words).split()[:1]
     kinds_of_it = all(stem and _akin(stem[0], part) for part in parts)
-    if not signed and (kinds_of_it or all(part in successes for part in parts)):
+    # Goals and misses are not two kinds of attempt, and goals and assists are more than points.
+    deeds = [deed for part in parts if (deed := deed_in(part.words))]
+    apart = len({deed.good for deed in deeds}) > 1 or any(deed.main for deed in deeds)
+    if not signed and not apart and (kinds_of_it or all(part in successes for part in parts)):
         for part in parts:
             yield part, f"counted in {total.name!r}"
     else:

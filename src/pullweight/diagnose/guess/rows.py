@@ -63,7 +63,10 @@ def keep_whole_games(sheet: Sheet, draft: Draft) -> None:
         has_parts, has_whole = players.sums(~is_whole) > 0, players.sums(is_whole) > 0
         if column.mentions("team|tm") or share(has_whole[has_parts]) < 0.9 or share(is_whole) > 0.6:
             continue
-        if any(map(column.is_called, v.GAME_OF_SERIES)):
+        # A result, or a map's name, that only the parts have shows that they are the games.
+        marks = [each.cells.is_not_null().to_numpy() for each in sheet.called([*v.RESULT, *v.GAME_OF_SERIES[:2]])]
+        of_parts = any(share(mark[is_whole]) < 0.1 and share(mark[~is_whole]) > 0.9 for mark in marks)
+        if of_parts or any(map(column.is_called, v.GAME_OF_SERIES)):
             _keep(sheet, draft, f"{_or_blank(column)} != {literal(whole)}", "rows that sum up several games")
         else:
             _keep(sheet, draft, f"{column.quoted} = {literal(whole)}", f"the breakdown by {name}")
@@ -86,7 +89,7 @@ def _having_played(sheet: Sheet, draft: Draft) -> str | None:
     activity = np.mean([np.nan_to_num(column.numbers) != 0 for column in own], axis=0)
 
     def idle(rows: Flags) -> bool:
-        return bool(0 < share(rows) < 0.9 and activity[rows].mean() < 0.5 * activity[~rows].mean())
+        return bool(0 < share(rows) < 0.98 and activity[rows].mean() < 0.5 * activity[~rows].mean())
 
     for column in sheet.called([*v.TIME_PLAYED, *v.ROUNDS], "number"):
         blank, zero = np.isnan(column.numbers), column.numbers == 0

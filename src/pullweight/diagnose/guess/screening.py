@@ -6,8 +6,10 @@ import numpy as np
 import polars as pl
 
 from pullweight.core.arrays import Floats
-from pullweight.diagnose.grouping import Grouping, share
+from pullweight.diagnose.grouping import share
 from pullweight.diagnose.guess import vocabulary as v
+from pullweight.diagnose.guess.deeds import deed_in
+from pullweight.diagnose.guess.setting import Setting
 from pullweight.diagnose.guess.sheet import Column, Sheet
 from pullweight.diagnose.leaks import GIVES_RESULT_AWAY, named_like_a_leak
 
@@ -18,15 +20,17 @@ _EXPOSURE = (
     *v.TIME_PLAYED,
     *v.ROUNDS,
     v.GAMES[0],
-    "90 s|.* (toi|time on ice)|shifts|shft|.* played|(num )?lives|(live|alive) time|time alive",
+    "90 s|.* (toi|time on ice)|shifts|shft|.* played|(num )?lives|(live|alive) time|time alive"
+    "|(.* )?(games|matches|appearances|caps|jogos|partidos|snaps)",
 )
+_TIME = "minutes|mins|toi|minutos|minuten"
 
 
-def objection(sheet: Sheet, column: Column, players: Grouping, totals: bool) -> str | None:
+def objection(sheet: Sheet, column: Column, setting: Setting) -> str | None:
     """Why a column is no stat, judged by itself; None if it may be one."""
     if column.kind != "number":
         return "not numbers"
-    values = column.numbers
+    values, players, totals, deed = column.numbers, setting.players, bool(setting.totals), deed_in(column.words)
     known = values[~np.isnan(values)]
     if not len(known) or np.ptp(known) == 0:
         return "empty, or the same in every row"
@@ -48,7 +52,7 @@ def objection(sheet: Sheet, column: Column, players: Grouping, totals: bool) -> 
         return "the team's figure and not the player's, which can give the result away"
     if column.mentions(v.TEAM_FIGURE) and not column.mentions("share|pct|percent(age)?|participation"):
         return "named as a team's figure"
-    if any(map(column.is_called, _EXPOSURE)):
+    if any(map(column.is_called, _EXPOSURE)) or (column.mentions(_TIME) and not (deed or column.mentions(v.RATE))):
         return "how long someone played, not how well"
     if column.mentions(v.STANDING):
         return "a rank or standing, which follows from results"
@@ -58,9 +62,21 @@ def objection(sheet: Sheet, column: Column, players: Grouping, totals: bool) -> 
         return "the same in all of a player's games"
     if sheet.games and column.is_called(v.SEASON_SO_FAR) and players.spread_within(values) < 0.5:
         return "the season's figure so far, not the game's"
+    if not totals and _steadiness(values, setting) < (0.4 if deed else 0.6):
+        return "a running figure, which hardly changes from one game to the next"
     if totals and column.mentions(v.RECORD):
         return "a record, which does not add up over games"
     return None
+
+
+def _steadiness(values: Floats, setting: Setting) -> float:
+    """The change to a player's next game, over that to any other of theirs. It is about 1 for what is played anew."""
+    values = np.where(values == 0, np.nan, values)
+    near, far = (
+        np.abs(values[first] - values[second]) for first, second in (setting.successive, setting.players.pairs)
+    )
+    near, far = near[~np.isnan(near)], far[~np.isnan(far)]
+    return float(near.mean() / far.mean()) if min(len(near), len(far)) >= 100 and far.any() else 1.0
 
 
 def parts(sheet: Sheet, column: Column) -> list[Column]:
@@ -88,18 +104,23 @@ def parts(sheet: Sheet, column: Column) -> list[Column]:
     return []
 
 
-def with_zeros(sheet: Sheet, column: Column) -> Column:
-    """A tally in which nobody ever wrote 0, though 1 is common, has its zeros left blank."""
-    if (
-        column.kind != "number"
-        or not 0 < column.filled < 0.95
-        or not column.distinct.str.contains("^[1-9][0-9]*$").all()
-    ):
-        return column
-    known = ~np.isnan(column.numbers)
-    if share(column.numbers[known] == 1) < 0.1 or (sheet.per_team(column) and len(column.distinct) > 1):
-        return column
-    return Column(column.name, column.cells.fill_null("0"), f"COALESCE({column.quoted}, 0)")
+def with_zeros(sheet: Sheet, columns: list[Column]) -> list[Column]:
+    """A tally in which nobody ever wrote 0, though 1 is common, has its zeros left blank. So have those beside it."""
+    tallies = [
+        each
+        for each in columns
+        if each.kind == "number" and 0 < each.filled < 1 and each.distinct.str.contains(r"^[1-9][0-9]*(\.0)?$").all()
+        if not (sheet.per_team(each) and len(each.distinct) > 1)
+    ]
+    ones = {each: share(each.numbers[~np.isnan(each.numbers)] == 1) for each in tallies}
+    blank = [each for each in tallies if each.filled < 0.95 and ones[each] >= 0.1]
+    blank = [each for each in tallies if ones[each]] if len(blank) >= 3 else blank
+    return [
+        Column(each.name, each.cells.fill_null("0"), f"COALESCE({each.quoted}, 0)", each.meaning)
+        if each in blank
+        else each
+        for each in columns
+    ]
 
 
 def stray_text(column: Column) -> str | None:

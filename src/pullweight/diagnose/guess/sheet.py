@@ -9,11 +9,11 @@ import polars as pl
 
 from pullweight.core.arrays import Floats, Ints
 from pullweight.core.errors import InputError, ProfileError
-from pullweight.diagnose.grouping import Grouping
-from pullweight.diagnose.guess.vocabulary import GAME, PLAYER_NAME, PREFIX, compiled, words
+from pullweight.diagnose.grouping import Grouping, share
+from pullweight.diagnose.guess.vocabulary import GAME, PLAYER_NAME, compiled, shorter_names, words
 from pullweight.files.cells.spelling import Spelling
 from pullweight.files.inputs import NamedInput, all_columns, all_partitions
-from pullweight.files.values import kind_of, typed
+from pullweight.files.values import bad_cells, kind_of, typed
 from pullweight.profile.expression import Formula, Kind, Node, parse
 from pullweight.table import ColumnRequest, Input, context
 from pullweight.table.formulas import Compiler
@@ -26,6 +26,8 @@ _MOST_GAME_FILES = 300
 _GAME_FILE_BYTES = 100_000
 # A sample is runs of neighbouring rows, because a game's rows are mostly neighbours.
 _RUN_ROWS = 1_000
+# A column is still one of numbers, outcomes or dates with this many slips.
+_MOST_STRAYS, _STRAY_SHARE = 20, 0.05
 
 
 def literal(text: str) -> str:
@@ -49,16 +51,22 @@ class Column:
     """What to take such a column to be called, if its name is its formula."""
     spelling: Spelling | None = None
     """How the input as a whole writes its numbers and dates."""
+    sources: tuple["Column", ...] = ()
+    """The columns in its formula."""
 
     @cached_property
     def words(self) -> str:
         return words(self.meaning or self.name)
 
     @cached_property
+    def shorter_names(self) -> list[str]:
+        return shorter_names(self.meaning or self.name)
+
+    @cached_property
     def quoted(self) -> str:
         """The column as an expression writes it."""
         if self.formula:
-            return self.formula
+            return f"({self.formula})" if parse(self.formula).op == "||" else self.formula
         try:
             bare = parse(self.name) == Node("column", self.name)
         except ProfileError:
@@ -89,7 +97,20 @@ class Column:
 
     @cached_property
     def kind(self) -> str:
-        return kind_of(self.distinct)
+        if (kind := kind_of(self.distinct)) != "text":
+            return kind
+        if share(self.cells.str.contains(r"^\W?\d|\d{4}")) > 1 - 2 * _STRAY_SHARE:
+            return next((each for each in ("number", "date") if self._nearly(each)), "text")
+        return "outcome" if len(self.distinct) <= _MOST_STRAYS and self._nearly("outcome") else "text"
+
+    def _nearly(self, kind: Kind) -> bool:
+        """Whether all but a few cells can be read so."""
+        spelling = self.spelling or Spelling(lambda: [self.cells.to_frame()], english_marks=".,")
+        if len(bad_cells(self.cells.gather_every(len(self.cells) // 20 + 1), kind, spelling, 3)) > 3:
+            return False
+        found = bad_cells(self.distinct, kind, spelling, _MOST_STRAYS)
+        strays = self.cells.is_in([cell.cells[cell.index] for cell in found])
+        return len(found) <= _MOST_STRAYS and share(strays) <= _STRAY_SHARE
 
     @cached_property
     def numbers(self) -> Floats:
@@ -101,9 +122,10 @@ class Column:
         return self.cells.count() / len(self.cells)
 
     def only(self, rows: pl.Series) -> "Column":
-        """Some of the rows. The kind stays, since every cell is read before `keep` leaves any out."""
+        """Some of the rows. Text may turn out to be numbers without the others."""
         column = replace(self, cells=self.cells.filter(rows))
-        column.kind = self.kind
+        if self.kind != "text":
+            column.kind = self.kind
         return column
 
     def plain(self, formula: str) -> str:
@@ -111,12 +133,13 @@ class Column:
         return self.name if formula == self.quoted and not self.formula else formula
 
     def read(self, kind: Kind) -> pl.Series:
-        """The cells as this kind of value, or an `InputError`."""
+        """The cells as this kind of value, or an `InputError`. In a column of that kind, slips are missing."""
         if kind == "text":
             return self.cells
-        frame = typed(
-            self.distinct.to_frame(self.name), {"value": ColumnRequest(self.name, kind)}, "the input", 1, self.spelling
-        )
+        requests = {"value": ColumnRequest(self.name, kind)}
+        if self.kind != "text" and (kind == self.kind or (kind, self.kind) == ("outcome", "number")):
+            requests["fault"] = ColumnRequest(self.name, "fault")
+        frame = typed(self.distinct.to_frame(self.name), requests, "the input", 1, self.spelling)
         return self.cells.replace_strict(self.distinct, frame["value"], default=None)
 
     def reads_as(self, kind: Kind) -> bool:
@@ -126,7 +149,7 @@ class Column:
             return False
 
     def is_called(self, pattern: str) -> bool:
-        return any(map(compiled(pattern).fullmatch, (self.words, PREFIX.sub("", self.words))))
+        return any(map(compiled(pattern).fullmatch, (self.words, *self.shorter_names)))
 
     def mentions(self, pattern: str) -> bool:
         return bool(compiled(pattern).search(self.words))
@@ -142,6 +165,7 @@ class Sheet:
     games: Grouping | None = None
     teams: Grouping | None = None
     """The rows of one team in one game."""
+    slots: Column | None = None
 
     @classmethod
     def of(cls, inputs: Sequence[Input], skipped: Collection[str] = ()) -> "Sheet":
@@ -166,13 +190,15 @@ class Sheet:
 
     def __iter__(self) -> Iterator[Column]:
         """The columns that hold anything."""
-        return (column for column in self.columns.values() if len(column.distinct))
+        return iter([column for column in self.columns.values() if len(column.distinct)])
 
     def called(self, patterns: str | Sequence[str], kind: str | None = None) -> list[Column]:
         """The columns with one of these names, in the order of the patterns."""
         patterns = [patterns] if isinstance(patterns, str) else patterns
-        unprefixed_first = sorted(self, key=lambda column: bool(PREFIX.match(column.words)))
-        found = dict.fromkeys(each for pattern in patterns for each in unprefixed_first if each.is_called(pattern))
+        found: dict[Column, None] = {}
+        for pattern in patterns:
+            named = [each for each in self if each.is_called(pattern)]
+            found |= dict.fromkeys(sorted(named, key=lambda each: not compiled(pattern).fullmatch(each.words)))
         return [column for column in found if kind in (None, column.kind)]
 
     def value(self, text: str, kind: Kind) -> pl.Series:
@@ -189,9 +215,10 @@ class Sheet:
             frame = frame.with_columns(lookup.alias(name))
         return frame.with_columns(value=expression)["value"]
 
-    def derive(self, meaning: str, formula: str) -> Column:
-        """Add a column of text that the input holds only as a part of another."""
-        self.columns[formula] = Column(formula, self.value(formula, "text").alias(formula), formula, meaning)
+    def derive(self, meaning: str, formula: str, *sources: Column) -> Column:
+        """Add a column of text that is worked out from others."""
+        cells = self.value(formula, "text").alias(formula)
+        self.columns[formula] = Column(formula, cells, formula, meaning, sources=sources)
         return self.columns[formula]
 
     def numbers(self, text: str, kind: Kind = "number") -> Floats:

@@ -8,159 +8,219 @@ import numpy as np
 from pullweight.core.arrays import Floats
 from pullweight.core.limits import MAX_STATS
 from pullweight.core.names import listed
-from pullweight.diagnose.grouping import Grouping, pearson, share
+from pullweight.diagnose.grouping import share
 from pullweight.diagnose.guess import redundancy
 from pullweight.diagnose.guess import vocabulary as v
+from pullweight.diagnose.guess.deeds import Deed, deed_in
+from pullweight.diagnose.guess.directions import directions
 from pullweight.diagnose.guess.draft import Draft, Entry
-from pullweight.diagnose.guess.games import Length
 from pullweight.diagnose.guess.recording import recorded
 from pullweight.diagnose.guess.screening import objection, parts, stray_text, with_zeros
+from pullweight.diagnose.guess.setting import Setting
 from pullweight.diagnose.guess.sheet import Column, Sheet
-from pullweight.diagnose.guess.totals import Totals
 from pullweight.diagnose.leaks import GIVES_RESULT_AWAY, leak_in
 from pullweight.files.inputs import INPUT_NAME
 
 _MOST_STATS = 40
-_FEWEST_STATS = 3
-_MISTAKE_WEIGHT = 0.25
-_AROUND_NAME = re.compile(r"^(player.?)?stat(istic)?s\.|\(s\)$")
+_FEWEST_STATS = 2
+_MISTAKE_WEIGHT, _MAIN_WEIGHT = 0.25, 2
+_AROUND_NAME = re.compile(r"^(player.?)?stat(istic)?s\.|\(s\)$|[\W_]all([\W_][a-z]+)?$")
+_PASSING = "pass(ing)? (yards|yds)"
 _REPEATS = "would count the same deeds twice"
 
 
 @dataclass
-class Setting:
-    """What is known about the rows by the time that stats are chosen."""
-
-    players: Grouping
-    alike: Grouping
-    """Rows of the same mode and role."""
-    outcome: Floats
-    mode: Column | None = None
-    length: Length | None = None
-    totals: Totals | None = None
-
-    def per_game(self, column: Column) -> Floats:
-        return column.numbers / self.divisor(column)
-
-    def divisor(self, column: Column) -> Floats | float:
-        return self.totals.games if self.totals and not self.totals.is_average(column) else 1.0
-
-    def correlation(self, first: Floats, second: Floats) -> float:
-        """Among rows of the same mode and role; 0 if there is none."""
-        first, second = (np.where(np.isnan(first + second), np.nan, each) for each in (first, second))
-        return float(np.nan_to_num(pearson(first - self.alike.means(first), second - self.alike.means(second))))
-
-
-@dataclass
-class _Stat:
-    name: str
+class Stat:
+    plain_name: str
     formula: str
     values: Floats
+    deed: Deed | None
     notes: list[str] = field(default_factory=list)
+    of_failures: bool = False
+    per: str = ""
+    """The unit of time that it is divided by, if any."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.plain_name}_per_{self.per}" if self.per else self.plain_name
 
 
-def guess_stats(sheet: Sheet, draft: Draft, setting: Setting) -> None:
+def guess_stats(sheet: Sheet, draft: Draft, setting: Setting) -> dict[Column, Stat]:
+    """Fill in [stats] and [directions]."""
     stats = _candidates(sheet, draft, setting)
     if not stats:
         draft.cannot_tell(
             "what the stats are", [], "Under [stats], name at least one column of a player's own figures."
         )
-        return
-    timed = _thin_out(stats, sheet, draft, setting)
-    _write(stats, timed, sheet, draft, setting)
+        return {}
+    _keep_the_best(stats, draft, setting, MAX_STATS)
+    timed = _drop_ratios(stats, sheet, draft, setting)
+    summaries = [column for column in stats if _is_summary(column, sheet, setting)]
+    summaries = summaries if len(stats) - len(summaries) >= _FEWEST_STATS else []
+    for column in summaries:
+        _drop(stats, draft, column, "someone else's summary of the stats")
+    _drop_repeats(stats, draft, setting)
+    _keep_the_best(stats, draft, setting, _MOST_STATS)
+    _write(stats, timed, draft, setting)
+    _direct(list(stats.values()), summaries, draft, setting)
     _allow_for_gaps(draft, [stat.values for stat in stats.values()])
+    return stats
 
 
-def _thin_out(stats: dict[Column, _Stat], sheet: Sheet, draft: Draft, setting: Setting) -> set[Column]:
-    """Drop what repeats other stats. Returns those that the input also gave as a rate."""
+def _drop(stats: dict[Column, Stat], draft: Draft, column: Column, reason: str, detail: str = "") -> None:
+    if stats.pop(column, None):
+        draft.leave_out(column, reason, detail)
 
-    def drop(column: Column, reason: str, detail: str = "") -> None:
-        if stats.pop(column, None):
-            draft.leave_out(column, reason, detail)
 
-    def strongest(count: int) -> None:
-        strength = {column: abs(setting.correlation(stat.values, setting.outcome)) for column, stat in stats.items()}
-        for column in sorted(strength, key=lambda column: -strength[column])[count:]:
-            drop(column, f"goes less with winning than the {_MOST_STATS} stats that were kept")
+def _is_summary(column: Column, sheet: Sheet, setting: Setting) -> bool:
+    if column.mentions(v.SUMMARY) or _plain_name(column) == "score":
+        return True
+    if not column.mentions(v.POINTS):
+        return False
+    # Points that were scored are whole and never negative. A fantasy league's are not, or stand beside a bonus.
+    odd = share(column.numbers < 0) > 0.002 or (share(column.numbers % 1 > 0) > 0.05 and not setting.totals)
+    return (odd and not column.mentions("expected|pct|percent|share|per")) or bool(
+        column.is_called("total points") and sheet.called("bonus")
+    )
 
-    # Beside a bonus, the total is a fantasy league's.
-    summary = v.SUMMARY + ("|^total points$" if sheet.called("bonus") else "")
-    summaries = [column for column in stats if column.mentions(summary)]
-    for column in summaries if len(stats) - len(summaries) >= _FEWEST_STATS else ():
-        drop(column, "someone else's summary of the stats")
-    if len(stats) > MAX_STATS:
-        strongest(MAX_STATS)
 
+def _keep_the_best(stats: dict[Column, Stat], draft: Draft, setting: Setting, most: int) -> None:
+    """Deeds come first. Other figures are many in some exports, and must not drown them."""
+    known = sum(stat.deed is not None for stat in stats.values())
+    others = known // 2 if len(stats) <= 3 * known else 0
+    room = min(most, known + max(others, most - 4 * known))
+    if len(stats) <= room:
+        return
+
+    def merit(stat: Stat) -> tuple[bool, bool, float]:
+        return (
+            bool(stat.deed),
+            bool(stat.deed and stat.deed.main),
+            abs(setting.correlation(stat.values, setting.outcome)),
+        )
+
+    for column in sorted(stats, key=lambda column: merit(stats[column]), reverse=True)[room:]:
+        _drop(stats, draft, column, "one too many: known deeds come first, and then what goes most with winning")
+
+
+def _drop_ratios(stats: dict[Column, Stat], sheet: Sheet, draft: Draft, setting: Setting) -> set[Column]:
+    """Returns the stats that the input also gave as a rate."""
     timed = set()
     times = sheet.called([*v.GAME_LENGTH, *v.TIME_PLAYED, *v.ROUNDS, v.GAMES[0]], "number")
     for column, above, below in list(redundancy.ratios(list(stats), times, setting.per_game)):
         if above in stats and (below in stats or below in times):
-            drop(column, _REPEATS, f"follows from {above.name!r} and {below.name!r}")
+            _drop(stats, draft, column, _REPEATS, f"follows from {above.name!r} and {below.name!r}")
             timed |= {above} if below in times else set()
-    tried = redundancy.attempts(list(stats))
-    for column, made in tried.items():
-        stat = stats[column]
-        stat.name = re.sub(r"_?(attempted|attempts?|att|taken|tried|a$)", "", stat.name).strip("_") + "_missed"
-        stat.formula, stat.values = f"{stat.formula} - {stats[made].formula}", stat.values - stats[made].values
-        stat.notes.append("attempts that failed")
-    for column, detail in list(redundancy.repeats(list(stats), list(tried.values()), setting.per_game)):
-        drop(column, _REPEATS, detail)
-    if len(stats) > _MOST_STATS:
-        strongest(_MOST_STATS)
     return timed
 
 
-def _write(stats: dict[Column, _Stat], timed: set[Column], sheet: Sheet, draft: Draft, setting: Setting) -> None:
-    length = sheet.numbers(setting.length.formula) if setting.length else None
-    own_time = sheet.numbers(duration) if (duration := draft.formula("duration")) and not setting.length else None
+def _drop_repeats(stats: dict[Column, Stat], draft: Draft, setting: Setting) -> None:
+    """Attempts include the successes, so they become the failures."""
+    tried = redundancy.attempts(list(stats))
+    for part, whole in redundancy.kinds_of_attempt(tried):
+        _drop(stats, draft, part, _REPEATS, f"its misses are among those of {whole.name!r}")
+    for column, made in tried.items():
+        if stat := stats.get(column):
+            stem = re.sub(r"_?(attempted|attempts?|att|taken|tried|total|a$)", "", stat.plain_name).strip("_")
+            stat.plain_name, stat.of_failures = stem + ("_lost" if made.mentions("won|wins") else "_missed"), True
+            stat.formula, stat.values = f"{stat.formula} - {stats[made].formula}", stat.values - stats[made].values
+            stat.deed, stats[made].deed = Deed(good=False), stats[made].deed or Deed(good=True)
+            stat.notes.append("attempts that failed")
+    for column, detail in list(redundancy.repeats(list(stats), list(tried.values()), setting.per_game)):
+        _drop(stats, draft, column, _REPEATS, detail)
+
+
+def _write(stats: dict[Column, Stat], timed: set[Column], draft: Draft, setting: Setting) -> None:
+    length = setting.duration if setting.duration and setting.duration.of_game else None
     for column, stat in stats.items():
         if setting.totals and setting.totals.operand != "1" and setting.totals.is_average(column):
             stat.formula = f"{_operand(stat.formula)} * {setting.totals.operand}"
             stat.notes.append("an average already, so this undoes the division by games")
-        elif setting.length and length is not None and (column in timed or _grows(column, stat, length, setting)):
-            stat.name += f"_per_{setting.length.unit}"
-            stat.formula = f"{_operand(stat.formula)} / {_operand(setting.length.formula)}"
-        name = stat.name
-        while name in draft.stats:
-            name += "_"
-        draft.stats[name] = Entry(column.plain(stat.formula), "; ".join(stat.notes))
-        if own_time is not None and (
-            setting.correlation(stat.values, setting.outcome) < 0 and setting.correlation(stat.values, own_time) > 0.2
-        ):
-            draft.sheep_weights[name] = Entry(_MISTAKE_WEIGHT)
+        elif length and (column in timed or _grows(column, stat, length.values, setting)):
+            stat.per = length.unit
+            stat.formula = f"{_operand(stat.formula)} / {_operand(length.formula)}"
+        while stat.name in draft.stats:
+            stat.plain_name += "_"
+        draft.stats[stat.name] = Entry(column.plain(stat.formula), "; ".join(stat.notes))
 
 
-def _candidates(sheet: Sheet, draft: Draft, setting: Setting) -> dict[Column, _Stat]:
+def _direct(stats: list[Stat], summaries: list[Column], draft: Draft, setting: Setting) -> None:
+    found = directions([stat.deed for stat in stats], [stat.values for stat in stats], summaries, setting)
+    own_time = setting.duration.values if setting.duration and not setting.duration.of_game else None
+    for stat, direction in zip(stats, found, strict=True):
+        draft.section("directions")[stat.name] = direction
+        if own_time is not None and direction.value == "lower" and setting.correlation(stat.values, own_time) > 0.2:
+            draft.section("sheep.weights")[stat.name] = Entry(_MISTAKE_WEIGHT)
+        elif stat.deed and stat.deed.main and sum(not (each.deed and each.deed.main) for each in stats) >= 3:
+            draft.section("sheep.weights")[stat.name] = Entry(_MAIN_WEIGHT)
+
+
+def _candidates(sheet: Sheet, draft: Draft, setting: Setting) -> dict[Column, Stat]:
     """The columns that are a player's own, recorded, and no leak."""
     totals, stats = setting.totals, {}
-    occasions = [sheet.columns[name] for key in ("period", "league") if (name := draft.formula(key)) in sheet.columns]
-    settled = draft.used.union(*draft.left_out.values(), [INPUT_NAME])
-    unsettled = [column for column in sheet.columns.values() if column.name not in settled and not column.meaning]
-    columns = [part for whole in unsettled for part in parts(sheet, whole) or [with_zeros(sheet, whole)]]
-    strays = {column.name: cell for column in columns if (cell := stray_text(column))}
-    for name, cell in list(strays.items())[:1]:
-        others = f" So are {listed(list(strays)[1:])}, for the like." if len(strays) > 1 else ""
-        draft.doubts.append(f"{name!r} is left out because of the cell {cell!r}.{others} Correct it and guess again.")
-    for column in columns:
-        if reason := objection(sheet, column, setting.players, bool(totals)):
-            draft.leave_out(column, reason, f"has the cell {strays[column.name]!r}" if column.name in strays else "")
-            continue
-        formula, why, scope = recorded(sheet, column, setting.mode, occasions)
+    spells = [sheet.columns[name] for key in ("period", "league") if (name := draft.formula(key)) in sheet.columns]
+    conceded = _conceded(sheet)
+    for column in _screened(sheet, draft, setting):
+        formula, why, scope = recorded(sheet, column, setting.mode, spells)
         values = (sheet.numbers(formula) if why else column.numbers) / setting.divisor(column)
         known = values[scope & ~np.isnan(values)]
-        if len(known) < 0.1 * scope.sum() or share(known != 0) < 0.01:
+        of_a_role = (setting.alike.sums(~np.isnan(values)) > 0.5 * setting.alike.sizes.clip(20)).any()
+        if (len(known) < 0.1 * scope.sum() and not of_a_role) or share(known != 0) < 0.01:
             draft.leave_out(column, "0 or missing in nearly every row")
         elif leak := leak_in(values, setting.outcome, sheet.teams, bool(totals)):
             draft.leave_out(column, GIVES_RESULT_AWAY, leak)
+        elif (values > 1).sum() >= 20 and share((values == conceded)[values > 1]) > 0.7:
+            draft.leave_out(column, GIVES_RESULT_AWAY, "it is the other team's score")
         elif sheet.teams and sheet.teams.spread_within(values) < 0.05:
             draft.leave_out(column, "nearly the same for all team-mates")
         else:
-            name = re.sub(r"[\W_]+", "_", _AROUND_NAME.sub("", v.spelled_out(column.name))).strip("_") or "stat"
-            stats[column] = _Stat(name, formula, values, [why] if why else [])
+            name = _plain_name(column)
+            stats[column] = Stat(name, formula, values, _deed_of(name, sheet), [why] if why else [])
     return stats
 
 
-def _grows(column: Column, stat: _Stat, length: Floats, setting: Setting) -> bool:
+def _screened(sheet: Sheet, draft: Draft, setting: Setting) -> list[Column]:
+    """The columns, and parts of columns, that have no other job and that nothing speaks against."""
+    settled = draft.used.union(*draft.left_out.values(), [INPUT_NAME])
+    unsettled = [column for column in sheet.columns.values() if column.name not in settled and not column.formula]
+    for part, whole in redundancy.breakdowns([each for each in unsettled if each.kind == "number"]):
+        if part in unsettled and whole in unsettled:
+            unsettled.remove(part)
+            draft.leave_out(part, "a part of a stat that is also given whole")
+    columns = with_zeros(sheet, [part for whole in unsettled for part in parts(sheet, whole) or [whole]])
+    strays = {column.name: cell for column in columns if (cell := stray_text(column))}
+    for name, cell in list(strays.items())[:1]:
+        others = f" So are {listed(list(strays)[1:])}, for the like." if len(strays) > 1 else ""
+        draft.doubts.append(f"{name!r} is left out for cells such as {cell!r}.{others} Correct them and guess again.")
+    reasons = {column: objection(sheet, column, setting) for column in columns}
+    for column, reason in reasons.items():
+        if reason:
+            draft.leave_out(column, reason, f"has the cell {strays[column.name]!r}" if column.name in strays else "")
+    return [column for column in columns if not reasons[column]]
+
+
+def _conceded(sheet: Sheet) -> Floats:
+    """What each row's opponents scored."""
+    for scored in sheet.called(v.SCORING, "number")[:1] if sheet.games and sheet.teams else ():
+        if not sheet.per_team(scored):
+            return sheet.numbers(f"OPPONENTS_SUM(COALESCE({scored.quoted}, 0))")
+    return np.full(sheet.height, np.nan)
+
+
+def _plain_name(column: Column) -> str:
+    return re.sub(r"[\W_]+", "_", _AROUND_NAME.sub("", v.spelled_out(column.name))).strip("_") or "stat"
+
+
+def _deed_of(name: str, sheet: Sheet) -> Deed | None:
+    """What a name means beside the other columns."""
+    if name in ("interceptions", "int", "ints", "sacks") and any(each.mentions(_PASSING) for each in sheet):
+        return Deed(good=False, sure=False)
+    if name in ("kills", "deaths") and any(_plain_name(each) == "goals" for each in sheet):
+        return Deed(good=name == "kills")
+    return deed_in(v.words(name))
+
+
+def _grows(column: Column, stat: Stat, length: Floats, setting: Setting) -> bool:
     """Whether a count grows with the game's length, and its rate depends on the length less."""
     if column.mentions(v.RATE) or (stat.values < 0).any():
         return False

@@ -5,11 +5,11 @@ Patterns are matched against `words(name)`, and a space in one also matches no s
 
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 
 _SYMBOLS = {"+/-": " plus minus ", "+/\N{MINUS SIGN}": " plus minus ", "±": " plus minus ", "%": " pct ", "#": " no "}
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_GLUED = re.compile(r"\b(player|opponent|opp|home|away)(?=team)")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+_GLUED = re.compile(r"\b(player|opponent|opp|home|away)(?=team)|\b(home|away)(?=score|goals|points)")
 _WORD = re.compile(r"\d+|[^\W\d_]+")
 
 
@@ -20,15 +20,38 @@ def spelled_out(name: str) -> str:
     return _HUMP.sub(" ", name).lower()
 
 
+def unaccented(text: str) -> str:
+    return "".join(each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each))
+
+
+@lru_cache(maxsize=1 << 14)
 def words(name: str) -> str:
     """A name as lower-case words and numbers, without accents."""
-    letters = (each for each in unicodedata.normalize("NFKD", spelled_out(name)) if not unicodedata.combining(each))
-    return _GLUED.sub(r"\1 ", " ".join(_WORD.findall("".join(letters))))
+    return _GLUED.sub(r"\1\2 ", " ".join(_WORD.findall(unaccented(spelled_out(name)))))
+
+
+def shorter_names(name: str) -> list[str]:
+    """What else a name may be taken for: `stats.minutes` for `minutes`, and `teams.name` for `team name`."""
+    found, steps = [PREFIX.sub("", words(name))], [each for each in map(words, name.split(".")) if each]
+    for cut, parent in enumerate(steps[:-1], 1):
+        if compiled(_OF_ONE_SIDE).search(parent):
+            break
+        rest = " ".join(steps[cut:])
+        found.append(f"{singular(parent)} {rest}" if compiled(OF_ANYTHING).fullmatch(rest) else rest)
+    return found
+
+
+def singular(table: str) -> str:
+    """What one row of a table is, from the table's `words`: `player` for `player info`, and `match` for `matches`."""
+    table = " ".join(compiled(_ABOUT_TABLES).sub("", table).split())
+    return re.sub(
+        r"(?<=ch)es$|(?<=hero)es$|(?<=jogador)es$|(?<=jugador)es$|(?<!s)s$", "", table.replace("people", "person")
+    )
 
 
 @cache
 def compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{pattern.replace(' ', ' ?')})\b")
+    return re.compile(rf"\b(?:{unaccented(pattern).replace(' ', ' ?')})\b")
 
 
 # What exports put before a name that means the same without it.
@@ -39,27 +62,43 @@ _ID = "(id|uid|guid|uuid|key|code|slug)"
 _NUMBER = "(no|nr|num|number|index)"
 _PERSON = (
     "(player|athlete|skater|goalie|batter|batsman|pitcher|bowler|person|account|user|summoner|member|participant"
-    "|competitor|spieler(in)?|joueu(r|se)|jugadora?|jogadora?|giocatore|speler|spelare|gracz|zawodnik|игрок|选手|選手|선수)"
+    "|competitor|fighter|wrestler|driver|rider|atleta|pelaaja|spiller|oyuncu"
+    "|spieler(in)?|joueu(r|se)|jugadora?|jogadora?|giocatore|speler|spelare|gracz|zawodnik|игрок|选手|選手|선수)"
 )
-_TEAM = "(team|club|squad|franchise|school|clan|org|equipo|equipe|mannschaft|verein|squadra|ploeg|команда)"
+_TEAM = (
+    "(team|club|squad|franchise|school|clan|org|equipo|equipe|clube|mannschaft|verein|squadra|ploeg|lag|joukkue|takim"
+    "|druzyna|команда|球队|チーム|팀)"
+)
 _GAME = "(game|match|fixture|contest|replay|demo|battle|scrim|spiel|partido|partida|partita|jogo|wedstrijd|матч)"
-_LABEL = "((display|full|short|common) )?(name|abbreviation|abbrev|abbr|tricode|tag)"
-_OTHERS = "(opp|oppt|opponents?|opposing|opposition|enemy|against|their|them|vs|versus|rival|gegner|adversaire)"
+_LABEL = "((display|full|short|long|common|nick) )?(name|abbreviation|abbrev|abbr|tricode|tag|nome?|nombre)"
+_OTHERS = (
+    "(opp|oppt|opponents?|opposing|opposition|enemy|against|their|them|vs|versus|rival|gegner|adversaire"
+    "|adversario|avversario)"
+)
+_OF_ONE_SIDE = f"{_OTHERS}|home|away|visitor|radiant|dire|blue|red|orange|winner|loser|\\d"
+_ABOUT_TABLES = "info|infos|details?|data|meta|stats|statistics|list|all|raw|clean(ed)?|master|table|dim|csv|\\d+"
+OF_ANYTHING = f"{_ID}|{_LABEL}|title"
+PERSON, TEAM, A_GAME = _PERSON, _TEAM, _GAME
 
-PLAYER_ID = (f"(.* )?{_PERSON} {_ID}", "puuid|xuid|steam (id)?( 64)?|gsis id|element|pid", f"{_PERSON}|id")
+PLAYER_ID = (
+    f"(.* )?{_PERSON} {_ID}|{_ID} {_PERSON}",
+    "puuid|xuid|steam (id)?( 64)?|gsis id|element|pid|unique id",
+    f"{_PERSON}|id",
+)
 PLAYER_NAME = (
     f"(.* )?{_PERSON} (display|full) name",
     f"{_PERSON}( name| nick(name)?| tag| handle)?|(full|disp(lay)?) (name|nm)"
-    f"|gamer tag|riot id( game name)?|name {_PERSON}",
-    "name|nombre|nome?|naam|имя|ign|handle|nick(name)?|persona name|web name|battle tag|alias|who",
+    f"|gamer tag|riot id( game name)?|(name|nombre|nome?) {_PERSON}|apelido|{_PERSON} (nombre|nome?)",
+    "name|nombre|nome?|naam|имя|ign|handle|nick(name)?|persona name|web name|battle tag|alias|who|navn|namn"
+    "|nimi|姓名|名前|이름",
     f"(.* )?{_PERSON}( .*)? name|.* {_PERSON}",
 )
 FIRST_NAME = f"({_PERSON} )?(first|given|fore) name|first|vorname|prenom"
 LAST_NAME = f"({_PERSON} )?(last|family|second|sur) name|last|nachname|nom|apellido"
-TEAM_ID = (f"{_TEAM} {_ID}", f"{_PERSON} {_TEAM} {_ID}")
+TEAM_ID = (f"{_TEAM} {_ID}|{_ID} {_TEAM}", f"{_PERSON} {_TEAM} {_ID}")
 TEAM_NAME = (
     f"{_TEAM} (display|full) name",
-    f"({_PERSON} )?{_TEAM}( name)?|name {_TEAM}",
+    f"({_PERSON} )?{_TEAM}( name| nome?| nombre)?|(name|nombre|nome?) {_TEAM}",
     f"({_PERSON} )?{_TEAM} {_LABEL}|tm|(recent|own|our|for|batting) team|playing for",
     f"{_TEAM} (city|location)",
 )
@@ -74,22 +113,29 @@ GAME = (
 )
 GAME_OF_SERIES = (f"(map|game|set|leg)( {_NUMBER})?( in series)?", f"map( name| {_ID})", "(start |kick off )?time")
 EVENT = "(tournament|event|stage|phase|(match|game) type)( name| title)?"
-ROUND = (f"(game |match )?(week|day)( {_NUMBER})?|round( {_NUMBER})?|gw|wk|rd|spieltag|jornada|journee",)
+ROUND = (
+    f"(game |match )?(week|day)( {_NUMBER})?|round( {_NUMBER})?|gw|wk|rd|spieltag|jornada|journee|rodada|giornata",
+)
 SERIES = (f"series( {_ID})?", f"match( {_ID})?")
 DATE = (
     f"({_GAME} )?(date|day)|datum|fecha|data",
     "(.* )?(date|(start|end|kick off) time|time stamp|created|creation|played).*",
 )
+NOT_THE_GAMES_DATE = (
+    "birth(date|day)?|born|dob|nacimiento|updated?|modified|scraped|debut|joined|contract|expir.*|founded"
+)
 PERIOD = ("patch( .*)?|(game )?version", "season( year| id| name)?|saison|temporada", "year( id)?|split")
 LEAGUE = (f"(league|lg|liga|ligue|competition|comp|division)( name| {_ID})?", "(team |event )?region|conference")
+GENDER = "gender|sex|sexo|sexe|genero|geschlecht"
 MODE = ("(game |match |map )?(mode|variant)( name| category)?|game type|play list( name| id)?|format|queue( id)?",)
 ROLE = (
-    f"({_PERSON} |team |primary |main )?(position|pos|posicion|posicao|poste)",
+    f"({_PERSON} |team |primary |main )?(position|pos|posicion|posicao|poste|posizione|positie|pozycja)",
     f"({_PERSON} |team |primary |main )?(role|rolle|ruolo|lane)",
     "(.* )?(role|position|pos)( group| abbreviation| abbr| code| type)",
-    "(.* )?(role|position|pos)( name| id)?|element type|p",
+    "(.* )?(role|position|pos|posicao|posicion)( name| id)?|element type|p",
 )
-CHARACTER = ("(hero|agent|champion|champ|character|operator|legend|god|brawler|tank|vehicle|ship|class)s?( name| id)?",)
+PICKS = "hero|agent|champion|champ|character|operator|legend|god|brawler|tank|vehicle|ship|class"
+CHARACTER = (f"({PICKS})s? name", f"({PICKS})s?( id)?")
 SIDE = (
     "(team |starting )?(side|colou?r|faction)|home (or )?(away|road)|h a|(is |was |at )?(home|radiant|blue)( game)?",
     "(team )?(venue|location|loc|ground)|(is )?away",
@@ -98,8 +144,10 @@ _LENGTH = "(duration|length|time|minutes|mins?|seconds)"
 _UNIT = "( in)?( (s|secs?|seconds|ms|m|mins?|minutes|h|hours))?"
 GAME_LENGTH = (f"(({_GAME}|map) )?(duration|length){_UNIT}|({_GAME}|map) {_LENGTH}{_UNIT}",)
 TIME_PLAYED = (
-    f"(total |num )?(minutes|mins?|mp|toi|tog|minuten|minutos|seconds|hours)( played)?( per game)?|mpg|time{_UNIT}",
-    f"(total )?(time (played|on (ice|court|field|pitch|ground))|(play|playing|ice) time){_UNIT}"
+    "(total |num )?(minutes|mins?|mp|toi|tog|minuten|minutos|minuti|minuter|minuty|seconds|secs|hours|минуты)"
+    f"( played| jugados| jogados)?{_UNIT}( pct)?( per game)?|mpg|time{_UNIT}",
+    "(total |pct |percent(age)? )?(of )?((time|game|match) played|time on (ice|court|field|pitch|ground)"
+    f"|(play|playing|ice) time|tempo jogado|tiempo( jugado)?|temps de jeu|spielzeit|speltid){_UNIT}"
     "( pct| percentage| per game)?",
 )
 ROUNDS = ("(total |num )?(rounds|rnds?|sets|quarters|qtrs)( played)?|sp",)
@@ -111,26 +159,39 @@ RESULT = (
 )
 DEFEAT = "((is|team) )?(lose|loss|lost|loser|defeat)"
 SCORELINE = ("(final |match |game |map |set )?(score|score line|result|ergebnis|resultado|resultat|sets|final)",)
-_SCORE = "(score|result|points|pts|goals|runs|rounds|sets)"
+# Where a goal can be worth two points, the points decide.
+_SCORES = (
+    "(score|result|placar|marcador|ft)",
+    "(points|pts|puntos|pontos|punkte)",
+    "(goals?|runs|rounds|sets|gol(e?s)?|tore|buts)",
+)
+_SCORE = f"({'|'.join(_SCORES)})"
 OWN_SCORE = (
-    f"(team|tm|our|own|my) {_SCORE}( won| for)?|{_SCORE} (for|won|team|us)|gf|pf|us|for|won",
+    *(f"(team|tm|our|my) {each}( won| for)?|{each} (for|won|team|us)" for each in _SCORES),
+    "own (score|points|pts)|gf|pf|us|for|won",
     f"{_SCORE}( scored)?",
 )
 OTHER_SCORE = (f"{_OTHERS}( team)? {_SCORE}( won)?|{_SCORE} ({_OTHERS}|lost|conceded|allowed)|ga|pa|them|against|lost",)
 SCORING = ("goals( scored)?|gls|tore|buts|goles|gols", "points|pts|puntos|punti|punkte|pontos", "runs", "g|(b )?r")
 # Each pair of sides, as the words that stand for them in names and in cells.
-SIDES = (
-    ("home|h", "away|a|vis|visitor|visiting|road|v"),
-    ("radiant", "dire"),
-    ("blue", "red|orange"),
-    ("1|one", "2|two"),
-    ("a", "b"),
+HOME = (
+    "home|h|host|local|casa|mandante|heim|domicile|thuis|hemma",
+    "away|a|vis|visitor|visiting|road|guest|v|visitante|fora|gast|auswarts|exterieur|ospite|trasferta|uit|borta",
 )
-SIDE_SCORE = (
-    "((team|final|ft|game|match) )?({side})( team)? " + _SCORE + "|" + _SCORE + "( team)? ({side})|ft ({side}) g"
+PLAYING_SIDES = (HOME, ("radiant", "dire"), ("blue", "red|orange"))
+WINNERS = ("winner|winners|winning|win|w", "loser|losers|losing|lose|l")
+SIDES = (*PLAYING_SIDES, ("1|one", "2|two"), ("a", "b"), ("r", "b"), ("r", "d"), ("0", "1"), ("100", "200"), WINNERS)
+_WHOLE_GAME = "(final|ft|full time|total)"
+SIDE_SCORE = tuple(
+    f"((teams?|t|game|match|{_WHOLE_GAME}) )?({{side}})( {_TEAM})?( {_WHOLE_GAME})? {each}"
+    f"|({_WHOLE_GAME} )?{each}( {_WHOLE_GAME})?( {_TEAM})? ({{side}})|ft ({{side}}) g"
+    for each in _SCORES
 )
-SIDE_TEAM = "((team|game|match) )?({side})( " + _TEAM + ")?( " + _ID + "| " + _LABEL + ")?"
-SIDE_WIN = "((team|game|match) )?({side})( team)? " + _WIN
+SIDE_TEAM = (
+    f"(({_TEAM}s?|t|game|match) )?({{side}})( {_TEAM})?( api)?( {_ID}| {_LABEL})?|{_TEAM} ({_ID}|{_LABEL}) ({{side}})"
+)
+SIDE_WIN = f"((teams?|t|game|match|did) )?({{side}})( {_TEAM})? {_WIN}"
+SIDE_FLAG = "((is|was|at) )?({side})( game| team)?"
 
 _GAMES = "(games|matches|battles|maps)"
 GAMES = (
@@ -148,14 +209,18 @@ SEASON_SO_FAR = "ba|obp|slg|ops|era"
 STAT_LABEL = "(stat|statistic|metric|variable)( name| type)?"
 STAT_VALUE = "(stat )?(value|amount)"
 ABSENT = "did not play|dnp|(is )?(inactive|absent|scratched)"
-PRESENT = "played|did play|appeared"
+PRESENT = "played|did play|appeared|participou|jugo"
 
 # Words anywhere in a name.
-GOOD_DEEDS = "kills?|goals?|points|pts|assists?|score|runs|damage|eliminations|tore|buts|goles|gols"
-NOT_THE_PLAYER = f"{_OTHERS}|{_TEAM}|first|last|family|of the"
+NAMING = f"{_PERSON}|name|nombre|nome?"
+NOT_THE_PLAYER = (
+    f"{_OTHERS}|{_TEAM}|first|last|family|of the|hero|champion|agent|character|map|event|league|tournament|competition"
+    "|venue|stadium|arena|referee|umpire|coach|manager|position|role|country|file"
+)
 PLUS_MINUS = "plus minus|mas menos|plus moins|piu meno"
 IDENTIFIER = (
-    f"{_ID}s?$|^{_ID}|jersey|shirt|sweater|uniform|slot|^({_PERSON} )?{_NUMBER}$|^unnamed|^(column|field) \\d+$"
+    f"{_ID}s?$|^(id|uid|guid|uuid)|jersey|shirt|sweater|jumper|guernsey|dorsal|camisa|trikot|maillot|uniform|slot"
+    f"|(no|nr|num|number|numero)$|^({_PERSON} )?index$|^unnamed|^(column|field) \\d+$"
     f"|({_GAME}|map|round|row|set) {_NUMBER}|^(item|backpack|perk|rune|spell|summoner|ability) (\\d+|neutral)$"
     "|(batting|pick|draft) (order|position|pos)"
     "|^(rk|row|game|match|stint|season|year|month|day|week|gw|round|patch|version|innings?)$"
@@ -166,6 +231,9 @@ CIRCUMSTANCE = (
     "|starter|starts|started|^gs$|captain|^is|^was|active|available|camera|sensitivity|^(.* )?level$|leaver|odds"
     "|^(season|game|match) type$|roster|^subs?$|substitut(e|ed|ion)|order$|party|lobby|cluster|^x p$"
     "|^(home|away)$|^(last \\d+|rolling|prev(ious)?|proj(ected)?)|days? (off|rest)|rest days"
+    "|career|cumulative|to date|so far|^season|hgt|ht$|^wt$|reach|experience years|years (pro|of)"
+    "|temp(erature)?|wind|weather"
+    "|preco|precio|prix|preis|edad|idade|altura|peso|titular|substituido|suplente|mando|capitan|latitude|longitude"
 )
 STANDING = "rank|ranking|placement|place|standings?|seed|elo|mmr|csr|sr|rr|lp|trophies|mastery|tier"
 LEAK = (
@@ -175,7 +243,8 @@ LEAK = (
     "|(ot|overtime) goals"
     "|mvps?( count)?$|^(net|diff)$"
     "|(man|player) of the|^[mp]otm$|clean sheets?|shut outs?|surviv(ed|es|als?)|^bonus$|result|outcome"
-    "|(goals?|points|pts) (conceded|against|allowed)|^on (ice|x?g)|^off ice"
+    "|(goals?|points|pts) (conceded|against|allowed)|^on (ice|x?g)|^off ice|gols sofridos|goles (encajados"
+    "|recibidos)|gegentore"
     "|nexus|inhibitors? (lost|takedowns)|turrets lost"
 )
 TEAM_FIGURE = f"^({_TEAM}|tm|opp|opponents?)|(home|away|visitor) (team|score|goals|points)"
@@ -183,8 +252,11 @@ EXPERIENCE = "(total |avg |average )?(xp|exp|experience)"
 SUMMARY = (
     "rating|rtg|fantasy|fpts|(dk|fd|draft kings|fan duel) (points|pts)|game score|gm sc|^(pie|per|eff|pir|bpm|vorp|ws)$"
     "|^bps$|ict index|^kda( ratio)?$|^kd a$|impact|votes|grade|^[dt]d [23]$|(double|triple) doubles?"
+    "|net points|^nota$|^(player|performance|total) score$|^(influence|creativity|threat)$|^(eval(uation)?"
+    "|valutazione|val)$"
     "|(fp|dkp|fdp|war)$|^(dkp|fdp)|super coach|dream team|^dfs|^(af|sc|valuation|valoracion|efficiency)$"
 )
+POINTS = "points|pts|pontos|puntos|punti|punkte"
 RECORD = "max|maximum|best|longest|highest|most|record"
 RATE = (
     "pct|percent(age)?|rate|ratio|share|avg|average|mean|per|accuracy|efficiency|participation|economy|speed|rating"
@@ -198,5 +270,9 @@ TOTAL_ROWS = frozenset(
 )
 NOBODY = frozenset({"0", "-1", "4294967295", "anonymous", "unknown", "bot"})
 WHOLE = frozenset({"all", "both", "overall", "total", "tot", "all maps", "all heroes", "game", "match", "full game"})
-DRAWN = frozenset({"draw", "drawn", "tie", "tied", "d", "x"})
+DRAWN = frozenset({"draw", "drawn", "tie", "tied", "d", "x", "empate", "nul", "remis", "unentschieden", "pareggio"})
 UNDECIDED = frozenset({"no result", "nr", "abandoned", "cancelled", "none", "na", "n/a", "-"})
+GENDERS = frozenset(
+    {"m", "w", "f", "men", "women", "male", "female", "mens", "womens", "men's", "women's", "boys", "girls"}
+)
+STATUSES = frozenset({"starter", "starting", "start", "sub", "substitute", "bench", "alternate", "reserve"})

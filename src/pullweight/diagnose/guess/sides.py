@@ -1,0 +1,104 @@
+"""Rows that describe both sides of their game, as `home_team` and `away_team` do, and which side the player is on."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+from pullweight.diagnose.grouping import share
+from pullweight.diagnose.guess import vocabulary as v
+from pullweight.diagnose.guess.sheet import Column, Sheet, literal, literals
+
+_MOSTLY = 0.9
+
+
+class Sides(NamedTuple):
+    """Each side as a pattern for the words that stand for it, and a condition for the rows of the first."""
+
+    first: str
+    second: str
+    test: str
+
+    def pairs(
+        self, sheet: Sheet, pattern: str | tuple[str, ...], kind: str | None = None
+    ) -> list[tuple[Column, Column]]:
+        """The two sides' columns with a name, in which `{side}` stands for the side."""
+        patterns = [pattern] if isinstance(pattern, str) else pattern
+        own, other = (sheet.called([each.replace("{side}", side) for each in patterns], kind) for side in self[:2])
+        return [(a, b) for a in own for b in other if a is not b and _rest(a, self.first) == _rest(b, self.second)]
+
+    def choice(self, first: str, second: str) -> str:
+        return f"CASE WHEN {self.test} THEN {first} WHEN NOT {self.test} THEN {second} END"
+
+
+def _rest(column: Column, side: str) -> list[str]:
+    """A name without its side. Where words run together, as in `FTHG`, names are told apart by their patterns alone."""
+    rest = v.compiled(side).sub("", column.words, count=1)
+    return rest.split() if rest != column.words else []
+
+
+def sides_in(sheet: Sheet) -> Iterator[Sides]:
+    """The ways in which the rows may be on one of two sides, likeliest first."""
+    teams = sheet.called([*v.TEAM_ID, *v.TEAM_NAME])
+    for pair in [*v.SIDES, *_unknown_sides(sheet, teams)]:
+        for first, second in (pair, pair[::-1]):
+            yield from (Sides(first, second, test) for test in _tests(sheet, teams, first, second))
+
+
+def _tests(sheet: Sheet, teams: list[Column], first: str, second: str) -> Iterator[str]:
+    """Conditions that may hold for the rows of the side called `first`."""
+    for named in sheet.called(v.SIDE_TEAM.replace("{side}", first)):
+        for team in teams:
+            if 0.1 < share(named.lowered == team.lowered) < _MOSTLY and len(named.distinct) > 1:
+                yield f"{team.quoted} = {named.quoted}"
+    named_sides = sheet.called([*v.SIDE, *v.TEAM_NAME, *v.TEAM_ID])
+    for side in (each for each in sheet if 2 <= len(each.distinct) <= 3):
+        if side.kind in ("number", "outcome") and side.is_called(v.SIDE_FLAG.replace("{side}", first)):
+            if side.kind == "number" and set(side.read("number").drop_nulls()) == {0, 1}:
+                yield f"{side.quoted} = 1"
+            yield from (f"{side.quoted} = 'y'" for _ in side.vocabulary & {"y"})
+        cells = [
+            sorted(filter(v.compiled(f"((team|side) )?({each})( side| team)?").fullmatch, side.vocabulary))
+            for each in (first, second)
+        ]
+        if all(cells) and (side in named_sides or len(cells[0][0]) > 1):
+            yield f"{side.quoted} = {literal(cells[0][0])}"
+    if sheet.slots:
+        slots = [{slot for slot in sheet.slots.distinct if _is_on(each, slot)} for each in (first, second)]
+        if all(slots) and slots[0] ^ slots[1] == set(sheet.slots.distinct):
+            yield f"{sheet.slots.quoted} IN {literals(slots[0])}"
+    for slot in sheet.called("player slot", "number") if first == "radiant" else ():
+        yield f"{slot.quoted} < 128"
+
+
+def _is_on(side: str, slot: str) -> bool:
+    return bool(v.compiled(f"((team|t|side|player|p) )?({side})").match(v.words(slot)))
+
+
+def _unknown_sides(sheet: Sheet, teams: list[Column]) -> Iterator[tuple[str, str]]:
+    """Two columns of which just one is the player's team. The words in which their names differ are the sides."""
+    known = v.compiled("|".join(side for pair in v.SIDES for side in pair))
+    for team in teams:
+        alike = [each for each in sheet if len(each.distinct) > 2 and 0.2 < share(each.cells == team.cells) < 0.8]
+        for one, other in combinations(alike, 2):
+            first, second = _own_words(one, other), _own_words(other, one)
+            exclusive = share((one.cells == team.cells) != (other.cells == team.cells)) > _MOSTLY
+            if exclusive and first and second and not (known.fullmatch(first) and known.fullmatch(second)):
+                yield first, second
+
+
+def _own_words(column: Column, other: Column) -> str:
+    return " ".join(word for word in column.words.split() if word not in other.words.split())
+
+
+def derive_own_side(sheet: Sheet) -> None:
+    """Add the player's team and side as columns, where the rows only have them for both sides."""
+    for sides in sides_in(sheet):
+        for own, other in sides.pairs(sheet, v.SIDE_TEAM):
+            is_id = own.kind == "number" or own.mentions("id")
+            has_one = sheet.called(v.TEAM_ID) if is_id else sheet.called(v.TEAM_NAME, "text")
+            lacking = not any(len(each.distinct) > 3 or each.formula for each in has_one)
+            if lacking and len(own.distinct) > 2 and (own.kind == "text" or own.mentions("id")):
+                sheet.derive("team id" if is_id else "team name", sides.choice(own.quoted, other.quoted), own, other)
+        labels = [side.partition("|")[0] for side in sides[:2]]
+        if any(sides.first in pair for pair in v.PLAYING_SIDES) and not any(each.meaning == "side" for each in sheet):
+            sheet.derive("side", sides.choice(*map(literal, labels)))

@@ -1,0 +1,104 @@
+"""Which columns `init` takes for stats, which way each is better, and what it shows."""
+
+import numpy as np
+import polars as pl
+import pytest
+from polars import col
+
+import pullweight as pw
+from pullweight.diagnose import guess
+from pullweight.diagnose.guess.deeds import deed_in
+from pullweight.diagnose.guess.vocabulary import words
+from tests.diagnose.box_scores import FIGURES, GAMES, NOISE, PLAIN, WON, either, table_of
+
+LOST = col("result") == "L"
+
+
+def counts(mean, seed):
+    return pl.Series(np.random.default_rng(seed).poisson(mean, PLAIN.height))
+
+
+@pytest.mark.parametrize(
+    ("good", "names"),
+    [
+        (True, "key_passes, foulsDrawn, Frees For, forced_fumbles, Turnovers Won, penalties_saved, SV, OREB, 3PM, xG"),
+        (True, "kills per death, K/D, tackleBreaks, Faltas recibidas, Rebotes, Défesas, подборы, 助攻, headshotkills"),
+        (False, "TOV, PIM, yellow_cards, own_goals, tackles_missed, goalMisses, dribbled_past, demos_taken, Clangers"),
+        (False, "Frees Against, passing_interceptions, firstdeaths, Pérdidas, Fehlpässe, Cartões, 失误, deaths per 10"),
+        (None, "damage_taken, shots_against, boost_lost, distance, QZX"),
+    ],
+)
+def test_names_say_whether_a_deed_is_good(good, names):
+    found = {name: (deed := deed_in(words(name))) and deed.good for name in names.split(", ")}
+    assert found == dict.fromkeys(found, good)
+
+
+def test_a_name_beats_the_data_and_a_direction_from_the_data_is_marked():
+    busy = either(LOST, counts(5, 1), counts(3, 2))
+    guessed = guess(PLAIN.with_columns(saves=busy, zq=either(LOST, counts(5, 3), counts(3, 4))))
+    expected = {"kills": "higher", "deaths": "lower", "damage": "higher", "saves": "higher", "zq": "lower"}
+    assert guessed.profile().directions == expected
+    marked = [line.split()[0] for line in guessed.toml.splitlines() if "from the data" in line]
+    assert marked == ["zq"]
+
+
+def test_a_fantasy_total_is_no_stat_but_tells_what_unknown_codes_are_worth():
+    rows = PLAIN.with_columns(zq=either(LOST, counts(5, 1), counts(3, 2)), zr=counts(2, 3))
+    profile = pw.guess_profile(rows.with_columns(pontos=1.5 * col("zq") - 2 * col("zr") + col("kills") / 2))
+    assert list(profile.stats) == [*FIGURES, "zq", "zr"]
+    assert (profile.directions["zq"], profile.directions["zr"]) == ("higher", "lower")
+
+
+def test_numbers_that_are_not_play_are_left_out():
+    so_far = pl.int_range(1, pl.len() + 1).over("player")
+    rows = PLAIN.with_columns(
+        counts(30, 1).alias("Jumper.No."), counts(90, 2).alias("Career.Games"), toi_minutes=counts(15, 3) + 1,
+        netPoints=counts(9, 4), tally=so_far, form=(col("kills").cum_sum().over("player") + 9) ** 0.5,
+        key_passes=counts(2, 5),
+    )  # fmt: skip
+    profile = pw.guess_profile(rows)
+    assert (list(profile.stats), profile.columns.duration) == ([*FIGURES, "key_passes"], "toi_minutes")
+
+
+def test_goals_stay_beside_their_attempts_and_misses():
+    rows = PLAIN.with_columns(goals=counts(6, 1), goalMisses=counts(2, 2))
+    profile = pw.guess_profile(rows.with_columns(goalAttempts=col("goals") + col("goalMisses")))
+    assert list(profile.stats) == [*FIGURES, "goals", "goal_misses"]
+
+
+def test_a_missed_three_is_charged_once():
+    rows = PLAIN.with_columns(FG3M=counts(1, 1), FTM=counts(2, 2)).with_columns(
+        FG3A=col("FG3M") + counts(2, 3), FGM=col("FG3M") + counts(3, 4), FTA=col("FTM") + counts(1, 5)
+    )
+    stats = pw.guess_profile(rows.with_columns(FGA=col("FGM") + col("FG3A") - col("FG3M") + counts(3, 6))).stats
+    assert [formula for formula in stats.values() if " - " in formula] == ["FTA - FTM", "FGA - FGM"]
+
+
+def test_deeds_outlast_their_zones_and_a_crowd_of_other_measures():
+    deeds = ["saves", "shots", "passes", "touches", "interceptions", "clearances", "blocks"]
+    zones = {
+        f"{deed} {zone} zone": counts(1, [n, len(zone)]) for n, deed in enumerate(deeds) for zone in ("own", "middle")
+    }
+    wholes = {f"{deed} all zones": zones[f"{deed} own zone"] + zones[f"{deed} middle zone"] for deed in deeds}
+    measures = {f"z{'q' * n}": counts(20, 100 + n) + WON for n in range(1, 41)}
+    assert list(pw.guess_profile(PLAIN.with_columns(**zones, **wholes, **measures)).stats) == [*FIGURES, *deeds]
+
+
+def test_what_a_keeper_lets_in_is_a_leak_under_any_name_and_their_saves_are_kept():
+    keeper = col("role") == "top"
+    rows = GAMES.with_columns(
+        goals=either(col("role") == "mid", "own", 0),
+        zq=either(keeper, "other", 0),
+        saves=pl.when(keeper).then(counts(3, 1)),
+    )
+    assert set(pw.guess_profile(rows.drop("own", "other")).stats) == {*FIGURES, "goals", "saves"}
+
+
+def test_the_box_score_to_show_has_a_final_score_only_if_it_agrees_with_the_result():
+    rows = GAMES.with_columns(
+        assists=counts(3, 1), accuracy=(0.5 + NOISE / 10), duration=1800 + col("game_id") % 9 * 60
+    )
+    show = table_of(rows.rename({"own": "team_score"})).profile.show
+    assert (show.final_score, show.length, show.shares) == ("team_score", "duration / 60", ("accuracy",))
+    assert show.stats == {"kda": ("kills", "deaths", "assists"), "damage": "damage", "accuracy": "accuracy"}
+    assert pw.guess_profile(PLAIN.with_columns(goals=counts(1, 1))).show.final_score is None
