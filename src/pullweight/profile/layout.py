@@ -1,0 +1,57 @@
+"""The parts of a profile for input that is not one table with a row for each player: `[rows]`, `[wide]`, `[joins]`."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+SLOT = "slot"
+"""In a wide file, the column that says which of a game's players a row is."""
+INPUT_ROW = "input_row"
+"""In a wide file, the column that says which line a row came from."""
+MAX_JOINS = 20
+
+_Pattern = Annotated[str, Meta(min_length=1, max_length=500)]
+
+
+class Place(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
+    """Where a table is, if its columns alone do not tell."""
+
+    files: _Pattern | Annotated[tuple[_Pattern, ...], Meta(max_length=1000)] = ()
+    """How its files or sheets are named. `*` is any text, and `{name}` is text that becomes a column."""
+    list: _Pattern | None = None
+    """The keys that lead to it in a JSON document, with dots between them."""
+
+
+class Wide(Struct, frozen=True, forbid_unknown_fields=True):
+    """A row for each game, with a group of columns for each player."""
+
+    slots: Annotated[tuple[str, ...], Meta(min_length=1, max_length=200)]
+    columns: dict[str, str | tuple[str, ...]]
+    """For each column of a player's row: a name in which `*` is the slot, or a name for each slot."""
+
+    def __post_init__(self) -> None:
+        for name, given in self.columns.items():
+            if "*" not in given if isinstance(given, str) else len(given) != len(self.slots):
+                raise ValueError(f"wide.columns.{name[:200]} needs a * for the slot, or one column for each slot")
+
+    def sources(self, name: str) -> tuple[str, ...]:
+        """The input's column for each slot."""
+        given = self.columns[name]
+        return tuple(given.replace("*", slot) for slot in self.slots) if isinstance(given, str) else given
+
+
+class Join(Place, frozen=True, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
+    """Another table, of which at most one row belongs to each player's row."""
+
+    on: dict[str, str] = {}
+    """Each of its key columns, and the column or expression of the row that it must equal."""
+    either: dict[str, str] = {}
+    """More of those, of which one must be equal, as a team is the home or the away team."""
+    columns: tuple[str, ...] = ()
+    """What it adds. Any column can also be written with the join's name before it: `games.date`."""
+    copies: Literal["agree", "last"] = "agree"
+    """Of several rows with one key: whether they must agree, or the last one counts."""
+
+    def __post_init__(self) -> None:
+        if not (self.on or self.either):
+            raise ValueError('a join needs its keys, as in on = { id = "game_id" }')
