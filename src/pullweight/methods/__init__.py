@@ -53,6 +53,8 @@ def method_for(name: str, profile: "Profile", options: "Options") -> "Method":
     for section in profile.sections.keys() - METHODS.keys():
         hint = suggestion(section, [*METHODS, *profile.__struct_fields__])
         raise ProfileError(f"The profile has the unknown section [{section[:200]}].{hint}")
+    if not profile.stats:
+        raise ProfileError("A score needs [stats] in the profile. With results alone, use `pullweight rate`.")
     return method_class(name)(profile, options)
 
 

@@ -16,7 +16,7 @@ class Columns(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     """Which input columns say who played, when, with whom and with what result."""
 
     player: str
-    outcome: str
+    outcome: str | None = None
     name: str | None = None
     game: str | None = None
     team: str | None = None
@@ -33,8 +33,22 @@ class Columns(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     pick: str | None = None
     game_number: str | None = None
     series_games: str | None = None
+    home_league: str | None = None
+    """The league that the team belongs to, where `league` is the competition that the game was played in."""
+    place: str | None = None
+    """In place of `outcome`: the finishing position among any number of teams or players, 1 best."""
+    entrants: str | None = None
+    """How many teams or players started, where the input does not have them all."""
 
     def __post_init__(self) -> None:
+        if self.outcome and self.place:
+            raise ValueError("set `outcome` (win, draw or loss) or `place` (1 is best), not both")
+        if not (self.outcome or self.place):
+            raise ValueError("It needs the key `outcome` (win, draw or loss), or `place` (1 is best)")
+        if self.place and (self.games or not (self.game or self.entrants)):
+            raise ValueError("`place` needs a row for each game, and `game` or `entrants` to tell how many took part")
+        if self.entrants and not self.place:
+            raise ValueError("`entrants` goes with `place`")
         if self.game and self.games:
             raise ValueError("set `game` (a row is one game) or `games` (a row is a total), not both")
 
@@ -43,7 +57,8 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     """How to read one game's box scores."""
 
     columns: Columns
-    stats: Annotated[dict[str, str], Meta(min_length=1, max_length=MAX_STATS)]
+    stats: Annotated[dict[str, str], Meta(max_length=MAX_STATS)] = {}
+    """Results alone can be rated, but not scored."""
     title: str | None = None
     keep: str | None = None
     min_rows: Annotated[int, Meta(ge=2, le=10**9)] = 30

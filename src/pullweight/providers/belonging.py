@@ -11,7 +11,13 @@ from pullweight.table import Input
 from pullweight.table.formulas import Compiler
 
 # A row cannot be placed, or weighed, without these keys of [columns].
-_ESSENTIAL: dict[str, Kind] = {"player": "text", "outcome": "number", "game": "text", "games": "number"}
+_ESSENTIAL: dict[str, Kind] = {
+    "player": "text",
+    "outcome": "number",
+    "place": "text",
+    "game": "text",
+    "games": "number",
+}
 # One name in common can be chance: saved scores have a column `score`, and so do some games.
 _FEWEST_STAT_COLUMNS = 2
 

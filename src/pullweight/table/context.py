@@ -22,7 +22,8 @@ _FEWEST_GROUPS = 8
 
 def side_column(profile: Profile) -> str:
     """The column that tells a game's teams apart."""
-    return "team" if profile.columns.team else "side" if profile.columns.side else "outcome"
+    columns = profile.columns
+    return "team" if columns.team else "side" if columns.side else "player" if columns.place else "outcome"
 
 
 def check_context(profile: Profile, wanted: set[str], plain_outcome: bool) -> None:

@@ -35,7 +35,7 @@ def with_distinct_games(frame: pl.DataFrame, figures: Sequence[str]) -> pl.DataF
         .unnest(_OCCURRENCE)
     )
     differ = [pl.col(name).drop_nulls().n_unique() > 1 for name in when]
-    one_copied = (pl.col("lines").n_unique() == 1) & (pl.col("rows").min() >= _ROWS_BEYOND_CHANCE)
+    one_copied = (pl.col("lines").n_unique() == 1) & (pl.col("rows").min() >= _ROWS_BEYOND_CHANCE) & bool(figures)
     several = (pl.col("again").any() | ((pl.col("sides") > 1).sum() > 1)) & pl.any_horizontal(differ) & ~one_copied
     verdicts = occurrences.group_by("game").agg(
         several.alias("several"), *(test.alias(name) for name, test in zip(when, differ, strict=True))

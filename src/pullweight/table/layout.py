@@ -2,6 +2,7 @@
 
 Always there: `player`, `games` (1 for a game), and `outcome` and each `stat:NAME` as totals over those games.
 There if the profile names them: the other keys of `[columns]`, and `cohort:0`, `cohort:1` and so on.
+With `place`, the outcome is the share of the game's other teams that were beaten.
 Numbers are finite or null: 64-bit floats, or in totals also integers, which `keys.per_game` divides as it reads them.
 Ids are text, or integers that become text on the way out.
 """
@@ -17,9 +18,12 @@ GAME_AS_WRITTEN = "game_as_written"
 """The input's id, where some had to be added to because they recur."""
 DATE_AS_WRITTEN = "date_as_written"
 """The input's date, where some were too far out to believe."""
-TEXT_COLUMNS = ("player", "name", "game", "team", "team_name", "side", "role", "league", "series", "period", "pick")
+TEXT_COLUMNS = (
+    *("player", "name", "game", "team", "team_name", "side", "role"),
+    *("league", "home_league", "series", "period", "pick"),
+)
 
-NUMBER_COLUMNS = ("duration", "game_number", "series_games")
+NUMBER_COLUMNS = ("duration", "game_number", "series_games", "entrants")
 ID_MARK = "\x1f"
 """In a cohort's last value, parts a name from the id that settles the cohort whatever its name and its parents."""
 

@@ -26,6 +26,7 @@ from pullweight.table.layout import (
     stat_column,
 )
 from pullweight.table.partitions import Rows
+from pullweight.table.places import with_outcomes
 
 CORRECTION = "row:is correction"
 _LABELS = ("name", "team_name")
@@ -56,9 +57,9 @@ class Plan:
             compiled[CORRECTION] = self._compile(CORRECTION, Formula(profile.corrections, "condition"))
         if any(looks_at for key, looks_at in self._looks_at.items() if not key.startswith("cohort")):
             raise ProfileError("`keep` and the ids in [columns] cannot look at other players in the game.")
-        compiled["outcome"] = self._compile(
-            "outcome", Formula(named.outcome, "number" if totals else "outcome"), totals
-        )
+        result = Formula(named.outcome, "number" if totals else "outcome") if named.outcome else None
+        # A place stands as it is written until `finished`, where its whole game is at hand.
+        compiled["outcome"] = self._compile("outcome", result or Formula(str(named.place), "text"), totals)
         self._about = [value for key, value in compiled.items() if not self._looks_at[key]]
 
         measures = {stat_column(stat): Formula(text, "number") for stat, text in profile.stats.items()}
@@ -79,7 +80,7 @@ class Plan:
 
         self.compared = self._read_by(key for key in self._reads if key not in (*_LABELS, CORRECTION))
         """The requested columns in which copies of a row must agree."""
-        self.figures = self._read_by(measures.keys() - {"game_number", "series_games"}, "number:")
+        self.figures = self._read_by(measures.keys() - {"game_number", "series_games", "entrants"}, "number:")
         """Those that hold what a player did."""
 
     def _compile(self, key: str, formula: Formula, as_read: bool = False) -> pl.Expr:
@@ -133,6 +134,8 @@ class Plan:
         frame = frame.select_seq(*self._output, *riders, *self._incomplete(limits))
         if frame.schema["games"] != pl.Float64:
             frame.replace_column(frame.get_column_index("games"), frame.get_column("games").cast(pl.Float64))
+        if self.profile.columns.place:
+            return with_outcomes(frame, self.profile)
         if not self.profile.columns.games:
             self._check_outcomes(frame["outcome"])
         return frame
