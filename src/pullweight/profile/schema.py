@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 
 from pullweight.core.limits import MAX_COHORT_COLUMNS, MAX_STATS
 from pullweight.profile.expression import Formula
+from pullweight.profile.layout import MAX_JOINS, Join, Place, Wide
 from pullweight.profile.show import Show
 
 _Limit = Annotated[float, Meta(ge=-float_info.max, le=float_info.max)]
@@ -75,6 +76,9 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     """The lowest and highest possible value of an input column or, in totals, of a stat for each game."""
     directions: dict[str, Literal["higher", "lower"]] = {}
     """Which way each stat is better."""
+    rows: Place = Place()
+    wide: Wide | None = None
+    joins: Annotated[dict[str, Join], Meta(max_length=MAX_JOINS)] = {}
     show: Show = Show()
     sections: dict[str, dict[str, Any]] = {}
     """The TOML tables that are named after a method. Each method checks its own."""
@@ -93,6 +97,11 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
         """The cohort columns, widest first."""
         cohort = self.columns.cohort
         return (cohort,) if isinstance(cohort, str) else cohort
+
+    @property
+    def has_layout(self) -> bool:
+        """Whether its input is anything but one table with a row for each player."""
+        return bool(self.wide or self.joins or self.rows.files or self.rows.list)
 
     @property
     def stats_needed(self) -> int:
