@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import polars as pl
 
+from pullweight.core.arrays import Ints
 from pullweight.kernels.hashing import scrambled
 from pullweight.profile import Profile
 from pullweight.table import cohort_columns, stat_columns
@@ -17,24 +18,33 @@ _KEPT = 256
 _FIGURES = 3
 # Any two rows may be alike by chance.
 _FEWEST_SHARED = 3
-# What every JSON reader holds exactly.
-_BITS = 53
+# Together, what every JSON reader holds exactly.
+_FIGURE_BITS, _ID_BITS = 25, 28
 
 
 def prints_of(profile: Profile, rows: pl.DataFrame) -> list[int]:
-    """The lowest prints, which another model with these rows keeps too. None for games that nothing tells apart."""
+    """The lowest prints, which another model of these rows keeps too. Games that nothing tells apart have none."""
     if not (profile.columns.game or profile.columns.games or profile.columns.date):
         return []
     labels = ["player", *(["game"] if "game" in rows else cohort_columns(profile)[-1:])]
     figures = ["games", *stat_columns(profile)[:_FIGURES], *(["date"] if "date" in rows else [])]
-    parts = [id_numbers(rows[name]).to_numpy() for name in labels]
-    parts += [rows[name].to_physical().cast(pl.Float64).fill_null(-1).to_numpy().view(np.int64) for name in figures]
-    prints = np.zeros(rows.height, np.int64)
-    for part in parts:
-        prints = scrambled(prints ^ part)
-        prints ^= (prints >> 32) & 0xFFFFFFFF
-    prints >>= 64 - _BITS
-    return lowest([np.partition(prints, min(_KEPT, len(prints)) - 1)[:_KEPT].tolist()])
+    # The figures give the high bits, so only the few rows that can be lowest need their ids hashed.
+    high = _hashed(
+        rows[name].to_physical().cast(pl.Float64).fill_null(-1).to_numpy().view(np.int64) for name in figures
+    )
+    high >>= 64 - _FIGURE_BITS
+    last = min(_KEPT, len(high)) - 1
+    some = np.flatnonzero(high <= np.partition(high, last)[last])
+    low = _hashed([high[some], *(id_numbers(rows[name].gather(some)).to_numpy() for name in labels)])
+    return lowest([np.sort(high[some] << _ID_BITS | low & (1 << _ID_BITS) - 1)[:_KEPT].tolist()])
+
+
+def _hashed(columns: Iterable[Ints]) -> Ints:
+    hashes: Ints = np.zeros(1, np.int64)
+    for column in columns:
+        hashes = scrambled(hashes ^ column)
+        hashes ^= (hashes >> 32) & 0xFFFFFFFF
+    return hashes
 
 
 def lowest(prints: Iterable[Sequence[int]]) -> list[int]:

@@ -1,4 +1,4 @@
-"""The five families that the Sheep score fits, and their distribution functions. Needs no Numba."""
+"""The five families that the Sheep score fits, and their distribution functions."""
 
 import numpy as np
 

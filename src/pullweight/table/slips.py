@@ -15,7 +15,7 @@ from pullweight.profile import Profile
 from pullweight.table.extremes import NO_LIMIT, Extremes, Limits
 from pullweight.table.keys import numbers
 from pullweight.table.layout import ORIGIN, stat_column
-from pullweight.table.partitions import ColumnRequest, Input, Slip, in_threads
+from pullweight.table.partitions import ColumnRequest, Input, Slip, batches, in_threads
 from pullweight.table.plan import Plan
 
 GAMES = "games"
@@ -85,12 +85,15 @@ def spans_of(frame: pl.DataFrame, columns: Iterable[str]) -> dict[str, tuple[flo
     by_luck: dict[int | None, list[str]] = {}
     for name in columns:
         by_luck.setdefault(_luck(name), []).append(name)
-    found = {}
+    found: dict[str, tuple[float, float]] = {}
     for luck, names in by_luck.items():
-        values = [numbers(frame.get_column(_column(name))) for name in names]
-        games = [] if luck is None else [numbers(frame.get_column(GAMES))]
-        for name, (low, high) in zip(names, spans(values, games, luck or 0).tolist(), strict=True):
-            found[limit_name(name)] = low, high
+        bounds = np.zeros((len(names), 2))
+        # A batch at a time, which is read where it lies.
+        for batch in batches(frame):
+            values = [numbers(batch.get_column(_column(name))) for name in names]
+            own = spans(values, [] if luck is None else [numbers(batch.get_column(GAMES))], luck or 0)
+            bounds[:, 0], bounds[:, 1] = np.minimum(bounds[:, 0], own[:, 0]), np.maximum(bounds[:, 1], own[:, 1])
+        found |= {limit_name(name): (low, high) for name, (low, high) in zip(names, bounds.tolist(), strict=True)}
     return found
 
 
