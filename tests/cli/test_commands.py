@@ -165,7 +165,7 @@ import os, signal, time
 from pullweight.__main__ import start
 from pullweight.model import Model
 
-def interrupted(model, table, parts):
+def interrupted(model, table, **options):
     yield model.score(table, "row")
     os.kill(os.getpid(), signal.{stop})
     for _ in range(100):

@@ -15,6 +15,12 @@ PROFILE = {
     "stats": {stat: stat for stat in ("kills", "gold", "coins")},
 }
 
+TOML = """
+keep = "minutes > 0"
+columns = { player = "who", name = "name", outcome = "won", game = "game", team = "team", date = "date" }
+stats = { kills = "kills", gold = "gold" }
+"""
+
 
 def games(count=60, seed=0):
     random = np.random.default_rng(seed)
@@ -128,3 +134,55 @@ def test_real_leaks_are_flagged_under_other_names():
     leaks = {"a": "plus_minus * 1", "b": "team_score * 1"}
     check = pw.check(real("wnba/player_box_2024.csv.gz"), WNBA_PROFILE | {"stats": WNBA_PROFILE["stats"] | leaks})
     assert check.stats.filter(pl.col("flags") == "leak")["stat"].to_list() == ["a", "b"]
+
+
+@pytest.mark.parametrize("with_model", [False, True])
+def test_the_command_lists_what_reading_set_aside_or_changed(tmp_path, with_model):
+    profile = PROFILE | {"columns": PROFILE["columns"] | {"team": "team", "date": "date", "name": "name"}}
+    clean = (
+        games()
+        .with_columns(
+            who=pl.format("p{}", "who"),
+            team=pl.format("T{}", pl.col("who") // 3),
+            date=pl.date(2024, 1, 1) + pl.duration(days="game"),
+        )
+        .with_columns(name=pl.col("who").replace("p2", "p1"))
+    )
+    pw.fit(clean, profile=profile).save(tmp_path / "model.json")
+    rows = clean.with_columns(
+        clean["kills"].clone().scatter(7, 2121),
+        clean["who"].replace("p3", "p0").scatter(2, "P2"),
+        pl.col("game").replace(50, 40),
+        date=pl.when(pl.col("game") == 9).then(pl.date(2042, 1, 10)).otherwise("date"),
+    )
+    pl.concat([rows, rows.tail(2)]).write_csv(file := tmp_path / "games.csv")
+    (tmp_path / "game.toml").write_text(TOML)
+    options = ("--model", tmp_path / "model.json") if with_model else ("--profile", tmp_path / "game.toml")
+    shown = " ".join(run("check", file, *options, terminal=True).out.split())
+    for expected in (
+        "row 9, column 'kills': 2121 is more",
+        "(game 9), column 'date': 2042-01-10 is too far",
+        "Left out 2: repeated player and game",
+        "told apart by their teams (1): player 'p0': 'p0 (T0)', 'p0 (T1)'",
+        "several players (1): name 'p1': 'p1', 'p2'",
+        "several games (1): game '40': '40 (2024-02-10)', '40 (2024-02-20)'",
+        "usual one (1): player 'P2': 'p2'",
+        "! 2 cells that cannot be right",
+    ):
+        assert expected in shown
+
+
+def test_playing_time_is_said_to_raise_the_score_only_where_it_does():
+    rows = games().with_columns(minutes=np.random.default_rng(1).uniform(5, 40, 360))
+    rows = rows.with_columns(
+        kills=pl.col("minutes") + 9 * pl.col("won"),
+        gold=9 * pl.col("won") - pl.col("minutes"),
+        coins=-pl.col("won") * 9 + pl.col("minutes"),
+    )
+    assert pw.check(rows, PROFILE).warnings == [
+        "These grow with time played (a correlation of 0.3 or more), so more playing time tends to mean a higher "
+        "score: 'kills'.",
+        "These grow with time played (a correlation of 0.3 or more), and less of them is better: 'coins'.",
+        "These fall with time played (a correlation of -0.3 or less), so more playing time tends to mean a lower "
+        "score: 'gold'.",
+    ]

@@ -33,6 +33,23 @@ def box_scores():
     )
 
 
+def snapshots():
+    """Two snapshots of some simulated Blitz players, a month apart."""
+    before, added = (pw.simulate.tank_totals(35, 2, 2, battles=battles).rows for battles in (None, 6))
+    after = before.with_columns(before[name] + added[name] for name in before.columns[2:])
+    dated = zip((before, after), ("2024-04-01", "2024-05-01"), ("2024-03-30", "2024-04-28"), strict=True)
+    rows = pl.concat(
+        each.with_columns(seen_at=pl.lit(seen), last_battle_time=pl.lit(last)) for each, seen, last in dated
+    )
+    return rows.with_columns(
+        nickname=pl.format("Tanker_{}", pl.col("account_id") % 100),
+        survived_battles=pl.col("wins") // 2,
+        tank_name=pl.format("Tank {}", "tank_id"),
+        tier=5,
+        type=pl.lit("heavyTank"),
+    )
+
+
 def game(number):
     return box_scores().filter(game_id=number).to_dicts()
 
@@ -43,7 +60,7 @@ def site_of(table):
 
 @cache
 def league_site():
-    return site_of(pw.read(box_scores(), carry=["split"]))
+    return site_of(pw.read(box_scores()))
 
 
 @contextmanager

@@ -1,3 +1,4 @@
+import html
 import json
 import re
 import signal
@@ -13,9 +14,11 @@ import pytest
 
 import pullweight as pw
 from pullweight.files.formats.json_input import JsonInput
+from pullweight.web.site import Site
+from pullweight.web.site_data import SiteData
 from tests.providers import blitz_rows
-from tests.support import real, run
-from tests.web.serving import CLIMBER, SCRIPT, as_json, box_scores, game, league_site, served
+from tests.support import profile_for, random_rows, real, run
+from tests.web.serving import CLIMBER, SCRIPT, as_json, box_scores, game, league_site, served, snapshots
 
 METHODS = ["wss", "kitscore", "sheep"]
 
@@ -112,6 +115,75 @@ def test_a_player_is_read_by_id_or_name(client, who):
     assert client.get("/find", params={"name": who}).headers["location"] == reply["page"]
 
 
+def test_a_game_log_has_every_game_with_its_opponent_and_page_and_takes_a_season(client):
+    own = box_scores().filter(player_id="3").reverse()
+    log = client.get("/api/players/3/games", params={"method": "sheep"}).json()
+    assert [each["game"] for each in log["games"]] == own["game_id"].cast(str).to_list()
+    assert [each["score"] for each in log["games"]] == model_of("sheep").score(box_scores(), "row").filter(player="3")[
+        "score"
+    ].reverse().to_list()
+    last, row = log["games"][0], own.row(0, named=True)
+    other = box_scores().filter(pl.col("team") != row["team"], game_id=row["game_id"]).row(0, named=True)
+    assert (last["opponent"], last["against"], last["box_score"]["kills"]) == (
+        other["team"],
+        other["team_kills"],
+        row["kills"],
+    )
+    assert client.get(last["page"]).status_code == 200
+    spring = own.filter(split="Spring").height
+    assert client.get("/api/players/3/games?split=2024+spring&limit=1").json()["total"] == spring
+    assert client.get("/api/players/3?split=2024+spring").json()["summary"]["games"] == spring
+    assert client.get("/api/players/3/games?season=2024").json()["total"] == own.height
+    assert client.get("/api/players/3/games?season=1999").status_code == 422
+
+
+def test_a_slip_is_set_aside_and_a_cut_game_gets_a_reason(client):
+    slipped, blank = ([game(1)[0] | {"damage": value}, *game(1)[1:]] for value in (99_999_999, None))
+    reply = client.post("/api/score", json=slipped).json()
+    assert reply["scores"] == client.post("/api/score", json=blank).json()["scores"]
+    assert [(each["where"], each["column"]) for each in reply["set_aside"]] == [("the data, row 1", "damage")]
+    cut = client.post("/api/score?method=sheep", json=game(1)[:5]).json()["scores"]
+    assert {(each["score"], each["reason"]) for each in cut} == {
+        (None, "its opponents or team-mates are not in the input")
+    }
+
+
+def test_posted_blitz_rows_are_asked_for_their_own_fields_and_get_their_tanks_names():
+    table = pw.read(snapshots())
+    row = snapshots().drop("tank_name", "tier", "type").row(0, named=True)
+    nameless = pw.fit(snapshots().drop("tank_name"))
+    for source in (pw.fit(table), Site(SiteData(table, table), [nameless], saved_model=True)):
+        with served(source) as client:
+            assert client.post("/api/score", json=[row]).json()["scores"][0]["tank"] == f"Tank {row['tank_id']}"
+            refused = client.post("/api/score", json=[{key: row[key] for key in row if key != "tank_id"}]).json()
+            assert refused["detail"].startswith("The profile needs the column 'tank_id', which")
+
+
+def teams_of_three():
+    row = pl.int_range(600)
+    rows = random_rows(600).with_columns(player=row % 30, game=row // 6, team=row // 3 % 10, win=row // 3 % 2)
+    profile = profile_for("a", "my stat", game="game", team="team") | {"keep": "c > 0"}
+    profile["stats"]["share"] = "b / TEAM_SUM(b)"
+    return pw.read(rows.with_columns(pl.col("c").alias("my stat")), profile=profile)
+
+
+@pytest.mark.parametrize("table", [lambda: pw.read(box_scores()), lambda: pw.read(snapshots()), teams_of_three])
+def test_the_body_that_the_api_page_offers_is_scored_with_data_loaded_or_without(table):
+    table = table()
+    model = pw.fit(table, "wss" if table.profile.columns.games else "sheep")
+    for source in (model, Site(SiteData(table, table), [model])):
+        with served(source) as client:
+            page = html.unescape(client.get("/docs").text)
+            body, player = (
+                re.search(r"<textarea.*?>(.*?)</textarea>", page, re.DOTALL)[1],
+                re.search(r'name="player" value="(.*?)" auto', page)[1],
+            )
+            reply = client.post("/api/score", content=body).json()
+            assert [each["reason"] for each in reply["scores"]] == [None] * len(json.loads(body))
+            assert "set_aside" not in reply
+            assert client.post("/api/explain", params={"player": player}, content=body).status_code == 200
+
+
 def without(field):
     return [{key: value for key, value in row.items() if key != field} for row in game(1)]
 
@@ -120,10 +192,11 @@ def without(field):
     ("address", "body", "status", "named"),
     [
         ("/api/score", without("gold"), 422, "'gold'"),
-        ("/api/score", without("deaths"), 422, "'deaths'"),
+        ("/api/score?method=sheep", without("deaths"), 422, "'deaths'"),
         ("/api/score", [*game(1)[:9], game(1)[9] | {"kills": "many"}], 422, "row 10, column 'kills'"),
         ("/api/score", [game(1)[0] | {"win": 7}], 422, "'win'"),
         ("/api/score", [game(1)[0] | {"date": "2024-13-45"}], 422, "'date'"),
+        ("/api/score", [without("gold")[0] | {"gld": 9000}, *game(1)[1:]], 422, "unknown field 'gld'"),
         ("/api/score", [], 422, "no rows"),
         ("/api/score", [1], 422, "$[0]"),
         ("/api/score", b'[{"kills": ', 400, "not valid JSON"),
@@ -190,15 +263,20 @@ def test_other_sites_are_kept_out_unless_allowed(client, headers, status):
 
 def test_openapi_describes_every_route(client):
     paths = client.get("/openapi.json").json()["paths"]
-    assert set(paths) == {f"/api/{name}" for name in ("score", "explain", "leaderboard", "players/{player}", "health")}
+    assert set(paths) == {
+        f"/api/{name}"
+        for name in ("score", "explain", "leaderboard", "players/{player}", "players/{player}/games", "health")
+    }
     assert [each["name"] for each in paths["/api/score"]["post"]["parameters"]] == ["method", "per", "parts"]
 
 
-def test_serve_takes_up_a_new_model_and_survives_a_damaged_one(tmp_path):
+def test_serve_takes_up_new_models_and_data_and_survives_damaged_ones(tmp_path):
     file = tmp_path / "model.json"
     model_of("wss").save(file)
-    box_scores().write_csv(tmp_path / "games.csv")
-    command = [sys.executable, "-m", "pullweight", "serve", tmp_path / "games.csv", "--model", file, "--port", "0"]
+    (data := tmp_path / "data").mkdir()
+    first, second = box_scores().partition_by("league")
+    first.write_csv(data / "first.csv")
+    command = [sys.executable, "-m", "pullweight", "serve", data, "--model", file, "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             address = next(found[0] for line in process.stderr if (found := re.search(r"http://127.0.0.1:\d+", line)))
@@ -218,6 +296,12 @@ def test_serve_takes_up_a_new_model_and_survives_a_damaged_one(tmp_path):
                 new = score_until(lambda health: health["methods"] == ["kitscore"] and not health["reload_error"])
                 assert new == as_json(model_of("kitscore").score(game(1), "row"))
                 assert "KitScore" in client.get("/").text
+
+                second.with_columns(kills=pl.lit("many")).write_csv(data / "second.csv")
+                score_until(lambda health: (health["reload_error"] or "").startswith("second.csv, row 2"))
+                assert client.get("/api/health").json()["players"] == 10
+                second.write_csv(data / "second.csv")
+                score_until(lambda health: health["players"] == 20 and not health["reload_error"])
         finally:
             process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.stderr.read()

@@ -1,123 +1,217 @@
-"""The pages in headless Chromium, from a server and from a folder."""
+"""The pages as a visitor uses them: in Chromium and Firefox, from a server and from a folder."""
 
-import shutil
+import shlex
+from itertools import permutations
 
+import polars as pl
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
+import pullweight as pw
 from pullweight.web.export import export_site
+from tests.web import browsers
 from tests.web.serving import CLIMBER, CLOSER, SCRIPT, box_scores, league_site, served
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH")
-expect.set_options(timeout=30_000)
-PHONE = {"width": 360, "height": 740}
+PHONE, DESKTOP = (320, 700), (1200, 800)
+LEAGUE = box_scores()["league"][0]
+SUMMER = box_scores().filter(league=LEAGUE, split="Summer")
+NAMES = "#board tbody th a"
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+def folder(tmp_path_factory):
+    export_site(league_site(), folder := tmp_path_factory.mktemp("site"))
+    return folder
 
 
-@pytest.fixture(scope="module", params=["served", "static"])
-def root(request, tmp_path_factory):
-    league_site().site_data.evaluation.result()
-    if request.param == "static":
-        export_site(league_site(), folder := tmp_path_factory.mktemp("site"))
-        yield folder.as_uri()
-    else:
-        with served(league_site()) as client:
-            yield str(client.base_url)
+@pytest.fixture(scope="module", params=["chromium served", "firefox static"])
+def visit(request, folder):
+    name, hosting = request.param.split()
+    with getattr(browsers, name)() as browser, served(league_site()) as client:
+        browser.server = str(client.base_url)
+        browser.root = folder.as_uri() if hosting == "static" else browser.server
+        yield browser
 
 
 @pytest.fixture
-def page(browser, root):
-    """The front page. Any console message, dialog or request to another place fails the test."""
-    page, faults = browser.new_page(), []
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("pageerror", faults.append)
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda request: request.url.startswith(root) or faults.append(request.url))
-    page.goto(f"{root}/index.html")
-    yield page
-    page.close()
-    assert not faults
+def page(visit):
+    """The front page. Any console message or dialog fails the test, and so does loading from another place."""
+    visit.faults.clear()
+    visit.resize(*DESKTOP)
+    visit.open(f"{visit.root}/index.html")
+    yield visit
+    assert not visit.faults
+    loaded = visit.run("performance.getEntriesByType('resource').map((each) => each.name)")
+    assert [each for each in loaded if not each.startswith((visit.root, visit.server))] == []
 
 
-def settled(page):
-    """Wait for every chart, and check that nothing is wider than the window."""
-    page.wait_for_load_state()
-    expect(page.locator(".chart:visible:not(:has(svg .role-mark > *))")).to_have_count(0)
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
+def board(method, rows):
+    return league_site().method_views[method].model.score(rows)
 
 
-def follow(page, locator):
-    with page.expect_navigation():
-        locator.first.click()
-    settled(page)
+def test_the_leaderboard_sorts_and_searches(page):
+    page.click("#board thead button", "Adjusted")
+    page.expect(NAMES, board("wss", box_scores()).sort("adjusted", descending=True)["name"])
+    page.click("#board thead button", "Adjusted")
+    page.expect(NAMES, board("wss", box_scores()).sort("adjusted")["name"])
+    page.type("#search", "<SCRIPT>ALERT(1")
+    page.expect(NAMES, [SCRIPT])
 
 
-def test_the_leaderboard_sorts_searches_and_filters(page):
-    names, model = page.locator("#board tbody th a"), league_site().front.model
-    page.get_by_role("button", name="WSS").click()
-    expect(names).to_have_text(model.score(box_scores()).sort("adjusted", descending=True)["name"].to_list())
-    expect(page.locator(".interval")).to_have_count(20)
-    page.get_by_placeholder("Player or team").fill("<SCRIPT>ALERT(1")
-    expect(names).to_have_text([SCRIPT])
-    page.get_by_placeholder("Player or team").clear()
+def test_filters_give_the_same_list_in_any_order(page):
+    pick = SUMMER.filter(role="mid")["champion"].mode().min()
+    choices = [("League", LEAGUE), ("Split", "2024 Summer"), ("Role", "mid"), ("Champion", pick)]
+    expected = board("sheep", pw.read(SUMMER).filter({"champion": pick})).filter(role="mid")
+    for order in list(permutations(choices))[::5]:
+        page.open(f"{page.root}/sheep/leaderboard/all.html")
+        for choice in order:
+            page.choose(*choice)
+        page.expect_menus(LEAGUE, "2024 Summer", "mid", pick)
+        page.expect(NAMES, expected["name"])
+        page.expect("#board .pill", [f"{each:.2f}" for each in expected["adjusted"]])
 
-    league = box_scores()["league"][0]
-    page.get_by_label("Role").select_option("mid")
-    for label, value in (("League", league), ("Split", "2024 Summer")):
-        with page.expect_navigation():
-            page.get_by_role("combobox", name=label).select_option(label=value)
-    follow(page, page.get_by_role("link", name="Sheep score", exact=True))
-    expected = league_site().method_views["sheep"].model.score(box_scores().filter(league=league, split="Summer"))
-    expect(page.locator("#board .pill")).to_have_text([f"{x:.2f}" for x in expected.filter(role="mid")["adjusted"]])
+
+def test_a_role_has_its_own_ranks_and_podium_and_no_unchosen_order_is_carried_over(page):
+    page.choose("Role", "mid")
+    page.choose("League", LEAGUE)
+    mids = board("wss", box_scores().filter(league=LEAGUE)).filter(role="mid")
+    assert mids["rank"].to_list() != [1, 2]
+    page.expect(NAMES, mids["name"])
+    page.expect("#board td.rank", ["1", "2"])
+    page.expect("#board [aria-sort]", ["#"])
+    page.expect("#podium b", mids["name"])
+
+
+def test_back_shows_the_list_that_the_menus_name(page):
+    steps = [("League", LEAGUE), ("Role", "mid"), ("Split", "2024 Summer")]
+    seen = []
+    for step, title in zip(steps, (LEAGUE, f"{LEAGUE} · mid", f"{LEAGUE} · 2024 Summer · mid"), strict=True):
+        seen.append(page.texts(NAMES))
+        page.choose(*step)
+        page.expect("h1", [title])
+    for menus, names in zip(([LEAGUE, "All", "mid"], [LEAGUE, "All", "All"], ["All"] * 3), seen[::-1], strict=True):
+        page.back()
+        page.expect_menus(*menus, "All")
+        page.expect(NAMES, names)
+
+
+def test_a_method_in_a_new_tab_and_the_skip_link_keep_the_filters(page):
+    page.choose("Role", "mid")
+    page.run("document.querySelector('.skip').focus()")
+    page.keys("\n")
+    page.wait("document.activeElement.id", "main")
+    page.open(page.run("document.querySelector('.segments a:last-child').href"))
+    page.expect_menus("All", "All", "mid", "All")
+
+
+def test_a_season_carries_over_to_the_player_and_the_matches(page):
+    page.choose("Split", "2024 Summer")
+    page.choose("League", LEAGUE)
+    best = board("wss", SUMMER).row(0, named=True)
+    page.follow(NAMES, best["name"])
+    page.expect_menus(LEAGUE, "2024 Summer")
+    assert page.texts(".tiles dd")[0] == f"{best['score']:+.0f}{best['games']} games"
+    assert len(page.texts("#games tbody tr")) == best["games"]
+    page.choose("Split", "All")
+    page.wait("document.querySelectorAll('#games tbody tr').length > " + str(best["games"]))
+    page.back()
+    page.follow(".top nav a", "Matches")
+    page.choose("Team", best["team"])
+    page.expect_menus(LEAGUE, "2024 Summer", best["team"])
+    assert len(page.texts(".fixtures .card")) == SUMMER.filter(team=best["team"])["series_id"].n_unique()
+
+
+def test_a_players_picks_sort_and_search_and_the_charts_tell_the_date(page):
+    own = box_scores().filter(player_id="3")
+    page.follow(NAMES, own["player_name"][0])
+    page.click("#picks thead button", "Champion")
+    page.expect("#picks tbody th", own["champion"].unique().sort())
+    page.type("[aria-label='Search champions']", own["champion"][0].upper())
+    page.expect("#picks tbody th", [own["champion"][0]])
+    for chart in ("#form", "#rating"):
+        page.point(1, 1)
+        page.expect("#vg-tooltip-element.visible", [])
+        page.point(*page.middle_of(f"{chart} .mark-symbol path:last-child"))
+        page.wait("document.querySelector('#vg-tooltip-element.visible .value')?.textContent", own["date"].max()[:10])
 
 
 def test_a_phone_can_follow_a_hostile_name_through_every_page(page):
-    page.set_viewport_size(PHONE)
-    follow(page, page.get_by_role("link", name=SCRIPT))
-    expect(page.locator("h1")).to_have_text(SCRIPT)
-    expect(page.locator(".chart svg")).to_have_count(2)
+    page.resize(*PHONE)
+    page.follow(".segments a", "Sheep")
+    page.follow(NAMES, SCRIPT)
+    page.expect("h1", [SCRIPT])
+    page.follow("#series tbody a")
+    assert CLOSER in page.texts("h1")[0]
+    page.follow(".tabs a", "Game 2")
+    page.click("summary", SCRIPT)
+    page.wait("location.hash.startsWith('#open=')")
+    page.open(page.run("location.href"))
+    page.expect("details[open] .who b", [SCRIPT])
+    assert len(page.texts("details[open] tbody tr:first-child td")) == 6
+    before, added, total = (float(each) for each in page.texts("details[open] tfoot td"))
+    assert before + added == pytest.approx(total, abs=0.011)
+    row = page.texts("details[open] tbody th").index("Damage shareOf the team's damage to champions")
+    value = page.texts("details[open] tbody td:nth-child(2)")[row]
 
-    follow(page, page.locator("a[href*='/series/']"))
-    expect(page.locator("h1")).to_contain_text(CLOSER)
-    follow(page, page.get_by_role("link", name="Game 2"))
-    page.locator("summary", has_text=SCRIPT).press("Enter")
-    expect(page.locator("details[open] .parts tbody tr")).to_have_count(11)
-
-    follow(page, page.locator("details[open] a[href*='/cohort/']"))
-    expect(page.locator("h1")).to_have_text(f"top / {CLOSER}")
-    follow(page, page.get_by_role("link", name="KitScore", exact=True))
-    expect(page.locator("[data-chart=polynomial] svg")).to_have_count(11)
+    page.follow("details[open] a[href*='/cohort/']")
+    page.expect("h1", [f"top / {CLOSER}"])
+    assert any(each.startswith(f"{SCRIPT}: {value}") for each in page.texts("figure .marked"))
+    page.follow(".segments a", "KitScore")
+    assert len(page.texts("[data-chart=polynomial] svg")) == 11
     for section in ("Matches", "Cohorts", "Evaluation"):
-        follow(page, page.get_by_role("link", name=section, exact=True))
-    expect(page.locator("[data-chart=figures]").first).to_contain_text("Win rate")
+        page.follow(".top nav a", section)
+    assert "Win rate" in page.texts("[data-chart=figures]")[0]
 
 
 def test_the_keyboard_finds_and_compares_players_and_the_theme_is_kept(page):
-    page.get_by_role("button", name="light and dark").press("Enter")
-    page.get_by_label("Find a player").fill(CLIMBER)
-    with page.expect_navigation():
-        page.keyboard.press("Enter")
-    expect(page.locator("h1")).to_have_text(CLIMBER)
-    expect(page.locator("html")).to_have_css("color-scheme", "dark")
+    page.open(f"{page.server}/index.html")
+    page.click("#theme")
+    with page.navigating():
+        page.type("#finder input", f"{CLIMBER}\n")
+    page.expect("h1", [CLIMBER])
+    page.wait("getComputedStyle(document.documentElement).colorScheme", "dark")
+    page.click("#theme")
 
-    follow(page, page.locator(".hero").get_by_role("link", name="Compare"))
-    page.get_by_label("second player").fill("alert")
-    page.keyboard.press("Enter")
-    expect(page.locator(".duel h2")).to_have_text([CLIMBER, SCRIPT])
-    expect(page.locator("#stats tr")).to_have_count(11)
-    expect(page.locator("#rating .mark-line path")).to_have_count(2)
+    page.follow(".hero a", "Compare")
+    page.type("#side-b input", "alert\n")
+    page.expect(".duel h2", [CLIMBER, SCRIPT])
+    page.wait("document.querySelectorAll('#rating .mark-line path').length", 2)
+    page.open(page.run("document.querySelector('.segments a:last-child').href"))
+    page.expect(".duel h2", [CLIMBER, SCRIPT])
+    assert len(page.texts("#stats tr")) == 11
 
 
-@pytest.mark.parametrize("root", ["served"], indirect=True)
-def test_the_api_page_sends_a_request(page):
-    follow(page, page.get_by_role("link", name="API"))
-    form = page.locator("form", has_text="/api/players")
-    form.locator("[name=player]").fill(SCRIPT)
-    form.get_by_role("button").click()
-    expect(form.locator("pre")).to_contain_text(f'"name": "{SCRIPT}"')
+def test_search_and_compare_get_over_a_failed_request(page, folder):
+    slug = league_site().site_data.players.of[SCRIPT]
+    files = [folder / "assets/players.js", folder / f"wss/player/{slug}.js"]
+    contents = [file.read_bytes() for file in files]
+    try:
+        for file in files:
+            file.unlink()
+        page.open(f"{folder.as_uri()}/wss/compare/all.html#a={slug}")
+        page.expect("#failure button", ["Try again"])
+        page.type("#finder input", "aler")
+        page.expect("#finder li", ["The players could not be loaded. Type to try again."])
+    finally:
+        for file, content in zip(files, contents, strict=True):
+            file.write_bytes(content)
+    page.keys("t")
+    page.expect("#finder li", [f"{SCRIPT} {CLOSER}"])
+    page.click("#failure button")
+    page.expect("#side-a h2", [SCRIPT])
+    page.faults.clear()
+    page.open(f"{page.root}/index.html")
+
+
+def test_every_request_on_the_api_page_works_as_it_stands_and_none_leaves_a_stale_answer(page):
+    page.open(f"{page.server}/docs")
+    assert "gold_diff number" in page.texts(".prose .chips span")
+    for path in page.run("[...document.querySelectorAll('form.route')].map((form) => form.dataset.path)"):
+        page.click(f"[data-path='{path}'] button", "Send")
+        page.wait(f"document.querySelector(\"[data-path='{path}'] [role=status]\").textContent.slice(0, 3)", "200")
+    _, address, *_, body = shlex.split(page.texts("pre.request")[0])
+    assert address == f"{page.server}/api/score"
+    assert pl.read_json(body.encode()).height == 10
+
+    page.run("void (window.fetch = () => Promise.reject(new TypeError()))")
+    page.click("[data-path='/api/health'] button", "Send")
+    page.wait("document.querySelector('[data-path$=health] [role=status]').textContent.includes('no answer')")

@@ -25,6 +25,7 @@ def demo(
     from pullweight.cli.loading import fit_model
     from pullweight.cli.output import check_output, show
     from pullweight.files.export import export
+    from pullweight.model.headlines import headline
     from pullweight.providers.reading import read
     from pullweight.views.terminal import explanation_view, scores_view
 
@@ -38,7 +39,8 @@ def demo(
     show(f"A simulated league: {board.height} players, {league.rows['game_id'].n_unique()} games.\n")
     show(scores_view(board.head(_PLAYERS_SHOWN), model.method, get_terminal_size().columns))
     show("")
-    show(explanation_view(model.explain(table, board["player"][0]), model.method))
+    explanation = model.explain(table, board["player"][0])
+    show(explanation_view(explanation, headline(table, explanation), model.method))
     show(f"\nThe correlation of these scores with the players' true skills is {agreement:.2f}.")
     if output:
         export([league.rows], output)

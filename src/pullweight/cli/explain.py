@@ -19,6 +19,7 @@ def explain(
     from pullweight.cli.output import check_output, emit
     from pullweight.core.extras import require
     from pullweight.core.progress import log
+    from pullweight.model.headlines import for_display, headline
     from pullweight.views.terminal import explanation_view
 
     check_output(output, paths_in(given, scoring.model))
@@ -28,15 +29,16 @@ def explain(
 
         check_card(plot)
         check_output(plot, paths_in(given, scoring.model), table=False)
-    data, used = read_and_model(given, scoring)
+    data, used = read_and_model(given, scoring, carry=for_display)
     explanation = used.explain(data.chosen, player, game)
+    heading = headline(used.suited(data.chosen), explanation)
     if plot:
-        save_card(explanation, used.method, plot)
+        save_card(explanation, heading, used.method, plot)
         log.info("Wrote %s.", plot)
     emit(
         [explanation.stats],
         output,
-        lambda *_: explanation_view(explanation, used.method),
+        lambda *_: explanation_view(explanation, heading, used.method),
         len(explanation.stats),
     )
     data.report()

@@ -1,6 +1,6 @@
 """From a command's options to its table and model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from pullweight.cli.options import Fitting, GameInput, Input, Scoring
@@ -9,12 +9,15 @@ from pullweight.core.names import counted
 from pullweight.core.progress import log
 from pullweight.methods import DEFAULT_METHOD, Options, method_for
 from pullweight.model import Model, fit, load
-from pullweight.profile import Profile, ProfileLike, load_profile
+from pullweight.profile import Profile
 from pullweight.providers.reading import Source
 from pullweight.table import Table
 from pullweight.table.selection import Selection
 
 _FEWEST_PLAYERS = 10
+
+Carry = Callable[[Profile], Sequence[str]]
+"""Which columns a table should carry, once its profile is known."""
 
 
 class Data:
@@ -42,7 +45,7 @@ class Data:
 
 
 def read_input(
-    given: GameInput, saved: Profile | None = None, *, method: str | None = None, carry: Sequence[str] = ()
+    given: GameInput, saved: Profile | None = None, *, method: str | None = None, carry: Carry | None = None
 ) -> Data:
     """The input, by its --profile or else by that of a `saved` model or state. Given a `method`, for that one alone."""
     values: dict[str, list[str]] = {}
@@ -53,29 +56,22 @@ def read_input(
         values.setdefault(column.strip(), []).append(value)
     Selection.of(values, given.since, given.until)  # refuses a bad date before the files are read
     session = given.session if isinstance(given, Input) else None
-    source = Source(given.files, given.profile or saved, [*values, *carry], session=session is not None)
+    source = Source(given.files, given.profile or saved, list(values), session=session is not None)
     profile = source.profile
+    if carry:
+        source.carry += carry(profile)
     if method:
         source.profile = method_for(method, profile, Options()).input_profile
     return Data(source, profile, source.chosen(values, given.since, given.until, session), session is not None)
 
 
-def load_data(
-    files: list[str],
-    profile: ProfileLike | None,
-    where: list[str] | None = None,
-    since: str | None = None,
-    until: str | None = None,
-    session: str | None = None,
-) -> Data:
-    return read_input(Input(files, None, where, since, until, session), load_profile(profile) if profile else None)
-
-
-def read_and_model(given: Input, scoring: Scoring, cluster: str | None = None) -> tuple[Data, Model]:
+def read_and_model(
+    given: Input, scoring: Scoring, cluster: str | None = None, carry: Carry | None = None
+) -> tuple[Data, Model]:
     """The input, and the saved model or else one fitted to the whole of it."""
     if saved := saved_model(scoring):
-        return read_input(given, saved.method.input_profile, method=saved.method.name), saved
-    data = read_input(given, method=scoring.method or DEFAULT_METHOD)
+        return read_input(given, saved.method.input_profile, method=saved.method.name, carry=carry), saved
+    data = read_input(given, method=scoring.method or DEFAULT_METHOD, carry=carry)
     return data, fit_model(data.whole, scoring, cluster)
 
 

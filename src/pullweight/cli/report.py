@@ -15,7 +15,6 @@ def report(
     from pullweight.core.extras import require
 
     require("web")
-    from pullweight.cli.loading import saved_model
     from pullweight.cli.sites import Sites
     from pullweight.core.errors import UsageError
     from pullweight.core.names import counted
@@ -25,6 +24,5 @@ def report(
     folder = output.expanduser()
     if folder.is_file():
         raise UsageError(f"Cannot write {output}: it is a file, and a site is a folder.")
-    saved, sites = saved_model(scoring), Sites(given)
-    pages = export_site(sites.scored_by(saved) if saved else sites.fitted(scoring), folder)
+    pages = export_site(Sites(given, scoring).made(), folder)
     log.info("Wrote %s. Open %s.", counted(pages, "page"), output / "index.html")

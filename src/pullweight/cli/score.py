@@ -19,6 +19,12 @@ def score(
     cluster: o.Cluster = None,
     per: Annotated[Per, Option(case_sensitive=False, help="What gets a score.")] = Per.player,
     parts: Annotated[bool, Option("--parts", help="Add each stat's standing and the points it adds.")] = False,
+    show: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COLUMN", help="Add a plain stat or any input column, per game. `all` is the profile's box score."
+        ),
+    ] = None,
     top: o.Top = None,
     output: o.Output = None,
 ) -> None:
@@ -26,20 +32,24 @@ def score(
     from pullweight.cli.loading import paths_in, read_and_model
     from pullweight.cli.output import check_output, emit, scores_on_screen
     from pullweight.core.progress import log
+    from pullweight.model.box_scores import asked_for, to_carry
 
-    on_cluster = cluster and per is Per.row and not top
+    on_cluster = cluster and per is Per.row and not (top or show)
     folder = output if on_cluster and output and output.suffix.lower() in ("", ".parquet") else None
     if cluster and scoring.model and not folder:
-        raise UsageError("With --model, a cluster only scores rows into a folder: use --per row -o FOLDER, no --top.")
+        raise UsageError(
+            "With --model, a cluster only scores rows into a folder: use --per row -o FOLDER, no --top or --show."
+        )
     check_output(output, paths_in(given, scoring.model), table=not folder)
-    data, used = read_and_model(given, scoring, cluster)
+    names = show or []
+    data, used = read_and_model(given, scoring, cluster, lambda profile: to_carry(profile, asked_for(profile, names)))
     if folder:
         used.score_to_folder(data.chosen, folder, parts=parts, cluster=cluster)
         log.info("Wrote %s.", folder)
     elif per is Per.row:
-        emit(used.score_batches(data.chosen, parts=parts), output, scores_on_screen(used), top)
+        emit(used.score_batches(data.chosen, parts=parts, show=names), output, scores_on_screen(used), top)
     else:
-        scores = used.score(data.chosen, "player" if per is Per.player else "series", parts=parts)
+        scores = used.score(data.chosen, "player" if per is Per.player else "series", parts=parts, show=names)
         emit([scores], output, scores_on_screen(used), top)
         if "rank" in scores and "league" in scores and scores["league"].n_unique() > 1:
             log.info(

@@ -23,36 +23,34 @@ def serve(
         list[str] | None, Option(metavar="URL", help="A site whose pages may call the API, or * for any.")
     ] = None,
 ) -> None:
-    """Serve the pages and the HTTP API. A --model file is loaded again whenever it changes."""
+    """Serve the pages and the HTTP API. The files and the --model are loaded again whenever they change."""
     from pullweight.core.extras import require
 
     require("web")
     from contextvars import copy_context
     from threading import Event, Thread
 
-    from pullweight.cli.loading import saved_model
+    from pullweight.cli.loading import paths_in, saved_model
     from pullweight.cli.sites import Sites
     from pullweight.core.errors import UsageError
     from pullweight.core.progress import log, silenced
     from pullweight.web.app import create_app, listening, run
-    from pullweight.web.service import ModelFile, Service
+    from pullweight.web.service import Service, Watched
 
     if not files and (not scoring.model or given != o.Input(given.files)):
         raise UsageError("Give the files to show. Only --model, for the API alone, works without them.")
     with listening(host, port) as listener:
-        model_file = ModelFile(scoring.model) if scoring.model else None
-        saved = saved_model(scoring)
-        sites = Sites(given)
-        source_for = sites.scored_by if files else lambda model: model
-        source = source_for(saved) if saved else sites.fitted(scoring)
+        # Before they are read, so that no change is missed.
+        watched = Watched([scoring.model] if scoring.model else []), Watched(paths_in(given) if files else [])
+        sites = Sites(given, scoring)
+        source = sites.made() if files else saved_model(scoring)
+        assert source
         # Notes are about the input as a whole, and would repeat for each request.
         with silenced():
             service, stop = Service(source), Event()
             app = create_app(service, [host, *(allow_host or ())], allow_origin or ())
-            if model_file:
-                Thread(
-                    target=copy_context().run, args=(service.watch, model_file, source_for, stop), daemon=True
-                ).start()
+            reload = sites.made if files else lambda new_data: saved_model(scoring)
+            Thread(target=copy_context().run, args=(service.watch, *watched, reload, stop), daemon=True).start()
             address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
             log.warning("Serving on %s, with the API described at /docs. Press Ctrl-C to stop.", address)
             try:

@@ -1,46 +1,41 @@
 """From the options of `serve` and `report` to a site."""
 
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-
-from pullweight.cli.loading import Data, fit_model, read_input
-from pullweight.cli.options import Fitting, Input
+from pullweight.cli.loading import Data, fit_model, read_input, saved_model
+from pullweight.cli.options import Input, Scoring
 from pullweight.model import Model
-from pullweight.profile import Profile
 from pullweight.web.site import Site, with_other_methods
-from pullweight.web.site_data import SEASON_COLUMNS, SiteData
+from pullweight.web.site_data import SiteData, for_pages
 
 
-@dataclass
 class Sites:
     """Makes sites from one input."""
 
-    given: Input
-    _site_data: SiteData | None = field(default=None, init=False)
+    def __init__(self, given: Input, scoring: Scoring) -> None:
+        self._given, self._scoring = given, scoring
+        self._last: tuple[Data, SiteData] | None = None
 
-    def fitted(self, fitting: Fitting) -> Site:
-        """With every method that suits the data, and the named one in front."""
-        data = self._data(None)
-        first = fit_model(data.whole, fitting)
-        with ThreadPoolExecutor(1) as pool:
-            # Rating the players keeps only one core busy.
-            site_data = pool.submit(SiteData, data.chosen, data.whole)
-            models = with_other_methods(first, data.whole)
-        site = Site(site_data.result(), models)
+    def made(self, new_data: bool = True) -> Site:
+        """With the saved model alone or, without one, with every method that suits the data."""
+        if new_data:
+            self._last = None
+        if model := saved_model(self._scoring):
+            return self._scored_by(model)
+        data = read_input(self._given, carry=for_pages)
+        first = fit_model(data.whole, self._scoring)
+        site = Site(SiteData(data.chosen, data.whole), with_other_methods(first, data.whole))
         data.report()
         return site
 
-    def scored_by(self, model: Model) -> Site:
-        """With a saved model alone. The files are read again only if its profile is a new one."""
-        site_data = self._site_data
-        if site_data is None or not (self.given.profile or site_data.source == model.profile):
-            data = self._data(model.profile)
-            # Totals have no team-mates or opponents, so a store need not be read beyond the chosen players.
-            site_data = SiteData(data.chosen, data.chosen if data.chosen.profile.columns.games else data.whole)
-            data.report()
-        site = Site(site_data, [model], saved_model=True)
-        self._site_data = site_data
-        return site
-
-    def _data(self, saved: Profile | None) -> Data:
-        return read_input(self.given, saved, carry=SEASON_COLUMNS)
+    def _scored_by(self, model: Model) -> Site:
+        """A new model has the files read again only if it takes other rows from them."""
+        last = self._last if self._last and (self._given.profile or self._last[0].profile == model.profile) else None
+        data = last[0] if last else read_input(self._given, model.profile, carry=for_pages)
+        chosen = model.suited(data.chosen)
+        if last and last[1].chosen is chosen:
+            return Site(last[1], [model], saved_model=True)
+        # Totals have no team-mates or opponents, so a store need not be read beyond the chosen players.
+        alone = chosen.profile.columns.games or data.chosen is data.whole
+        site_data = SiteData(chosen, chosen if alone else model.suited(data.whole))
+        data.report()
+        self._last = data, site_data
+        return Site(site_data, [model], saved_model=True)

@@ -162,6 +162,15 @@ class Method(ABC):
     draws_predictions: ClassVar[bool] = False
     """Whether its cohort summaries show the win rate that each stat predicts."""
 
+    weights_are_shares: ClassVar[bool] = False
+    """Whether a row's weights add up to 1."""
+    bands: ClassVar[tuple[tuple[float, str], ...]] = ()
+    """Where each band of scores starts, and the colour that its players know it by."""
+    adjustment: ClassVar[str] = ""
+    """What to call the rest of the score, if there is more to it than the sum of the `unadjusted_parts`."""
+    unadjusted: ClassVar[str] = "The stats together"
+    """What to call that sum."""
+
     options_taken: ClassVar[tuple[str, ...]] = ()
     own_reasons: ClassVar[tuple[str, ...]] = ()
     smallest_sample: ClassVar[int | None] = None
@@ -263,6 +272,18 @@ class Method(ABC):
     def overall_standing(self, means: Mapping[str, Floats]) -> Floats:
         """The standing over several games, from the means of `value` and of the tables of `Scores.by_stat`."""
         return means["standing"]
+
+    def effects(self, tables: Mapping[str, Floats]) -> Floats:
+        """What each stat adds beyond what a typical value would, from such tables or means, with `part` as `points`."""
+        return (tables["standing"] - self.neutral) * tables["weight"] if self.neutral else tables["points"]
+
+    def unadjusted_parts(self, by_stat: Mapping[str, Floats]) -> Floats:
+        """[stat, row]: what each stat adds before any `adjustment`, from the tables of `Scores.by_stat`."""
+        return by_stat["part"]
+
+    def describe_terms(self, terms: Mapping[str, float]) -> str:
+        """A sentence on the means of `Scores.terms`, which are given in order under their labels."""
+        return ", ".join(f"{label} {value:z.2f}" for label, value in terms.items())
 
     def in_sample(self, baseline: Baseline, frame: pl.DataFrame) -> Flags:
         """Which of the rows that it was given a fit would use."""

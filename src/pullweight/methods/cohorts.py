@@ -31,6 +31,12 @@ def cohort_label(key: Key) -> str:
     return " / ".join(filter(None, names)) or "all"
 
 
+def names_by_id(values: Iterable[str]) -> dict[str, str]:
+    """From cohorts' values, the names of those that have an id too, by what a row with only the id holds."""
+    parts = (value.partition(ID_MARK) for value in values)
+    return {mark + key: name for name, mark, key in parts if name and mark}
+
+
 def _keys(columns: Sequence[pl.Series]) -> list[Key]:
     rows = zip(*(column.cast(pl.String).to_list() for column in columns), strict=True)
     return [row[: row.index(None)] if None in row else row for row in rows]
@@ -133,6 +139,11 @@ class Cohorts:
     @cached_property
     def _nameless(self) -> pl.Series:
         return pl.Series([*(bool(key) and key[-1].startswith(ID_MARK) for key in self.keys), False])
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """The sample's name for each id."""
+        return names_by_id(key[-1] for key in (*self.keys, *self.sampled) if key)
 
     def named(self, cohorts: Ints, picks: pl.Series | None) -> pl.Series:
         """The labels of some rows' cohorts. One that is known only by its id takes the name of the row's pick."""

@@ -48,6 +48,7 @@ class KitScore(MomentMethod):
     replaces = "wn8"
     standing_name = "residual"
     draws_predictions = True
+    weights_are_shares = True
     options_taken = ("literal", "degree")
     picks_best = False
 

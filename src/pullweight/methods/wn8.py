@@ -38,6 +38,10 @@ class WN8(MomentMethod):
     standing_name = "ratio"
     neutral = 1.0
     typical_score = float(_POINTS.sum())
+    bands = (
+        *((0, "#930d0d"), (300, "#cd3333"), (450, "#cc7a00"), (650, "#ccb800"), (900, "#849b24")),
+        *((1200, "#4d7326"), (1600, "#4099bf"), (2000, "#3972c6"), (2450, "#793db6"), (2900, "#401070")),
+    )
     fewest_players = 30
     other_baseline = "BlitzStars' tank averages as the --model"
 
@@ -75,6 +79,12 @@ class WN8(MomentMethod):
     def overall_standing(self, means: Mapping[str, Floats]) -> Floats:
         """A mean of ratios can be over 1 where the mean value is below the mean expected."""
         return np.where(means["typical"] > 0, ratio(means["value"], means["typical"]), means["standing"])
+
+    def effects(self, tables: Mapping[str, Floats]) -> Floats:
+        """A ratio above 1 adds only as much as the formula lets it count."""
+        excess = tables["standing"] - 1
+        effects: Floats = tables["weight"] * np.minimum(excess, np.maximum(tables["rescaled"] - 1, 0))
+        return effects
 
     def check(self, baseline: Baseline) -> None:
         baseline.expect(expected=(len(self.stats), len(baseline.cohorts)))

@@ -1,17 +1,47 @@
 """What a model has learnt about one cohort, beside the rows that belong to it."""
 
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
-from pullweight.core.arrays import Floats
+from pullweight.core.arrays import Floats, Ints
+from pullweight.core.errors import InputError
 from pullweight.methods.partial_sums import PartialSums
+from pullweight.methods.periods import Periods
 from pullweight.methods.summaries import CohortSummary
 from pullweight.model.model import Model
+from pullweight.model.scorer import Scorer
+from pullweight.model.time_spans import TimeSpan, time_spans
 from pullweight.stats.correlations import correlations
+from pullweight.table.layout import SESSION_COLUMNS, input_column
 
 # Enough for a smooth picture. A larger cohort is thinned evenly.
 _MOST_ROWS = 20_000
+_ABOUT = ("player", "date", "league", "period", *map(input_column, SESSION_COLUMNS))
+
+
+def cohorts_in_use(scorer: Scorer, rows: pl.DataFrame) -> dict[str, int]:
+    """The names and numbers of the cohorts that some rows are compared within, most used first."""
+    cohort = scorer.scores(rows).cohort
+    names = scorer.baseline.cohorts.named(cohort, rows.get_column("pick", default=None))
+    found = pl.DataFrame({"name": names, "number": cohort}).drop_nulls().group_by("name", "number").len()
+    found = found.sort("len", "name", "number", descending=[True, False, False])
+    return dict(found.unique("name", keep="first", maintain_order=True).select("name", "number").iter_rows())
+
+
+class SampleFacts(NamedTuple):
+    """Where a cohort's rows come from."""
+
+    players: int
+    span: TimeSpan
+    leagues: list[tuple[str, int]]
+    """With their rows, most first."""
+    periods: list[str]
+    """In order of time."""
 
 
 class CohortSummaries:
@@ -19,18 +49,42 @@ class CohortSummaries:
 
     def __init__(self, model: Model, frame: pl.DataFrame) -> None:
         self._model, self._frame, cohorts = model, frame, model.baseline.cohorts
-        self._cohort_of_row = model.method.cohort_of(model.baseline, frame)
+        cohort_of_row = model.method.cohort_of(model.baseline, frame)
+        self._order = np.argsort(cohort_of_row, kind="stable")
+        self._starts = np.searchsorted(cohort_of_row[self._order], np.arange(len(cohorts) + 1))
         self._sampled = model.method.in_sample(model.baseline, frame)
         self._family: list[list[int]] = [[] for _ in cohorts.keys]
         for cohort, key in enumerate(cohorts.keys):
             for ancestor in {cohorts.find(key[:length]) for length in range(len(key) + 1)} - {-1}:
                 self._family[ancestor].append(cohort)
 
+    def members(self, cohort: int) -> Ints:
+        """The positions of the rows that a fit would take for a cohort or, without any, of all that belong to it."""
+        spans = (self._order[self._starts[each] : self._starts[each + 1]] for each in self._family[cohort])
+        members: Ints = np.sort(np.concatenate(list(spans)))
+        return members[self._sampled[members]] if self._sampled[members].any() else members
+
+    def sample(self, cohort: int) -> SampleFacts:
+        about = [each for each in self._frame if each.name in _ABOUT]
+        rows = pl.DataFrame(about)[self.members(cohort)]
+        leagues = rows["league"].drop_nulls().value_counts().rows() if "league" in rows else []
+        spelt = {str(name).lower(): str(name) for name in rows["period"].unique()} if "period" in rows else {}
+        return SampleFacts(
+            rows["player"].n_unique(),
+            time_spans(rows, self._model.profile).get(None, TimeSpan("games", None, None)),
+            sorted(leagues, key=lambda league: (-league[1], str(league[0]))),
+            [spelt[name] for name in self._periods if name in spelt],
+        )
+
+    @cached_property
+    def _periods(self) -> list[str]:
+        with suppress(InputError):
+            return Periods.of(self._frame).names
+        return []
+
     def of(self, cohort: int) -> CohortSummary:
         """The summary of a cohort that some of the rows belong to."""
-        members = np.flatnonzero(np.isin(self._cohort_of_row, self._family[cohort], kind="table"))
-        if self._sampled[members].any():
-            members = members[self._sampled[members]]
+        members = self.members(cohort)
         rows = self._frame[members[:: len(members) // _MOST_ROWS + 1]]
         summary = self._model.method.cohort_summary(self._model.baseline, cohort, rows)
         summary.stats, summary.rows = [each for each in summary.stats if len(each.bins["share"])], len(members)
@@ -39,7 +93,7 @@ class CohortSummaries:
         return summary
 
     def _correlations(self, rows: pl.DataFrame) -> Floats:
-        profile = self._model.profile
+        profile = self._model.method.profile
         partial_fit = PartialSums(replace(profile, columns=replace(profile.columns, cohort=())), 1, weighted=True)
         partial_fit.add(rows)
         related: Floats = correlations(partial_fit.result().moments)[0]

@@ -20,12 +20,6 @@ from pullweight.stats.shrinkage import Population
 from pullweight.table import Table
 
 
-def scored_games(summary: Mapping[str, Any], noun: str = "game") -> str:
-    """`11,304 of 17,376 battles`, or just `12 games` if all were scored, for a row of a leaderboard."""
-    games, unscored = summary["games"], summary[UNSCORED]
-    return f"{games:,.0f} of {counted(games + unscored, noun)}" if unscored else counted(games, noun)
-
-
 @dataclass(frozen=True, repr=False)
 class Explanation:
     """One player's score, in one game or over many. Get one from `Model.explain`.
@@ -49,6 +43,8 @@ class Explanation:
         Figures that apply to all the stats, such as the terms of a divisor.
     effects : list of float
         For each row of `stats`, how far it lifts or lowers the score against a typical value: the length of its bar.
+    adjustment : float
+        How much of the score is due to the `terms`, such as what a divisor adds to a weighted mean of grades.
 
     Examples
     --------
@@ -68,6 +64,7 @@ class Explanation:
     cohorts: pl.DataFrame
     terms: dict[str, float]
     effects: list[float]
+    adjustment: float = 0.0
 
     @property
     def score(self) -> float:
@@ -75,7 +72,9 @@ class Explanation:
         return float(self.summary["score"])
 
     def __repr__(self) -> str:
-        when = f"game {self.game}" if self.game else scored_games(self.summary)
+        when = f"game {self.game}" if self.game else counted(self.summary["games"], "game")
+        if not self.game and self.summary[UNSCORED]:
+            when = f"{self.summary['games']:,.0f} of {counted(self.summary['games'] + self.summary[UNSCORED], 'game')}"
         stats = self.stats.select("stat", "value", "typical", "standing", "weight", "points")
         with pl.Config(tbl_rows=-1, float_precision=2, tbl_hide_dataframe_shape=True, tbl_hide_column_data_types=True):
             return f"{self.summary['name']}: {self.method} {self.score:.1f} in {when}\n{stats}"
@@ -111,7 +110,9 @@ def explain_rows(scorer: Scorer, population: Population, table: Table, game: str
 
     summary = leaderboard(scorer, population, table).drop("rank").row(0, named=True)
     terms = {name: float(np.average(values[scored], weights=games[scored])) for name, values in scores.terms.items()}
-    return Explanation(method.name, game, summary, stats, cohorts, terms, means["effect"][:, 0].tolist())
+    added = np.nansum(scores.by_stat["part"] - method.unadjusted_parts(scores.by_stat), axis=0)
+    adjustment = float(np.average(added[scored], weights=games[scored]))
+    return Explanation(method.name, game, summary, stats, cohorts, terms, means["effect"][:, 0].tolist(), adjustment)
 
 
 def over_games(
@@ -126,17 +127,12 @@ def over_games(
     tables = {**tables, "points": np.nan_to_num(tables["points"])}
     means = {name: mean(table) for name, table in tables.items()}
     means["standing"] = method.overall_standing(means)
-    effect = np.nan_to_num(_effects(method, means))
+    effect = np.nan_to_num(method.effects(means))
     if method.picks_best:
         # Over unlike cohorts or skewed values, a close call can go one way by the grades and the other by the values.
-        direction = mean(np.sign((tables["value"] - tables["typical"]) * _effects(method, tables)))
+        direction = mean(np.sign((tables["value"] - tables["typical"]) * method.effects(tables)))
         effect[direction * (means["value"] - means["typical"]) * effect < 0] = 0
     return means | {"effect": effect}
-
-
-def _effects(method: Method, tables: Mapping[str, Floats]) -> Floats:
-    """What each stat adds beyond what a typical value would."""
-    return (tables["standing"] - method.neutral) * tables["weight"] if method.neutral else tables["points"]
 
 
 def _shared(texts: NDArray[Any]) -> NDArray[Any]:

@@ -14,12 +14,13 @@ from pullweight.core.names import counted, listed
 from pullweight.methods import Baseline, Method, Options, method_for
 from pullweight.methods.cohorts import Cohorts
 from pullweight.methods.partial_sums import Sums
+from pullweight.model.box_scores import Shown
 from pullweight.model.explanation import Explanation, explain_rows
 from pullweight.model.file import VERSION, read_model, write_model
 from pullweight.model.lookup import rows_of
 from pullweight.model.players import leaderboard
 from pullweight.model.scorer import ScoredSample, Scorer
-from pullweight.model.series import series_scores
+from pullweight.model.series import series_scores, with_distinct_series
 from pullweight.profile import Profile, load_profile
 from pullweight.providers.detection import published_averages
 from pullweight.providers.reading import Data, as_table
@@ -90,7 +91,9 @@ class Model:
         sizes = counted(len(self.baseline.cohorts), "cohort"), counted(len(self.method.stats), "stat")
         return f"<{self.method.title} model of {sizes[0]} and {sizes[1]}>"
 
-    def score(self, table: Table | Data, per: Per = "player", *, parts: bool = False) -> pl.DataFrame:
+    def score(
+        self, table: Table | Data, per: Per = "player", *, parts: bool = False, show: str | Sequence[str] = ()
+    ) -> pl.DataFrame:
         """Score players, series or rows.
 
         A row is scored on the stats that it has, and its score depends only on the model and its own game.
@@ -103,6 +106,9 @@ class Model:
             What gets a score. That of a player or a series is the mean of its rows, weighted by games.
         parts : bool
             Add `STAT_standing` and `STAT_part` for each stat. The parts add up to the unrounded score.
+        show : str or list of str
+            Add a column for each: a stat of the profile or of its ``[show]``, ``"win_rate"``, or any input column.
+            ``"all"`` is the win rate and the whole of ``[show]``. Figures are means per game, scored or not.
 
         Returns
         -------
@@ -123,21 +129,33 @@ class Model:
         >>> board = pw.fit(table).score(table)
         >>> board["rank"][0], board["games"].sum()
         (1, 600)
+        >>> pw.fit(table).score(table, show="kda").columns[-3:]
+        ['kills', 'deaths', 'assists']
         """
         if per == "row":
-            return pl.concat(self._row_batches(table, parts), how="vertical_relaxed")
+            return pl.concat(self._row_batches(table, parts, show), how="vertical_relaxed")
+        if per not in ("series", "player"):
+            raise UsageError(f"Scores are per 'row', 'series' or 'player', not {per!r}.")
+        suited = self.suited(table)
+        shown = Shown(suited, show) if show else None
         if per == "series":
-            return series_scores(self.scorer, self.suited(table), parts)
-        if per == "player":
-            return leaderboard(self.scorer, self.population, self.suited(table), parts)
-        raise UsageError(f"Scores are per 'row', 'series' or 'player', not {per!r}.")
+            scores = series_scores(self.scorer, suited, parts)
+            return (
+                shown.beside_groups(scores, [with_distinct_series(shown.table.frame)], [per, "player"])
+                if shown
+                else scores
+            )
+        scores = leaderboard(self.scorer, self.population, suited, parts)
+        return shown.beside_groups(scores, shown.table.map(lambda rows: rows, "Reading"), [per]) if shown else scores
 
-    def score_batches(self, table: Table | Data, *, parts: bool = False) -> Iterator[pl.DataFrame]:
+    def score_batches(
+        self, table: Table | Data, *, parts: bool = False, show: str | Sequence[str] = ()
+    ) -> Iterator[pl.DataFrame]:
         """Score each row, in batches, for more rows than memory holds.
 
         Parameters
         ----------
-        table, parts
+        table, parts, show
             As for `score`.
 
         Yields
@@ -159,7 +177,7 @@ class Model:
         """
         previous, any_cohort = None, False
         # A batch behind, so that a small table that does not fit is refused before any output.
-        for batch in self._row_batches(table, parts):
+        for batch in self._row_batches(table, parts, show):
             if previous is not None:
                 yield previous
             previous, any_cohort = batch, any_cohort or batch["cohort"].count() > 0
@@ -199,9 +217,13 @@ class Model:
 
         write_partitions(self.scorer, self.suited(table), folder, parts, cluster)
 
-    def _row_batches(self, table: Table | Data, parts: bool) -> Iterator[pl.DataFrame]:
+    def _row_batches(self, table: Table | Data, parts: bool, show: str | Sequence[str]) -> Iterator[pl.DataFrame]:
         suited = self.suited(table)
-        return suited.map(partial(self.scorer.rows, parts=parts, profile=suited.profile), "Scoring")
+        score = partial(self.scorer.rows, parts=parts, profile=suited.profile)
+        if not show:
+            return suited.map(score, "Scoring")
+        shown = Shown(suited, show)
+        return shown.table.map(lambda rows: shown.beside_rows(score(rows), rows), "Scoring")
 
     def explain(self, table: Table | Data, player: str | int, game: str | int | None = None) -> Explanation:
         """Break down one player's score, stat by stat.

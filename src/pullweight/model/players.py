@@ -1,5 +1,7 @@
 """The leaderboard."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
@@ -7,6 +9,7 @@ from pullweight.core.arrays import Floats, Ints
 from pullweight.core.errors import ModelError
 from pullweight.model.scorer import Scorer, column, identity
 from pullweight.model.totals import mean_scores
+from pullweight.stats.groups import group_codes
 from pullweight.stats.shrinkage import Population, fit_population, tells_skill_from_luck
 from pullweight.table import Table
 
@@ -20,16 +23,21 @@ def described_by(table: Table) -> list[str]:
     return [key for key in keys if getattr(columns, key)]
 
 
-def leaderboard(scorer: Scorer, population: Population, table: Table, parts: bool = False) -> pl.DataFrame:
-    """A row for each player, ranked by the shrunk estimate within their usual league."""
-    means = mean_scores(scorer, table, ["player"], described_by(table), parts)
+def leaderboard(
+    scorer: Scorer, population: Population, table: Table, parts: bool = False, within: Sequence[str] = ()
+) -> pl.DataFrame:
+    """A row for each player, ranked by the shrunk estimate within their usual league.
+
+    With columns to rank `within`, each of their values has such a leaderboard of its own rows.
+    """
+    means = mean_scores(scorer, table, ["player", *within], described_by(table), parts)
     if population.self_compared_games and _are_the_sample(population, means):
         raise ModelError(
             "Each cohort holds only one player, who would be ranked against nobody but themself. Use a --model that "
             "was fitted on other players, or a wider cohort. Scores per row still show their better and worse games."
         )
     adjusted, margin = _estimates(population, means)
-    order, rank = _ranked(means, adjusted if population.players else _allowing_for_luck(means))
+    order, rank = _ranked(means, adjusted if population.players else _allowing_for_luck(means, within), within)
     means, adjusted, margin = means[order], adjusted.take(order), margin.take(order)
     placed = {"adjusted": adjusted, "low": adjusted - margin, "high": adjusted + margin}
     placed["percentile"] = population.percentile(adjusted)
@@ -39,12 +47,21 @@ def leaderboard(scorer: Scorer, population: Population, table: Table, parts: boo
         [
             pl.Series("rank", rank),
             *identity(means, "team", "role", "league"),
+            *(means[key] for key in within),
             means["games"],
             means["score"],
             *(column(name, values) for name, values in placed.items()),
             *means.get_columns()[means.get_column_index("score") + 1 :],
         ]
     )
+
+
+def with_role_ranks(board: pl.DataFrame, within: Sequence[str] = ()) -> pl.DataFrame:
+    """A `leaderboard` with each player's `role_rank`: their rank among those who usually have the same role."""
+    if "role" not in board:
+        return board
+    among = [*within, "role", *(["league"] if "league" in board else [])]
+    return board.with_columns(role_rank=pl.col("rank").rank("min").over(among))
 
 
 def _are_the_sample(population: Population, means: pl.DataFrame) -> bool:
@@ -59,8 +76,13 @@ def _estimates(population: Population, means: pl.DataFrame) -> tuple[Floats, Flo
     return population.shrink(score, means["games"].to_numpy()) if population.players else (score, score * 0)
 
 
-def _allowing_for_luck(means: pl.DataFrame) -> Floats:
+def _allowing_for_luck(means: pl.DataFrame, within: Sequence[str] = ()) -> Floats:
     """Where the model knows nothing of luck, these players' own scatter keeps a few good games from ranking first."""
+    if within:
+        estimates = np.empty(means.height)
+        for board in means.with_row_index("row").partition_by(within):
+            estimates[board["row"].to_numpy()] = _allowing_for_luck(board)
+        return estimates
     score, games = means["score"].to_numpy(), means["games"].to_numpy().astype(np.float64)
     some = np.argsort(score)[:: len(score) // _ENOUGH_TO_SHOW_LUCK + 1]
     if len(some) < _FEWEST_TO_SHOW_LUCK or not tells_skill_from_luck(players := np.arange(len(some)), games[some]):
@@ -68,13 +90,14 @@ def _allowing_for_luck(means: pl.DataFrame) -> Floats:
     return fit_population(players, games[some], score[some]).shrink(score, games)[0]
 
 
-def _ranked(players: pl.DataFrame, estimate: Floats) -> tuple[Ints, Ints]:
+def _ranked(players: pl.DataFrame, estimate: Floats, within: Sequence[str]) -> tuple[Ints, Ints]:
     """The players' order, by league and then best first, and their ranks in it. Ties share a rank, in order of id."""
     order, rank = np.argsort(-estimate), np.arange(1, players.height + 1)
-    if "league" in players:
-        league = players["league"].cast(pl.String).rank("dense").fill_null(players.height + 1).to_numpy()
-        order = order[np.argsort(league[order], kind="stable")]
-        rank -= np.searchsorted(league[order], league[order])
+    if apart := [*within, *(["league"] if "league" in players else [])]:
+        places = (players[key].cast(pl.String).rank("dense").fill_null(players.height + 1).to_numpy() for key in apart)
+        board = group_codes(*places).codes
+        order = order[np.argsort(board[order], kind="stable")]
+        rank -= np.searchsorted(board[order], board[order])
     estimate = estimate.take(order)
     repeats = np.flatnonzero((estimate[1:] == estimate[:-1]) & (rank[1:] > 1)) + 1
     if len(repeats):

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from pullweight.core.errors import ModelError
 from pullweight.core.names import listed
 from pullweight.methods import Baseline, Method, Reason, Scores
+from pullweight.model.picks import with_pick_names
 from pullweight.profile import Profile
 from pullweight.table.layout import TEXT_COLUMNS, incomplete_column
 from pullweight.table.partitions import in_threads
@@ -105,6 +106,7 @@ class Scorer:
         score = column("score", scores.score)
         columns = identity(frame, "game", "date", "team", "role", "league")
         if pick := named.pick:
+            frame = with_pick_names(frame, self.method.profile, self.baseline.cohorts.names)
             name = pick if pick.isidentifier() and pick not in _ROW_COLUMNS else "pick"
             columns.append(
                 frame.get_column("pick", default=pl.repeat(None, frame.height, eager=True)).cast(pl.String).alias(name)

@@ -66,6 +66,15 @@ class Show(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     nouns: Nouns = Nouns()
 
     @property
+    def formulas(self) -> list[str]:
+        given = [
+            self.final_score,
+            self.length,
+            *(each for stat in self.plain_stats for each in (*stat.formulas, stat.per)),
+        ]
+        return list(filter(None, given))
+
+    @property
     def plain_stats(self) -> list[PlainStat]:
         return [
             PlainStat(name, (given.value,), given.per)

@@ -82,6 +82,14 @@ class Provider(ABC):
     def detect(self, inputs: Sequence[Input]) -> Detected | None:
         """A view of those of the inputs that are in this format, if any are."""
 
+    def own_columns(self) -> list[ColumnRequest]:
+        """What users' rows hold, if the profile reads columns that only the view can work out."""
+        return []
+
+    def lacking(self, columns: Sequence[str]) -> list[str]:
+        """Which of its `own_columns` would have made `detect` take rows with these."""
+        return []
+
     def averages(self, path: Path) -> Averages | None:
         """The expected values in a file that was given as a model, if it is this provider's."""
         return None

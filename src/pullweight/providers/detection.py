@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from pullweight.profile import Profile, load_profile
 from pullweight.profile.loading import built_in_text
 from pullweight.providers.base import Averages, Provider, StoreInput, View
 from pullweight.providers.blitz import Blitz
@@ -27,6 +28,11 @@ def detected(inputs: Sequence[Input]) -> tuple[dict[str | Path, list[View]], lis
             views.setdefault(provider.profile, []).append(found.view)
             inputs = found.others
     return views, [each for each in inputs if not isinstance(each, StoreInput)]
+
+
+def providers_of(profile: Profile) -> list[Provider]:
+    """Those whose profile reads the same ids and cohorts."""
+    return [provider for provider in PROVIDERS if load_profile(provider.profile).columns == profile.columns]
 
 
 def published_averages(path: str | os.PathLike[str]) -> Averages | None:

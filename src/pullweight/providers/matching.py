@@ -11,7 +11,8 @@ from pullweight.files.tolerance import tolerated
 from pullweight.profile import BUILT_IN, Profile, load_profile
 from pullweight.providers.base import StoreInput, is_table
 from pullweight.providers.belonging import columns_of, sorted_out
-from pullweight.providers.detection import detected
+from pullweight.providers.detection import detected, providers_of
+from pullweight.providers.stray_fields import is_spelling_of, refuse_stray_fields
 from pullweight.table import Input
 from pullweight.table.plan import Plan, plan_for
 
@@ -30,7 +31,9 @@ def match(inputs: Sequence[Input], profile: Profile | None, session: bool) -> Ma
         if len(fitting) > 1:
             choices = listed(sorted(map(str, fitting)))
             raise UsageError(f"The input holds more than one game. Choose with --profile: {choices}.")
-        return next(iter(fitting.values()))
+        found = next(iter(fitting.values()))
+        refuse_stray_fields(inputs, found.inputs, found.profile)
+        return found
     label = inputs[0].label if len(inputs) == 1 else f"the {len(inputs)} inputs"
     if all(isinstance(each, StoreInput) and each.store.is_empty for each in inputs):
         raise InputError(f"Nothing has been fetched into {label} yet.")
@@ -93,9 +96,14 @@ def _fitting(
 def _misfit(plan: Plan, columns: Sequence[str], label: str) -> Exception:
     if plan.invalid:
         return ProfileError(f"In the profile, {plan.invalid[0]}")
-    if len(plan.missing) == 1:
-        column = plan.missing[0]
+    # Users are not to be asked for the columns that a provider works out.
+    missing = next(filter(None, (each.lacking(columns) for each in providers_of(plan.profile))), plan.missing)
+    unread = [name for name in columns if all(name != request.column for request in plan.requests.values())]
+    if len(missing) == 1:
+        column = missing[0]
         return InputError(
-            f"The profile needs the column {column!r}, which is not in {label}.{suggestion(column, columns)}"
+            f"The profile needs the column {column!r}, which is not in {label}.{suggestion(column, unread)}"
         )
-    return InputError(f"The profile needs columns that are not in {label}: {listed(plan.missing)}.")
+    near = [name for name in unread if any(is_spelling_of(name, column) for column in missing)]
+    instead = f" It has {listed(near)}, which the profile does not know." if near else ""
+    return InputError(f"The profile needs columns that are not in {label}: {listed(missing)}.{instead}")

@@ -152,14 +152,14 @@ class Source:
         for note in (note for view in views for note in view.notes):
             log.info("%s", note)
         self._view = views[0] if len(views) == len(self._inputs) == 1 else None
-        self._carry = carry
+        self.carry = list(carry)
         self._whole: Table | None = None
 
     @property
     def whole(self) -> Table:
         """Every row; of snapshots, the careers."""
         if self._whole is None:
-            carry = [*self._carry, *(self._view.baseline_columns if self._view else ())]
+            carry = [*self.carry, *(self._view.baseline_columns if self._view else ())]
             self._whole = assemble(_Together(self._inputs), self.profile, carry)
             self._whole.baseline_filter = self._view.baseline_filter if self._view else None
         return self._whole
@@ -178,7 +178,7 @@ class Source:
             if view is None:
                 raise no_sessions()
             view, until = view.session(session, until), None
-        table = self.whole if view is None or view is self._view else assemble(view, self.profile, self._carry)
+        table = self.whole if view is None or view is self._view else assemble(view, self.profile, self.carry)
         return table.filter(where, since=since, until=until)
 
 

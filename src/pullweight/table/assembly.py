@@ -99,7 +99,7 @@ class Assembly:
 
         findings = Findings(rows.findings.slips + found, limits)
         table = Table.of(self.profile, Rows(frame, rows.left_out + slips.left_out(rows.frame, frame), findings))
-        table.spans = spans
+        table.spans, table.renamed = spans, corrections.renamings()
         return table
 
     def _without_overlap(self, plan: Plan, rows: Rows) -> Rows:
@@ -120,7 +120,10 @@ class Assembly:
         from pullweight.table.whole_games import game_partitions
 
         partitions, corrections = game_partitions(plan, partitions, self._fixed)
-        return Table(self.profile, partitions, known_limits=corrections.limits, spans=corrections.spans)
+        renamed = corrections.renamings()
+        return Table(
+            self.profile, partitions, known_limits=corrections.limits, spans=corrections.spans, renamed=renamed
+        )
 
     def _explained(self, conflict: Conflict) -> InputError:
         plan, game = self.plan, str(conflict.game)

@@ -23,6 +23,8 @@ TEXT_COLUMNS = (
     *("league", "home_league", "series", "period", "pick"),
 )
 
+SESSION_COLUMNS = ("session_start", "session_end")
+"""The input columns that a provider adds to the totals of a session."""
 NUMBER_COLUMNS = ("duration", "game_number", "series_games", "entrants")
 ID_MARK = "\x1f"
 """In a cohort's last value, parts a name from the id that settles the cohort whatever its name and its parents."""
@@ -48,3 +50,8 @@ def incomplete_column(method: str | None = None) -> str:
 def input_column(name: str) -> str:
     """Where an input column rides along, for filters."""
     return f"input:{name}"
+
+
+def shown_column(formula: str) -> str:
+    """What to carry for a column or expression that is only displayed. It is absent if the input cannot give it."""
+    return f"show:{formula}"

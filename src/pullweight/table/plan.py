@@ -1,6 +1,7 @@
 """A profile bound to an input's columns: what to read, and how to turn it into canonical rows."""
 
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 import msgspec
@@ -23,6 +24,7 @@ from pullweight.table.layout import (
     cohort_columns,
     incomplete_column,
     input_column,
+    shown_column,
     stat_column,
 )
 from pullweight.table.partitions import Rows
@@ -70,6 +72,9 @@ class Plan:
             *(self._compile(key, formula, totals and key.startswith("stat:")) for key, formula in measures.items()),
             *(compiler.column(name, "raw").alias(input_column(name)) for name in carry if find_column(name, columns)),
         ]
+        self.shown = self._shown(carry)
+        """Those of the columns to display that the input can give."""
+        self._output += self.shown.values()
         self.context = set().union(*self._looks_at.values())
         context.check_context(profile, self.context, plain_outcome=not self._looks_at["outcome"])
 
@@ -97,6 +102,23 @@ class Plan:
             return pl.lit(None)
         finally:
             compiler.reads = set()
+
+    def _shown(self, carry: Sequence[str]) -> dict[str, pl.Expr]:
+        """A column that nothing says to be a number is left as it is written. These take no part in any correction."""
+        compiler, shown = self._compiler, {}
+        for name in carry:
+            if (text := name.removeprefix(shown_column(""))) == name:
+                continue
+            column, trial = find_column(text, compiler.columns), Compiler(compiler.columns)
+            is_number = not column or f"number:{column}" in compiler.requests or text in self.profile.show.formulas
+            formula = Formula(text, "number" if is_number else "raw")
+            with suppress(ProfileError):
+                trial.compile(formula)
+                context.check_context(self.profile, trial.context, plain_outcome=not self._looks_at["outcome"])
+                if all(request.column in compiler.columns for request in trial.requests.values()):
+                    shown[name] = self._compile(name, formula)
+                    del self._reads[name]
+        return shown
 
     def _read_by(self, keys: Iterable[str], kind: str = "") -> list[str]:
         return sorted({alias for key in keys for alias in self._reads[key] if alias.startswith(kind)})
@@ -145,7 +167,7 @@ class Plan:
         users: dict[str | None, set[str]] = {}
         for key, looks_at in self._looks_at.items():
             section = key.partition(".")[0]
-            if looks_at and key not in NUMBER_COLUMNS:
+            if looks_at and key not in NUMBER_COLUMNS and not key.startswith(shown_column("")):
                 users.setdefault(section if section in self.profile.sections else None, set()).update(looks_at)
         for user, looks_at in users.items():
             yield context.is_incomplete(looks_at, limits).alias(incomplete_column(user))

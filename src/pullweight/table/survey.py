@@ -18,6 +18,7 @@ from pullweight.table.layout import DATE_AS_WRITTEN, GAME_AS_WRITTEN, cohort_col
 from pullweight.table.partitions import Findings, Rows, Slip
 from pullweight.table.plan import CORRECTION, Plan
 from pullweight.table.stray_dates import has_wide_gap, stray_days
+from pullweight.table.table import Renaming
 
 Frames = Callable[[], Iterable[pl.DataFrame]]
 
@@ -169,6 +170,11 @@ class Corrections:
             # Refuse now what a stream would come upon half-way.
             corrections._settled(Rows(clashes))
         return corrections
+
+    def renamings(self) -> list[Renaming]:
+        found = [Renaming("letter case", key, *pair) for key, usual in self.respelt.items() for pair in usual.items()]
+        apart = self.namesakes.ids.select("player", "new_id").rows() if self.namesakes is not None else ()
+        return sorted([*found, *(Renaming("namesakes", "player", str(old), new) for old, new in apart)])
 
     def applied(self, rows: Rows) -> Rows:
         """Canonical rows, from those of `without_copies`."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Protocol, TypeVar
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
 import polars as pl
 
@@ -15,7 +15,7 @@ from pullweight.core.names import counted, find_column
 from pullweight.profile import Profile
 from pullweight.table.extremes import Limits
 from pullweight.table.layout import stat_columns
-from pullweight.table.partitions import Findings, Partition, Rows, batches, in_threads, slices
+from pullweight.table.partitions import Findings, Input, Partition, Rows, batches, in_threads, slices
 from pullweight.table.selection import Moment, Selection, Where
 from pullweight.table.slips import GAMES, SET_ASIDE, exceeds, spans_of
 
@@ -44,8 +44,20 @@ class Tally:
         )
 
 
+class Renaming(NamedTuple):
+    """A value of a canonical column that is not as the input has it."""
+
+    why: Literal["letter case", "namesakes"]
+    column: str
+    written: str
+    now: str
+
+
 class Assembler(Protocol):
     """Makes a table again from its input."""
+
+    @property
+    def source(self) -> Input: ...
 
     @property
     def carry(self) -> Sequence[str]: ...
@@ -87,6 +99,7 @@ class Table:
     unfiltered: "Table | None" = None
     baseline_filter: Callable[[Collection[str]], Where | None] | None = None
     """Given the columns filtered on, the rows to fit on, where the input knows that others would bias a fit."""
+    renamed: Sequence[Renaming] = ()
     _within: "Table | None" = field(default=None, init=False)
 
     @classmethod
@@ -191,19 +204,30 @@ class Table:
         unread = [
             name for name in wanted if find_column(name, whole.input_columns) and not whole._shows(name, selections)
         ]
-        if whole.assembly and (unread := [name for name in unread if name not in whole.assembly.carry]):
-            # Kept, so that the next filter on these columns is quick.
-            again = whole.assembly.carrying(unread)
-            whole.partitions, whole.assembly = again.partitions, again.assembly
-            if again.held:
-                whole.frame = again.frame
-            elif whole.held:
-                del whole.frame
+        whole._carry(unread)
         partitions = [
             partial(_filtered, partition, selections, self.profile, whole.input_columns)
             for partition in whole.partitions
         ]
         return replace(whole, partitions=partitions, selections=selections, tally=None, unfiltered=whole)
+
+    def carrying(self, columns: Sequence[str]) -> "Table":
+        """The table with more columns, as from `read`'s `carry`. For any that are new, the input is read again."""
+        whole = self if self.unfiltered is None else self.unfiltered
+        if not (whole.assembly and set(columns) - set(whole.assembly.carry)) and self.assembly is whole.assembly:
+            return self
+        whole._carry(columns)
+        return self._selected_from(whole)
+
+    def _carry(self, columns: Sequence[str]) -> None:
+        """In place, so that the next use of these columns is quick."""
+        if self.assembly and (unread := [name for name in columns if name not in self.assembly.carry]):
+            again = self.assembly.carrying(unread)
+            self.partitions, self.assembly, self._within = again.partitions, again.assembly, None
+            if again.held:
+                self.frame = again.frame
+            elif self.held:
+                del self.frame
 
     def for_fitting(self) -> "Table":
         """The rows that a baseline should come from."""

@@ -4,12 +4,19 @@ import polars as pl
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from pullweight.core.names import counted
+from pullweight.core.names import counted, listed
 from pullweight.diagnose import Check
+from pullweight.diagnose.check.identities import RECURRING, SHARED
 from pullweight.views.terminal import grid
 from pullweight.views.text import printable, shown
 
-_MOST_COHORTS = 12
+_MOST_COHORTS, _MOST_CELLS, _MOST_IDENTITIES = 12, 1_000, 10
+_IDENTITIES = {
+    "namesakes": "Namesakes, told apart by their teams",
+    SHARED: "Names under several ids, which count as several players",
+    RECURRING: "Game ids that recur, split into several games",
+    "letter case": "Spellings that differ by letter case, joined to the usual one",
+}
 _CORRELATIONS = {
     "length_pearson": "length\nPearson",
     "length_spearman": "length\nSpearman",
@@ -33,11 +40,31 @@ def overview(check: Check) -> list[str]:
     if check.sample < check.rows:
         lines.append(f"Means, correlations and drift come from a sample of {counted(check.sample, 'row')}.")
     if drift := check.drift:
+        theirs = "" if drift.model_score is None else f"; the model's players average {shown(drift.model_score, 2)}"
         lines.append(
-            f"The mean score is {shown(drift.score, 2) or 'unknown'}; the model's players average "
-            f"{shown(drift.model_score, 2)}. A parent cohort stands in for {counted(drift.fallen_back, 'row')}."
+            f"The mean score is {shown(drift.score, 2) or 'unknown'}{theirs}. "
+            f"A parent cohort stands in for {counted(drift.fallen_back, 'row')}."
         )
+    return [*lines, *_set_aside(check.set_aside), *_identities(check.identities)]
+
+
+def _set_aside(cells: pl.DataFrame) -> list[str]:
+    lines = [f"  {where}, column {column!r}: {value} {why}." for where, column, value, why in cells.iter_rows()]
+    return ["Set aside, and taken as missing:", *_first(lines, _MOST_CELLS)] if lines else []
+
+
+def _identities(found: pl.DataFrame) -> list[str]:
+    lines = []
+    for why, heading in _IDENTITIES.items():
+        if (some := found.filter(why=why)).height:
+            each = [f"  {column} {written!r}: {listed(now, 4)}" for _, column, written, now in some.iter_rows()]
+            lines += [f"{heading} ({some.height:,}):", *_first(each, _MOST_IDENTITIES)]
     return lines
+
+
+def _first(lines: list[str], most: int) -> list[str]:
+    more = f"  and {len(lines) - most:,} more, which `pullweight.check` gives in Python."
+    return lines if len(lines) <= most + 1 else [*lines[:most], more]
 
 
 def _cohort_sizes(cohorts: pl.DataFrame) -> str:

@@ -9,9 +9,11 @@ from rich.table import Table
 from rich.text import Text
 
 from pullweight.methods import Method
-from pullweight.model.explanation import Explanation, scored_games
+from pullweight.model.explanation import Explanation
+from pullweight.model.headlines import Headline
+from pullweight.views.summaries import summary_of
 from pullweight.views.text import shown
-from pullweight.views.wording import game_noun
+from pullweight.views.wording import Wording, figure, figures, score_text
 
 _BAR_CELLS = 10
 _MOST_COHORTS = 8
@@ -69,6 +71,10 @@ def fitted_grid(frame: pl.DataFrame, decimals: Mapping[str, int], width: int, ti
 def scores_view(scores: pl.DataFrame, method: Method, width: int) -> RenderableType:
     """Scores per row, series or player, under a line on what they measure. Each league or series stands apart."""
     decimals = dict.fromkeys(("score", "adjusted", "low", "high"), method.decimals) | {"percentile": 0}
+    wording = Wording(method.profile)
+    for each in scores.select(pl.selectors.float()):
+        factor, unit = wording.scale(each.name)
+        scores = scores.with_columns(pl.Series(each.name, figures(factor * each, 1, unit=unit))) if unit else scores
     section = "series" if "series" in scores else "league" if "rank" in scores and "league" in scores else None
     parts: list[RenderableType] = [Text.assemble((method.title, "bold"), (f"  {method.measures}", "dim"))]
     for part in scores.partition_by(section, maintain_order=True) if section else [scores]:
@@ -92,32 +98,25 @@ def _bar(value: float | None, largest: float) -> Text:
     )
 
 
-def explanation_view(explanation: Explanation, method: Method) -> RenderableType:
-    summary, places = explanation.summary, method.decimals
-    usual = ", ".join(shown(summary[key]) for key in ("team", "role", "league") if summary.get(key))
-    when = f"game {shown(explanation.game)}" if explanation.game else scored_games(summary, game_noun(method.profile))
+def explanation_view(explanation: Explanation, headline: Headline, method: Method) -> RenderableType:
+    summary, wording, places = summary_of(explanation, headline, method), Wording(headline.profile), method.decimals
     lines: list[RenderableType] = [
-        Text.assemble((shown(summary["name"]), "bold"), f"  {usual}"),
-        Text.assemble((f"{method.title} {shown(explanation.score, places)}", "bold"), f" in {when}"),
+        Text.assemble((summary.name, "bold"), f"  {', '.join(summary.about)}"),
+        Text.assemble((f"{method.title} {shown(explanation.score, places)}", "bold"), f" in {summary.extent}"),
+        *map(Text, [summary.period, *summary.facts, ", ".join(map(" ".join, summary.box_score))]),
+        Text(method.measures, "dim"),
+        "",
     ]
-    if not explanation.game and summary["adjusted"] is not None:
-        adjusted, low, high = (shown(summary[key], places) for key in ("adjusted", "low", "high"))
-        lines.append(
-            Text(f"Allowing for luck {adjusted} (95%: {low} to {high}), percentile {summary['percentile']:.0f}")
-        )
-    if "expected" in summary:
-        lines.append(Text(f"The stats predict a win rate of {summary['expected']:.1%}"))
-    lines += [Text(method.measures, "dim"), ""]
-
     stats = explanation.stats.drop_nulls("value")
     main = stats.select("stat", "value", "typical", pl.col("standing").alias(method.standing_name), "weight", "points")
-    lines.append(
-        grid(
-            main,
-            {method.standing_name: 2, "weight": 2, "points": places + 1},
-            bars=pl.Series(explanation.effects).filter(explanation.stats["value"].is_not_null()),
-        )
+    table = grid(
+        main.with_columns(map(pl.Series, ("value", "typical"), wording.stat_lines(stats))),
+        {method.standing_name: 2, "weight": 2, "points": places + 1},
+        bars=pl.Series(explanation.effects).filter(explanation.stats["value"].is_not_null()),
     )
+    for column in table.columns[1:3]:
+        column.justify, column.no_wrap = "right", True
+    lines.append(table)
 
     details = stats.drop("value", "typical", "standing", "weight", "points")
     if details.width > 1 and explanation.cohorts.height == 1:
@@ -127,4 +126,8 @@ def explanation_view(explanation: Explanation, method: Method) -> RenderableType
     if explanation.terms:
         terms = pl.DataFrame({"term": list(explanation.terms), "value": list(explanation.terms.values())})
         lines += ["", grid(terms, {"value": 2})]
+    if method.adjustment:
+        before = score_text(explanation.score - explanation.adjustment, method)
+        added = figure(explanation.adjustment, places, signed=True)
+        lines.append(Text(f"{method.unadjusted}: {before}. {method.adjustment}: {added}."))
     return Group(*lines, "", grid(explanation.cohorts.head(_MOST_COHORTS), {"games": 0, "score": places}))

@@ -3,12 +3,14 @@
 import re
 from datetime import datetime
 
-# Control codes, and the marks that turn text around.
-_UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+# Control codes, the marks that turn text around, and what XML cannot hold.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 
 
 def printable(text: str) -> str:
-    """Text that can do nothing to a terminal but appear in it."""
+    """Text that can do nothing to a terminal or a picture but appear in it."""
     return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text)
 
 

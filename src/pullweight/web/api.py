@@ -15,15 +15,19 @@ from starlette.datastructures import QueryParams
 from pullweight.core.errors import UsageError
 from pullweight.core.names import listed, suggestion
 from pullweight.model import Model
+from pullweight.model.careers import PLAIN
 from pullweight.model.explanation import Explanation
+from pullweight.model.time_spans import time_spans
 from pullweight.table import Table
 from pullweight.web import schemas
-from pullweight.web.indexes import Scope
-from pullweight.web.posted import body_of, json_list, json_rows, scores_reply, table_in
+from pullweight.web.pages.logs import game_log
+from pullweight.web.posted import body_of, json_rows
+from pullweight.web.scopes import Scope
 from pullweight.web.service import Loaded, Service
 from pullweight.web.site import MethodView
 
 VERSION = version("pullweight")
+_SMALL_BODY_BYTES = 16 << 10
 
 router = APIRouter(prefix="/api", responses={"4XX": {"model": schemas.Problem, "description": "A bad request"}})
 
@@ -45,10 +49,13 @@ async def score(request: Request) -> Response:
     name = model.method.name
 
     def scored() -> bytes:
-        table = table_in(body, loaded.profile)
-        return scores_reply(name, json_rows(model.score(table, query.per, parts=query.parts)), table.left_out)
+        table = loaded.readers[name].table_in(body)
+        scores, cells = json_rows(loaded.readers[name].scores(table, query.per, query.parts)), table.set_aside
+        set_aside = {"set_aside": json_rows(cells)} if cells.height else {}
+        return msgspec.json.encode({"method": name, "scores": scores, "left_out": table.left_out, **set_aside})
 
-    return _reply(await run_in_threadpool(scored))
+    # Handing a game to a thread would take a good part of the time of scoring it.
+    return _reply(scored() if len(body) <= _SMALL_BODY_BYTES else await run_in_threadpool(scored))
 
 
 @router.post("/explain", response_model=schemas.Explained, openapi_extra=schemas.ROWS_BODY)
@@ -58,7 +65,7 @@ async def explain(request: Request, query: Annotated[schemas.ExplainQuery, Query
     model, body = _model(loaded, query), await body_of(request)
 
     def explained() -> bytes:
-        table = table_in(body, loaded.profile)
+        table = loaded.readers[model.method.name].table_in(body)
         players = table.frame["player"].unique()
         if query.player is None and len(players) > 1:
             raise HTTPException(422, f"player: needed, because the rows hold {len(players)} players.")
@@ -72,29 +79,49 @@ def leaderboard(request: Request, query: Annotated[schemas.LeaderboardQuery, Que
     """Read a page of the leaderboard of the loaded data. Ranks are within each league."""
     method_view = _method_view(_service(request).loaded, query)
     values = method_view.site_data.values
-    board = method_view.board(Scope(*(_known(field, getattr(query, field), values[field]) for field in Scope._fields)))
+    board = method_view.board(_scope(method_view, query)._replace(pick=_known("pick", query.pick, values["pick"])))
     if role := _known("role", query.role, values["role"]):
         board = board.filter(pl.col("role") == role)
     if query.search:
         board = board.filter(pl.col("name").str.to_lowercase().str.contains(query.search.lower(), literal=True))
-    players = json_list(json_rows(board.slice(min(query.offset, board.height), query.limit)))
-    page = {"total": board.height, "offset": query.offset, "limit": query.limit, "players": players}
-    return _reply(msgspec.json.encode({"method": method_view.method.name, **page}))
+    return _page(method_view, "players", board, query)
+
+
+@router.get("/players/{player:path}/games", response_model=schemas.Games)
+def games(request: Request, player: str, query: Annotated[schemas.GamesQuery, Query()]) -> Response:
+    """Read one player's game log, newest first. In totals, it has a row for each of their totals."""
+    method_view = _method_view(_service(request).loaded, query)
+    key = _player(method_view, player)
+    log = _scope(method_view, query).of(game_log(method_view, method_view.rows_of([key]))).reverse()
+    if "page" in log:
+        log = log.with_columns(
+            page=f"/{method_view.method.name}/" + pl.col("page"), team="lineup_name", game_number="number"
+        )
+    columns = [pl.col(name) for name in schemas.GAME_COLUMNS if name in log]
+    return _page(method_view, "games", log.select(*columns, pl.selectors.starts_with(PLAIN)), query, player=key)
 
 
 @router.get("/players/{player:path}", response_model=schemas.Player)
 def player(request: Request, player: str, query: Annotated[schemas.PlayerQuery, Query()]) -> Response:
     """Read one player of the loaded data, by name or id."""
     method_view = _method_view(_service(request).loaded, query)
-    site_data, name = method_view.site_data, method_view.method.name
+    site_data, key, scope = method_view.site_data, _player(method_view, player), _scope(method_view, query)
+    rows = scope.of(site_data.by_player[key])
+    if rows.is_empty():
+        raise HTTPException(404, f"{player!r} has no row in {scope}.")
     try:
-        key = site_data.find(player)
-        explanation = method_view.model.explain(Table.of(site_data.source, site_data.by_player[key]), key, query.game)
+        explanation = method_view.model.explain(Table.of(site_data.source, rows), key, query.game)
     except UsageError as error:
         raise HTTPException(404, str(error)) from None
-    ranked = method_view.by_player[key].row(0, named=True)
-    page = f"/{name}/player/{site_data.players.of[key]}.html"
-    return _reply(_explained(explanation, rank=ranked["rank"], rating=ranked.get("rating"), page=page))
+    line = method_view.board(scope).filter(player=key).row(0, named=True)
+    more = {
+        "rank": line["rank"],
+        "rating": line.get("rating"),
+        "current_team": site_data.directory.filter(player=key)["team"].item(),
+        "period": site_data.wording.period(time_spans(rows, site_data.profile)[None]),
+        "page": f"/{method_view.method.name}/player/{site_data.players.of[key]}.html",
+    }
+    return _reply(_explained(explanation, **more))
 
 
 @router.get("/health")
@@ -127,6 +154,31 @@ def _method_view(loaded: Loaded, query: schemas.Query) -> MethodView:
     if loaded.site is None:
         raise HTTPException(404, "This server has a model but no players. Start it with FILE... to read them.")
     return loaded.site.method_views[_model(loaded, query).method.name]
+
+
+def _player(method_view: MethodView, who: str) -> str:
+    try:
+        return method_view.site_data.find(who)
+    except UsageError as error:
+        raise HTTPException(404, str(error)) from None
+
+
+def _scope(method_view: MethodView, query: schemas.ScopeQuery) -> Scope:
+    values = method_view.site_data.values
+    league, season, split = (_known(key, getattr(query, key), values[key]) for key in ("league", "season", "split"))
+    if season and split and method_view.site_data.scopes.season_of.get(split, split) not in (season, None):
+        raise HTTPException(422, f"split: {split!r} is not in the season {season!r}.")
+    return Scope(league, split or season)
+
+
+def _page(method_view: MethodView, name: str, rows: pl.DataFrame, query: schemas.PageQuery, **more: str) -> Response:
+    """Some of the rows, each with its plain stats as a `box_score`."""
+    shown, plain = rows.slice(min(query.offset, rows.height), query.limit), pl.selectors.starts_with(PLAIN)
+    if shown.select(plain).width:
+        box_score = pl.struct(plain.name.map(lambda name: name.removeprefix(PLAIN)))
+        shown = shown.select(~plain, box_score=box_score)
+    page = {"total": rows.height, "offset": query.offset, "limit": query.limit, name: json_rows(shown)}
+    return _reply(msgspec.json.encode({"method": method_view.method.name, **more, **page}))
 
 
 def _known(field: str, given: str | None, values: list[str]) -> str | None:

@@ -14,8 +14,9 @@ from starlette.middleware.cors import CORSMiddleware
 from pullweight.core.errors import PullweightError, UsageError
 from pullweight.web import api
 from pullweight.web.guard import Guard
-from pullweight.web.rendering import ASSETS, FRONT, templates
+from pullweight.web.rendering import ASSETS, FRONT
 from pullweight.web.service import Service
+from pullweight.web.templating import templates
 
 _PAGE_HEADERS = {
     "Content-Security-Policy": (
@@ -52,7 +53,7 @@ def create_app(service: Service, hosts: Collection[str] = (), origins: Collectio
 
     @app.get("/docs", include_in_schema=False)
     def docs() -> Response:
-        return shell("api.html", description=app.openapi())
+        return shell("api.html", routes=app.openapi(), example=service.loaded.example, profile=service.loaded.profile)
 
     @app.get("/find", include_in_schema=False)
     def find(name: str = "") -> Response:

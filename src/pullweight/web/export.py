@@ -1,25 +1,32 @@
 """A site as a folder of files."""
 
+import os
 import re
+from collections.abc import Iterator
 from concurrent.futures import wait
+from contextlib import suppress
 from pathlib import Path
 
 from pullweight.core import progress
-from pullweight.core.atomic import replacing
+from pullweight.core.atomic import rewriting_folder
 from pullweight.core.errors import UsageError
 from pullweight.core.names import listed
-from pullweight.web.rendering import Renderer
+from pullweight.web.addresses import ALL
+from pullweight.web.pages import KINDS
+from pullweight.web.rendering import Renderer, path_of
 from pullweight.web.site import Site
+from pullweight.web.stamps import stamps_of
 
 MAX_FILES = 500_000
 MANIFEST = ".pullweight-site"
-"""Lists the files that an export wrote. Only these are ever replaced or removed."""
+"""Lists the files that an export wrote, with their sizes and stamps. Only these are ever replaced or removed."""
 
-_OURS = re.compile(r"(?:[a-z0-9]+/){0,2}[a-z0-9-]+\.(?:html|js|css|svg)")
+_LINE = re.compile(r"^((?:[a-z0-9_]+/){0,2}[a-z0-9-]+\.(?:html|js|css|svg))(?: (\d+) (\S+))?$", re.MULTILINE)
+_PAGES_AT_ONCE = 250
 
 
 def export_site(site: Site, folder: Path) -> int:
-    """Write the site, remove what is left of an earlier one, and return the number of pages."""
+    """Write the site in place of any earlier one, whole or not at all, and return the number of pages."""
     renderer = Renderer(site, served=False)
     paths = list(renderer.paths())
     if len(paths) > MAX_FILES:
@@ -27,35 +34,53 @@ def export_site(site: Site, folder: Path) -> int:
             f"The site would have {len(paths):,} files, and the limit is {MAX_FILES:,}. "
             "Choose rows with --where, --since or --until, or use `pullweight serve`."
         )
-    try:
-        earlier = _claim(folder, paths)
-        with progress.track("Writing pages", len(paths)) as advance, progress.silenced():
-            evaluation = site.site_data.evaluation
-            for path in paths:
-                if "/evaluation/" in path:
-                    wait([evaluation])
-                (folder / path).write_bytes(renderer.render(path) or b"")
+    with rewriting_folder(folder, lambda name: name in earlier or name == MANIFEST) as draft:
+        earlier = _earlier(folder)
+        if foreign := [path for path in paths if path not in earlier and os.path.lexists(f"{folder}/{path}")]:
+            raise UsageError(f"Writing to {folder} would replace {listed(foreign, most=3)}. Choose another folder.")
+        for parent in {path.rpartition("/")[0] for path in paths}:
+            (draft / parent).mkdir(parents=True, exist_ok=True)
+        with progress.silenced():
+            stamps = stamps_of(renderer, {path: stamp for path, (_, stamp) in earlier.items()})
+        same = {path: size for path, (size, stamp) in earlier.items() if stamps.get(path) == stamp}
+        sizes = {path: size for path, size in same.items() if _kept(folder / path, draft / path, size)}
+        wanted = set(paths) - sizes.keys()
+        with progress.track("Writing pages", len(wanted)) as advance, progress.silenced():
+            for path, content in _rendered(renderer, wanted):
+                sizes[path] = (draft / path).write_bytes(content)
                 advance(1)
-        for path in earlier.difference(paths):
-            (folder / path).unlink(missing_ok=True)
-        _record(folder, paths)
-    except OSError as error:
-        raise UsageError(f"Cannot write {error.filename or folder}: {error.strerror}.") from None
+        lines = (f"{path} {sizes[path]} {stamps[path]}" if path in stamps else path for path in sorted(paths))
+        (draft / MANIFEST).write_text("\n".join(lines))
     return sum(path.endswith(".html") for path in paths)
 
 
-def _claim(folder: Path, paths: list[str]) -> set[str]:
-    """Make room for the paths, and return those of the earlier site. An export that is cut short can be run again."""
+def _earlier(folder: Path) -> dict[str, tuple[int, str]]:
     manifest = folder / MANIFEST
-    earlier = set(filter(_OURS.fullmatch, manifest.read_text(errors="replace").split())) if manifest.exists() else set()
-    if foreign := [path for path in paths if path not in earlier and (folder / path).exists()]:
-        raise UsageError(f"Writing to {folder} would replace {listed(foreign, most=3)}. Choose another folder.")
-    for parent in {path.rpartition("/")[0] for path in paths}:
-        (folder / parent).mkdir(parents=True, exist_ok=True)
-    _record(folder, sorted(earlier.union(paths)))
-    return earlier
+    lines = _LINE.findall(manifest.read_text(errors="replace")) if manifest.exists() else []
+    return {path: (int(size or 0), stamp) for path, size, stamp in lines}
 
 
-def _record(folder: Path, paths: list[str]) -> None:
-    with replacing(folder / MANIFEST) as draft:
-        draft.write_text("\n".join(paths))
+def _kept(old: Path, new: Path, size: int) -> bool:
+    """A link also keeps the file's date, so that an upload can skip it. Not every disk has links."""
+    with suppress(OSError):
+        if old.lstat().st_size == size:
+            new.hardlink_to(old)
+            return True
+    return False
+
+
+def _rendered(renderer: Renderer, wanted: set[str]) -> Iterator[tuple[str, bytes]]:
+    site = renderer.site
+    # It is worked out while the other pages are written.
+    evaluated = any(path_of(method_view, "evaluation", ALL) in wanted for method_view in site.method_views.values())
+    jobs = [site.site_data.evaluation] if evaluated else []
+    for name, kind in KINDS.items():
+        if name == "evaluation":
+            yield from ((path, renderer.render(path) or b"") for path in sorted(wanted) if path.count("/") < 2)
+            wait(jobs)
+        for method_view in site.method_views.values():
+            slugs = [
+                each for each in kind.slugs(method_view) if path_of(method_view, name, each, kind.suffixes[0]) in wanted
+            ]
+            for start in range(0, len(slugs), _PAGES_AT_ONCE):
+                yield from renderer.render_all(method_view, name, slugs[start : start + _PAGES_AT_ONCE])

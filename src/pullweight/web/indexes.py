@@ -1,25 +1,11 @@
-"""Ways to choose rows quickly."""
+"""A way to choose rows quickly."""
 
-from typing import NamedTuple
+from collections.abc import Hashable, Iterable
 
+import numpy as np
 import polars as pl
 
-
-class Scope(NamedTuple):
-    """Which rows a leaderboard totals. A `split` is a season, or a part of one."""
-
-    league: str | None = None
-    split: str | None = None
-    pick: str | None = None
-
-    def __str__(self) -> str:
-        return " · ".join(filter(None, self))
-
-    def of(self, frame: pl.DataFrame) -> pl.DataFrame:
-        tests = [pl.col(key) == value for key, value in (("league", self.league), ("pick", self.pick)) if value]
-        if self.split:
-            tests.append((pl.col("season") == self.split) | (pl.col("split") == self.split))
-        return frame.filter(tests) if tests else frame
+from pullweight.core.arrays import Ints
 
 
 class RowIndex:
@@ -32,8 +18,15 @@ class RowIndex:
         self._rows = groups["row"].explode().to_numpy()
         self._starts = [0, *groups["row"].list.len().cum_sum().to_list()]
 
-    def __getitem__(self, value: str) -> pl.DataFrame:
-        index = self._group.get(value)
-        if index is None:
-            return self.frame.clear()
-        return self.frame[self._rows[self._starts[index] : self._starts[index + 1]]]
+    def __getitem__(self, value: Hashable) -> pl.DataFrame:
+        return self.of([value])
+
+    def of(self, values: Iterable[Hashable]) -> pl.DataFrame:
+        """The rows of each of the values in turn."""
+        return self.frame[self.positions(values)]
+
+    def positions(self, values: Iterable[Hashable]) -> Ints:
+        groups = (self._group[value] for value in values if value in self._group)
+        spans = (self._rows[self._starts[group] : self._starts[group + 1]] for group in groups)
+        found: Ints = np.concatenate([self._rows[:0], *spans])
+        return found

@@ -1,22 +1,26 @@
-"""The games and series of a site."""
+"""The games and series of a site, and the pages that list them."""
 
+from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import polars as pl
 
-from pullweight.model.series import with_distinct_series
+from pullweight.model.matches import game_results, series_results, with_lineups
 from pullweight.profile import Profile
 from pullweight.table import Table
-from pullweight.web.addresses import Slugs
-from pullweight.web.indexes import RowIndex, Scope
+from pullweight.web.addresses import Slugs, slug
+from pullweight.web.indexes import RowIndex
+from pullweight.web.scopes import KEYS, Scope, Scopes
 
 MATCHES_ON_A_PAGE = 240
 
 
 class Page(NamedTuple):
-    """Some of a scope's matches, and the slugs of the pages on either side."""
+    """Some of the matches of a scope, or of one team in it, and the slugs of the pages on either side."""
 
     scope: Scope
+    team: str | None
     start: int
     newer: str | None
     older: str | None
@@ -25,55 +29,49 @@ class Page(NamedTuple):
 class Matches:
     """Whole games, in series. A game outside any series is a series of one."""
 
-    def __init__(self, rows: pl.DataFrame, profile: Profile, scopes: Slugs[Scope]) -> None:
-        outcome = pl.col("outcome")
-        result = pl.when(outcome > 0.5).then(pl.lit("Winners")).when(outcome < 0.5).then(pl.lit("Opponents"))
-        known = [key for key in ("team", "side") if key in rows]
-        lineup = pl.coalesce(*known, result, pl.lit("Players"))
-        rows = rows.with_columns(
-            lineup=lineup,
-            lineup_name=pl.coalesce(*(["team_name"] if "team_name" in rows else []), lineup),
-            # Only teams keep their identity from game to game.
-            series="series" if "series" in rows and "team" in rows else pl.lit(None, pl.String),
-        )
-        rows = with_distinct_series(rows)
+    def __init__(self, rows: pl.DataFrame, profile: Profile, scopes: Scopes) -> None:
+        self._scopes, self.has_teams = scopes, "team" in rows
+        rows = with_lineups(rows)
         self.table = Table.of(profile, rows)
-        self.by_series = RowIndex(rows, "series")
+        self.by_series, self.by_game = RowIndex(rows, "series"), RowIndex(rows, "game")
 
-        about = [key for key in ("date", "league", "season", "split") if key in rows]
-        sides = rows.group_by("series", "game", "lineup", maintain_order=True).agg(
-            pl.col("lineup_name", *about).first(), won=outcome.mean() > 0.5
-        )
-        self.series_of: dict[str, str] = dict(sides.select("game", "series").iter_rows())
-        teams = sides.group_by("series", "lineup", maintain_order=True).agg(
-            pl.col("lineup_name", "game", *about).min(), wins=pl.col("won").sum(), games=pl.len()
-        )
-        listing = teams.group_by("series", maintain_order=True).agg(
-            pl.col("game", *about).min(), pl.col("games").max(), "lineup", "wins", teams="lineup_name"
-        )
-        self.listing = (
-            listing.sort("date", "series", descending=True, nulls_last=True) if "date" in rows else listing.reverse()
-        )
-        """A row for each series, newest first, with lists of its `teams` and their `wins`."""
-        self.summaries = RowIndex(self.listing, "series")
+        about = [key for key in KEYS if key in rows]
+        self.results = game_results(rows, profile, about)
+        self.results_by_series = RowIndex(self.results, "series")
+        self.series_of: dict[str, str] = dict(self.results.select("game", "series").iter_rows())
+        listing = series_results(rows, self.results, about)
         self.games = Slugs((game, game) for game in self.series_of)
         self.series = Slugs((name, name) for name in listing.filter(pl.col("games") > 1)["series"])
-        self.pages = _pages(listing, scopes)
+        self.listing = scopes.assigned(listing).with_row_index("position")
+        self.summaries = RowIndex(self.listing, "series")
 
-    def address(self, summary: dict[str, Any]) -> str:
+    def address(self, summary: Mapping[str, Any]) -> str:
         """The page of a row of `listing`."""
         if summary["games"] > 1:
             return f"series/{self.series.of[summary['series']]}"
         return f"game/{self.games.of[summary['game']]}"
 
+    @cached_property
+    def listed(self) -> dict[Scope, dict[str | None, list[int]]]:
+        """The places in `listing` of each scope's matches: all of them under None, and then each team's."""
+        every = self._scopes.memberships(self.listing, "position", "teams")
+        sides = [every.with_columns(teams=pl.lit(None, pl.String)), *([every.explode("teams")] * self.has_teams)]
+        groups = pl.concat(sides).group_by("scope", "teams").agg(pl.col("position").unique().sort())
+        found: dict[Scope, dict[str | None, list[int]]] = {scope: {None: []} for scope in self._scopes.all}
+        for number, team, places in groups.sort(pl.col("teams").str.to_lowercase(), "teams").iter_rows():
+            found[self._scopes.all[number]][team] = places
+        return found
 
-def _pages(listing: pl.DataFrame, scopes: Slugs[Scope]) -> dict[str, Page]:
-    counts = listing.group_by(key for key in ("league", "season", "split") if key in listing).len()
-    pages = {}
-    for scope, slug in scopes.of.items():
-        if not scope.pick:
-            starts = range(0, int(scope.of(counts)["len"].sum()) or 1, MATCHES_ON_A_PAGE)
-            slugs = [slug, *(f"{slug}-{number + 1}" for number in range(1, len(starts)))]
-            for own, start, newer, older in zip(slugs, starts, [None, *slugs], [*slugs[1:], None], strict=False):
-                pages[own] = Page(scope, start, newer, older)
-    return pages
+    def first_page(self, scope: Scope, team: str | None) -> str:
+        return slug((scope, team), f"{team} {scope}") if team else self._scopes.slugs.of[scope]
+
+    @cached_property
+    def pages(self) -> dict[str, Page]:
+        pages = {}
+        for scope, teams in self.listed.items():
+            for team, places in teams.items():
+                first, starts = self.first_page(scope, team), range(0, len(places) or 1, MATCHES_ON_A_PAGE)
+                slugs = [first, *(f"{first}-{number + 1}" for number in range(1, len(starts)))]
+                for own, start, newer, older in zip(slugs, starts, [None, *slugs], [*slugs[1:], None], strict=False):
+                    pages[own] = Page(scope, team, start, newer, older)
+        return pages

@@ -3,6 +3,7 @@
 import re
 from codecs import BOM_UTF8
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import msgspec
@@ -10,6 +11,9 @@ import polars as pl
 from fastapi import HTTPException, Request
 from starlette.requests import ClientDisconnect
 
+from pullweight.model import Model
+from pullweight.model.model import Per
+from pullweight.model.picks import with_pick_names
 from pullweight.profile import Profile
 from pullweight.providers.reading import read
 from pullweight.table import Table
@@ -37,8 +41,26 @@ async def body_of(request: Request) -> bytes:
     raise HTTPException(413, f"The body is over the limit of {MAX_BODY_BYTES >> 20} MB. Send the rows in parts.")
 
 
-def table_in(body: bytes, profile: Profile) -> Table:
-    """The rows in a JSON body. Only objects and lists of objects get to `read`, which takes a text for a path."""
+@dataclass(frozen=True)
+class Reader:
+    """Reads posted rows for one model, as `Model.score` reads any others."""
+
+    model: Model
+    profile: Profile
+    pick_names: Mapping[str, str]
+    """By id, for the picks that the server's data names."""
+
+    def table_in(self, body: bytes) -> Table:
+        return self.model.suited(read(_document(body), profile=self.profile))
+
+    def scores(self, table: Table, per: Per, parts: bool) -> pl.DataFrame:
+        if self.pick_names:
+            table = Table.of(table.profile, with_pick_names(table.frame, self.profile, self.pick_names))
+        return self.model.score(table, per, parts=parts)
+
+
+def _document(body: bytes) -> dict[str, Any] | list[dict[str, Any]]:
+    """Only objects and lists of objects get to `read`, which takes a text for a path."""
     if body.count(b"{") * len(set(_KEY.findall(body))) > MAX_CELLS:
         raise HTTPException(413, f"The body's rows and fields make over {MAX_CELLS:,} cells. Send the rows in parts.")
     try:
@@ -49,20 +71,12 @@ def table_in(body: bytes, profile: Profile) -> Table:
         raise HTTPException(400, f"The body is not valid JSON: {error}.") from None
     if not document or document in ({"rows": []}, [{}]):
         raise HTTPException(422, "The body has no rows.")
-    return read(document, profile=profile)
+    return document
 
 
-def json_rows(frame: pl.DataFrame) -> list[bytes]:
-    """Each row as a JSON object."""
+def json_rows(frame: pl.DataFrame) -> msgspec.Raw:
+    """A list with each row as an object."""
     dates = [each.dt.to_string("%Y-%m-%dT%H:%M:%SZ") for each in frame.get_columns() if each.dtype == pl.Datetime]
     for column in dates:
         frame = frame.clone().replace_column(frame.get_column_index(column.name), column)
-    return frame.write_ndjson().encode().splitlines()
-
-
-def json_list(rows: list[bytes]) -> msgspec.Raw:
-    return msgspec.Raw(b"[%b]" % b",".join(rows))
-
-
-def scores_reply(method: str, rows: list[bytes], left_out: Mapping[str, int]) -> bytes:
-    return msgspec.json.encode({"method": method, "scores": json_list(rows), "left_out": left_out})
+    return msgspec.Raw(frame.write_json().encode())

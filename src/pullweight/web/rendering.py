@@ -1,59 +1,17 @@
 """Paths into files' contents: the one way in, for the server and the export alike."""
 
-import zlib
-from collections.abc import Callable, Iterator
-from functools import cache, lru_cache, partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from importlib.resources import files
-from typing import Any
 
-import msgspec
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
-
-from pullweight.core.names import counted
-from pullweight.views import wording
-from pullweight.views.text import printable, shown
 from pullweight.web.addresses import ALL
-from pullweight.web.pages import KINDS, players
+from pullweight.web.pages import KINDS, Context, players
+from pullweight.web.scopes import Scope
 from pullweight.web.site import MethodView, Site
+from pullweight.web.templating import as_json, templates
 
 FRONT = "index.html"
 DIRECTORY = "assets/players.js"
-
-
-def _json(value: object) -> str:
-    """JSON that cannot end the element that holds it."""
-    return msgspec.json.encode(value).decode().replace("<", "\\u003c")
-
-
-def _harmless(value: object) -> object:
-    """Marks that turn text around would disorder the rest of a line."""
-    return printable(value) if type(value) is str and not value.isprintable() else "" if value is None else value
-
-
-@cache
-def templates() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("pullweight.web"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        finalize=_harmless,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
-    environment.filters.update(
-        counted=counted,
-        figure=wording.figure,
-        hue=lambda text: zlib.crc32(str(text).encode()) % 360,
-        json=lambda value: Markup(_json(value)),
-        percent=wording.percent,
-        score=wording.score_text,
-        shown=shown,
-        titled=wording.titled,
-    )
-    environment.globals["credits"] = wording.credits
-    return environment
 
 
 def _vega() -> bytes:
@@ -65,7 +23,7 @@ def _vega() -> bytes:
 def _specifications() -> bytes:
     from pullweight.views.charts import cohorts, evaluation, players
 
-    return f"window.specifications = {_json(players.charts() | cohorts.charts() | evaluation.charts())};".encode()
+    return f"window.specifications = {as_json(players.charts() | cohorts.charts() | evaluation.charts())};".encode()
 
 
 ASSETS: dict[str, Callable[[], bytes]] = {
@@ -76,67 +34,88 @@ ASSETS: dict[str, Callable[[], bytes]] = {
 """The files that do not depend on the data."""
 
 
+def _script(data: object) -> bytes:
+    """A page from a folder may not fetch a file, but it may run one."""
+    return f"pullweight.receive({as_json(data)});".encode()
+
+
+def path_of(method_view: MethodView, kind: str, slug: str, suffix: str = "html") -> str:
+    return f"{method_view.method.name}/{kind}/{slug}.{suffix}"
+
+
 class Renderer:
     """A site's files by path."""
 
     def __init__(self, site: Site, *, served: bool) -> None:
         self.site, self._served = site, served
-        self._directory = cache(lambda: f"pullweight.receive('players', {_json(players.directory(site))});".encode())
-        # A player's page and sketch are asked for one after the other.
-        self._player = lru_cache(8)(partial(players.player, site))
+        self._whole_site: dict[str, Callable[[], bytes]] = {
+            FRONT: partial(self._file, site.front, "leaderboard", ALL, "html", root=""),
+            DIRECTORY: cache(lambda: _script(players.directory(site))),
+            **ASSETS,
+        }
 
     def paths(self) -> Iterator[str]:
-        yield from (FRONT, DIRECTORY, *ASSETS)
+        yield from self._whole_site
         for name, kind in KINDS.items():
-            for method, method_view in self.site.method_views.items():
+            for method_view in self.site.method_views.values():
                 for slug in kind.slugs(method_view):
-                    yield f"{method}/{name}/{slug}.html"
-                    if name == "player":
-                        yield f"{method}/{name}/{slug}.js"
+                    yield from (path_of(method_view, name, slug, suffix) for suffix in kind.suffixes)
 
     def render(self, path: str) -> bytes | None:
         """The file at one of `paths`, or None."""
-        if path == FRONT:
-            return self._page(self.site.front, "leaderboard", ALL, root="")
-        if path in ASSETS or path == DIRECTORY:
-            return ASSETS.get(path, self._directory)()
+        if path in self._whole_site:
+            return self._whole_site[path]()
         stem, _, suffix = path.rpartition(".")
-        method, kind, slug = [*stem.split("/", 2), "", ""][:3]
-        method_view = self.site.method_views.get(method)
-        if not (method_view and kind in KINDS and slug in KINDS[kind].slugs(method_view)):
+        method, name, slug = [*stem.split("/", 2), "", ""][:3]
+        method_view, kind = self.site.method_views.get(method), KINDS.get(name)
+        if not (method_view and kind and suffix in kind.suffixes and slug in kind.slugs(method_view)):
             return None
-        if (kind, suffix) == ("player", "js"):
-            # A page from a folder may not fetch a file, but it may run one.
-            return f"pullweight.receive({_json(slug)}, {_json(self._player(method_view, slug)['sketch'])});".encode()
-        return self._page(method_view, kind, slug, root="../../") if suffix == "html" else None
+        return self._file(method_view, name, slug, suffix)
+
+    def render_all(self, method_view: MethodView, kind: str, slugs: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+        """The path and content of every file of some slugs."""
+        for slug, context in zip(slugs, KINDS[kind].contexts(method_view, slugs), strict=True):
+            for suffix in KINDS[kind].suffixes:
+                yield path_of(method_view, kind, slug, suffix), self._filled(method_view, kind, slug, suffix, context)
 
     def warm_up(self) -> None:
         """Render one page of each kind, so that no visitor waits for an import or a compiler."""
-        for path in (DIRECTORY, *ASSETS):
+        for path in self._whole_site:
             self.render(path)
         for method_view in self.site.method_views.values():
             for name, kind in KINDS.items():
                 if name != "evaluation" and (slug := next(iter(kind.slugs(method_view)), None)):
-                    self._page(method_view, name, slug, root="")
+                    self._file(method_view, name, slug, kind.suffixes[0])
 
-    def _page(self, method_view: MethodView, kind: str, slug: str, root: str) -> bytes:
-        site, page = self.site, KINDS[kind]
-        context = self._player(method_view, slug) if kind == "player" else page.context(site, method_view, slug)
-        switch = [
-            (other.method, f"{kind}/{slug}" if slug in page.slugs(other) else f"{page.section}/{ALL}")
-            for other in site.method_views.values()
+    def switch(self, kind: str, slug: str) -> list[tuple[MethodView, str]]:
+        """The address of the same page under each method, or else of its section."""
+        return [
+            (other, f"{kind}/{slug}" if slug in KINDS[kind].slugs(other) else f"{KINDS[kind].section}/{ALL}")
+            for other in self.site.method_views.values()
         ]
-        shared: dict[str, Any] = {
-            "site": site,
-            "site_data": site.site_data,
+
+    def _file(self, method_view: MethodView, kind: str, slug: str, suffix: str, root: str = "../../") -> bytes:
+        (context,) = KINDS[kind].contexts(method_view, [slug])
+        return self._filled(method_view, kind, slug, suffix, context, root)
+
+    def _filled(
+        self, method_view: MethodView, kind: str, slug: str, suffix: str, context: Context, root: str = "../../"
+    ) -> bytes:
+        if suffix == "js":
+            return _script(context["data"])
+        site_data, scope = self.site.site_data, context.get("scope", Scope())
+        shared = {
+            "site": self.site,
+            "site_data": site_data,
             "method_view": method_view,
             "method": method_view.method,
-            "noun": wording.game_noun(method_view.model.profile),
+            "wording": site_data.wording,
             "root": root,
             "here": f"{root}{method_view.method.name}/",
-            "section": page.section,
+            "section": KINDS[kind].section,
             "slug": slug,
-            "switch": switch,
+            "scope": scope,
+            "switch": [(other.method, address) for other, address in self.switch(kind, slug)],
             "served": self._served,
         }
         return templates().get_template(f"{kind}.html").render(shared | context).encode()

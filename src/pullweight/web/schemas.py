@@ -6,6 +6,10 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 MAX_PAGE = 1_000
+GAME_COLUMNS = (
+    *("game", "date", "league", "season", "split", "series", "game_number", "team", "opponent", "side", "role", "pick"),
+    *("games", "outcome", "place", "final_score", "against", "length", "score", "rating", "page"),
+)
 
 
 class Query(BaseModel):
@@ -21,28 +25,46 @@ class ScoreQuery(Query):
     parts: bool = Field(False, description="Add each stat's standing and the points that it adds.")
 
 
-class PlayerQuery(Query):
+class GameQuery(Query):
     game: str | None = Field(None, description="Explain one game instead of all the player's rows.")
 
 
-class ExplainQuery(PlayerQuery):
+class ExplainQuery(GameQuery):
     player: str | None = Field(None, description="A name or id. Needless if the rows are all one player's.")
 
 
-class LeaderboardQuery(Query):
-    league: str | None = Field(None, description="Total only this league's games.")
-    split: str | None = Field(None, description="Total only this season or split, such as 2023 or 2023 Spring.")
+class ScopeQuery(Query):
+    league: str | None = Field(None, description="Take only this league's games.")
+    season: str | None = Field(None, description="Take only this season's, such as 2023.")
+    split: str | None = Field(None, description="Take only this split's, such as 2023 Spring. A season does too.")
+
+
+class PageQuery(Query):
+    offset: int = Field(0, ge=0, le=10**12, description="How many rows to skip.")
+    limit: int = Field(100, ge=1, le=MAX_PAGE, description=f"How many rows to list, up to {MAX_PAGE:,}.")
+
+
+class PlayerQuery(GameQuery, ScopeQuery):
+    pass
+
+
+class GamesQuery(PageQuery, ScopeQuery):
+    pass
+
+
+class LeaderboardQuery(PageQuery, ScopeQuery):
     pick: str | None = Field(None, description="Total only the games with this champion or tank.")
     role: str | None = Field(None, description="List only the players who usually have this role.")
     search: str | None = Field(None, description="List only the players whose name holds this text.")
-    offset: int = Field(0, ge=0, le=10**12, description="How many players to skip.")
-    limit: int = Field(100, ge=1, le=MAX_PAGE, description=f"How many players to list, up to {MAX_PAGE:,}.")
 
 
 class Scores(BaseModel):
     method: str
     scores: list[dict[str, Any]] = Field(description="The rows that the score command gives.")
     left_out: dict[str, int] = Field(description="How many posted rows were left out, by reason.")
+    set_aside: list[dict[str, str]] = Field(
+        [], description="If there are any, the impossible values that were ignored."
+    )
 
 
 class Explained(BaseModel):
@@ -53,20 +75,35 @@ class Explained(BaseModel):
     cohorts: list[dict[str, Any]] = Field(description="The cohorts that the player was compared within.")
     terms: dict[str, float | None] = Field(description="Figures that apply to all stats, such as a divisor.")
     effects: list[float] = Field(description="How far each stat lifts or lowers the score, against a typical value.")
+    adjustment: float = Field(description="How much of the score is due to the terms.")
 
 
 class Player(Explained):
-    rank: int = Field(description="On the unfiltered leaderboard; within the player's league, if there are leagues.")
+    rank: int = Field(
+        description="On the leaderboard of the same games; within the player's league, if there are leagues."
+    )
     rating: float | None = Field(description="The skill rating after the player's last game, if the data allows one.")
+    current_team: str | None = Field(description="The team of the latest game. The summary's is that of most games.")
+    period: str = Field(description="The dates of the games, or the career or session, in words.")
     page: str = Field(description="The path of the player's page.")
 
 
-class Leaderboard(BaseModel):
+class Page(BaseModel):
     method: str
-    total: int = Field(description="How many players pass the filters.")
+    total: int = Field(description="How many rows pass the filters.")
     offset: int
     limit: int
-    players: list[dict[str, Any]] = Field(description="The rows of the score command, with win_rate and any rating.")
+
+
+class Leaderboard(Page):
+    players: list[dict[str, Any]] = Field(
+        description="The rows of the score command, with role_rank, win_rate, box_score and any rating."
+    )
+
+
+class Games(Page):
+    player: str = Field(description="The player's id.")
+    games: list[dict[str, Any]] = Field(description=f"As far as they are known: {', '.join(GAME_COLUMNS)}, box_score.")
 
 
 class Health(BaseModel):
@@ -74,8 +111,8 @@ class Health(BaseModel):
     version: str
     methods: list[str] = Field(description="The default comes first.")
     players: int = Field(description="How many players the loaded data has.")
-    loaded_at: datetime = Field(description="When the model in use was loaded.")
-    reload_error: str | None = Field(description="Why the newest model file is not in use.")
+    loaded_at: datetime = Field(description="When the model and data in use were loaded.")
+    reload_error: str | None = Field(description="Why the newest model or data is not in use.")
 
 
 class Problem(BaseModel):

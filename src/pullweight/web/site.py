@@ -1,8 +1,8 @@
 """A site: its data, and a view of it for each method."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 import polars as pl
@@ -11,17 +11,18 @@ from pullweight.core.errors import ModelError, PullweightError
 from pullweight.core.progress import silenced
 from pullweight.methods import METHODS
 from pullweight.model import Model, fit
-from pullweight.model.careers import records
-from pullweight.model.cohort_summaries import CohortSummaries
-from pullweight.model.players import leaderboard
+from pullweight.model.careers import last_ratings, records, with_form
+from pullweight.model.cohort_summaries import CohortSummaries, cohorts_in_use
+from pullweight.model.players import leaderboard, with_role_ranks
+from pullweight.model.scorer import ScoredSample, Scorer, column
 from pullweight.model.series import series_scores
 from pullweight.table import Table
 from pullweight.web.addresses import Slugs
-from pullweight.web.indexes import RowIndex, Scope
+from pullweight.web.indexes import RowIndex
+from pullweight.web.scopes import Scope
 from pullweight.web.site_data import SiteData
 
 _BOARDS_KEPT = 64
-_LARGE_ROWS = 40_000
 
 
 class MethodView:
@@ -31,61 +32,89 @@ class MethodView:
         self.site_data, self.model, self.method = site_data, model, model.method
         model.suited(site_data.chosen)
         self.average = model.average_score
-        self.overall = self._ranked(site_data.rows)
-        self._large_boards = {scope: self._board(scope) for scope in _large_scopes(site_data)} | {Scope(): self.overall}
-        self._recent_board = lru_cache(_BOARDS_KEPT)(self._board)
-        self.by_player = RowIndex(self.overall, "player")
+        scores = model.scorer.scores(site_data.rows)
+        self.scorer = Scorer(model.method, model.baseline, ScoredSample(site_data.rows, scores))
+        self._score = column("score", scores.score)
+        # Now, because a model that can rank nobody has no view.
+        self._overall = self._ranked(site_data.rows, site_data.scopes.levels[:1])
+        self._other_board = lru_cache(_BOARDS_KEPT)(self._board)
 
-        cohorts = model.baseline.cohorts
-        used, first, counts = np.unique(
-            model.scorer.scores(site_data.rows).cohort, return_index=True, return_counts=True
-        )
-        names = cohorts.named(used, site_data.rows["pick"].gather(first))
-        found = pl.DataFrame({"index": used, "cohort": names, "rows": counts}).filter(pl.col("index") >= 0)
-        self.cohort_rows = found.sort("rows", "cohort", descending=[True, False]).unique(
-            "cohort", keep="first", maintain_order=True
-        )
+        everyone = site_data.matches.table.frame if site_data.matches else site_data.rows
+        same = everyone.height == site_data.rows.height
+        self.cohort_numbers = cohorts_in_use(self.scorer, site_data.rows if same else everyone)
         """The cohorts that the shown rows are compared within, most used first."""
-        self.cohorts: Slugs[str] = Slugs((name, name) for name in self.cohort_rows["cohort"])
-        self.summaries = CohortSummaries(model, site_data.sample)
+        self.cohorts: Slugs[str] = Slugs((name, name) for name in self.cohort_numbers)
 
-        if site_data.matches:
+    @cached_property
+    def summaries(self) -> CohortSummaries:
+        return CohortSummaries(self.model, self.site_data.sample)
+
+    @cached_property
+    def series_by_player(self) -> RowIndex:
+        assert self.site_data.matches
+        with silenced():
+            return RowIndex(series_scores(self.scorer, self.site_data.matches.table), "player")
+
+    @cached_property
+    def best(self) -> dict[str, list[tuple[str, str, float]]]:
+        """The id, name and score of each series' best player, or players in a tie."""
+        series = self.series_by_player.frame
+        best: dict[str, list[tuple[str, str, float]]] = {}
+        for key, *player in (
+            series.filter("best")["series", "player", "name", "score"].rows() if "best" in series else ()
+        ):
+            best.setdefault(key, []).append(tuple(player))
+        return best
+
+    @cached_property
+    def _boards(self) -> RowIndex:
+        rows, boards = self.site_data.rows, []
+        rated = rows.hstack(self.site_data.ratings)
+        for number, level in enumerate(self.site_data.scopes.levels):
             with silenced():
-                series = series_scores(model.scorer, site_data.matches.table)
-            self.series_by_player = RowIndex(series, "player")
-            best = series.filter("best") if "best" in series else series.clear()
-            self.best: dict[str, list[tuple[str, str, float]]] = {}
-            """The id, name and score of each series' best player, or players in a tie."""
-            for key, *player in best.select("series", "player", "name", "score").iter_rows():
-                self.best.setdefault(key, []).append(tuple(player))
+                board = self._ranked(rows, [level]) if number else self._overall
+            boards.append(self._with_records(board, rated, [level]).rename({level: "scope"}).drop_nulls("scope"))
+        return RowIndex(pl.concat(boards, how="vertical_relaxed"), "scope")
+
+    @cached_property
+    def places(self) -> RowIndex:
+        """Each player's rows of the boards, with the number of each one's `scope`."""
+        return RowIndex(self._boards.frame, "player")
 
     def board(self, scope: Scope) -> pl.DataFrame:
-        """The library's leaderboard for the rows in a scope, with `win_rate` and any `rating`."""
-        return self._large_boards[scope] if scope in self._large_boards else self._recent_board(scope)
+        """The library's leaderboard for the rows in a scope, with `role_rank`, the `records` and any `rating`."""
+        number = self.site_data.scopes.number.get(scope)
+        return self._other_board(scope) if number is None else self._boards[number].drop("scope")
 
-    def _board(self, scope: Scope) -> pl.DataFrame:
-        rows = scope.of(self.site_data.rows)
+    def boards_by_pick(self, scope: Scope, picks: Iterable[str]) -> pl.DataFrame:
+        """The same for each `pick` of these, in turn."""
+        chosen = pl.col("pick").is_in(pl.Series(list(picks), dtype=pl.String).implode())
+        return self._board(scope, chosen, ["pick"])
+
+    def _board(self, scope: Scope, chosen: pl.Expr | bool = True, within: Sequence[str] = ()) -> pl.DataFrame:
+        rows = scope.of(self.site_data.rows.hstack(self.site_data.ratings)).filter(chosen)
         with suppress(ModelError), silenced():
             if rows.height:
-                return self._ranked(rows)
-        return self.overall.clear()
+                return self._with_records(self._ranked(rows, within), rows, within)
+        return self._boards[None].drop("scope").with_columns(pl.lit("").alias(key) for key in within)
 
-    def _ranked(self, rows: pl.DataFrame) -> pl.DataFrame:
-        board = leaderboard(self.model.scorer, self.model.population, Table.of(self.site_data.profile, rows))
-        return board.join(records(rows), on="player", how="left", maintain_order="left")
+    def _ranked(self, rows: pl.DataFrame, within: Sequence[str]) -> pl.DataFrame:
+        table = Table.of(self.site_data.profile, rows)
+        return with_role_ranks(leaderboard(self.scorer, self.model.population, table, within=within), within)
 
+    def _with_records(self, board: pl.DataFrame, rows: pl.DataFrame, within: Sequence[str]) -> pl.DataFrame:
+        keys = ["player", *within]
+        found = [records(rows, self.site_data.profile, keys, self.site_data.plain_stats)]
+        for each in [*found, *([last_ratings(rows, keys)] if "rating" in rows else [])]:
+            board = board.join(each, on=keys, how="left", nulls_equal=True, maintain_order="left")
+        return board
 
-def _large_scopes(site_data: SiteData) -> list[Scope]:
-    """Those that would keep a visitor waiting."""
-    rows, fields = site_data.rows, {"league": "league", "season": "split", "split": "split", "pick": "pick"}
-    scopes = (
-        Scope(**{field: value})
-        for key, field in fields.items()
-        if key in rows
-        for value, count in rows[key].drop_nulls().value_counts().iter_rows()
-        if count > _LARGE_ROWS
-    )
-    return [scope for scope in scopes if scope in site_data.scopes.of]
+    def rows_of(self, players: Iterable[str]) -> pl.DataFrame:
+        """Each player's rows in turn, in order of play, with their `score`, `form` and any ratings."""
+        site_data = self.site_data
+        positions = site_data.by_player.positions(players).astype(np.uint32)
+        beside = [each.gather(positions) for each in (self._score, *site_data.ratings)]
+        return with_form(site_data.rows[positions].hstack(beside))
 
 
 class Site:

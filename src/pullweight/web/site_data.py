@@ -1,78 +1,140 @@
 """The rows that a site shows, indexed by player, game and series. Nothing here depends on a method."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
 from contextvars import copy_context
-from functools import cached_property
+from functools import cached_property, partial
 from threading import Thread
+from typing import TypeVar
 
 import polars as pl
 from msgspec.structs import replace
 
 from pullweight.core.errors import PullweightError, UsageError
+from pullweight.core.progress import silenced
 from pullweight.evaluation import Evaluation, evaluate
+from pullweight.model.box_scores import known_in
+from pullweight.model.careers import current_teams, in_order_of_play
+from pullweight.model.headlines import for_display
 from pullweight.model.lookup import rows_of
+from pullweight.model.picks import pick_names
+from pullweight.model.time_spans import time_spans
 from pullweight.profile import Profile
 from pullweight.table import Table, cohort_columns
 from pullweight.table.layout import ID_MARK, TEXT_COLUMNS, input_column
-from pullweight.views.wording import titled
-from pullweight.web.addresses import Slugs
-from pullweight.web.indexes import RowIndex, Scope
+from pullweight.views.wording import Wording, titled
+from pullweight.web.addresses import Slugs, slug
+from pullweight.web.indexes import RowIndex
 from pullweight.web.matches import Matches
+from pullweight.web.scopes import Scope, Scopes
 
-SEASON_COLUMNS = ("season", "year", "split")
-"""The input columns that name a split, where the input has them."""
+Result = TypeVar("Result")
+
 MAX_ROWS = 5_000_000
+_SEASON_COLUMNS = ("season", "year", "split")
 _SAMPLE_ROWS = 500_000
+_ROWS_IN_A_PICK_FILE = 10_000
 _ROLE_SHARE = 0.7
 _NO_TEXT = pl.lit(None, pl.String)
+
+
+def for_pages(profile: Profile) -> list[str]:
+    """What a site's tables should carry, so that the input is read only once."""
+    return [*_SEASON_COLUMNS, *for_display(profile)]
 
 
 class SiteData:
     """The `chosen` rows of a `whole` sample. Scoreboards, ratings and cohorts draw on the whole."""
 
     def __init__(self, chosen: Table, whole: Table) -> None:
-        self.source = chosen.profile
-        self.chosen, self._whole = chosen, whole
+        self.source, unfiltered = chosen.profile, chosen is whole
+        self.whole = whole = whole.carrying(for_pages(whole.profile))
+        self.chosen = chosen = whole if unfiltered else chosen.carrying(for_pages(self.source))
+        self._ratings = _in_background(partial(_ratings, whole))
         rows = _held(chosen.map(lambda frame: frame, "Reading"))
-        self.profile, self.pick_noun = _shown_profile(chosen.profile, rows)
+        self.profile, self.pick_noun = _shown_profile(self.source, rows)
+        self.wording = Wording(self.source)
+        self.plain_stats = known_in(rows, self.profile)
         rows = self._described(rows)
-        self.sample = rows if chosen is whole else _sample(whole, rows)
-        self.rows = _rated(rows, whole)
-        self.by_player = RowIndex(self.rows, "player")
-        players = rows.group_by("player").agg(pl.col("name").drop_nulls().last(), pl.col("games").sum())
-        self.directory = players.select("player", pl.coalesce("name", "player"), "games")
-        self.players: Slugs[str] = Slugs(self.directory.select("player", "name").iter_rows())
-        self.directory = self.directory.with_columns(slug=pl.Series(list(self.players.of.values())))
-        self.scopes = Slugs((scope, str(scope)) for scope in _scopes(rows))
-        self.values = {key: _distinct(rows, key) for key in ("league", "pick", "role")}
+        self.sample = rows if unfiltered else _sample(whole, rows)
+        self.scopes = Scopes(rows)
+        self.rows = rows = in_order_of_play(self.scopes.assigned(rows)).rechunk()
+        self.by_player = RowIndex(rows, "player")
+        self.span = time_spans(rows, self.profile)[None]
+        self.period = self.wording.period(self.span)
+
+        players = rows.group_by("player").agg(pl.col("name").drop_nulls().last(), pl.col("games").sum()).sort("player")
+        players = players.select("player", pl.coalesce("name", "player"), "games")
+        self.players: Slugs[str] = Slugs(players.select("player", "name").iter_rows())
+        players = players.with_columns(slug=pl.Series(list(self.players.of.values())))
+        self.directory = players.join(current_teams(rows), on="player", maintain_order="left")
+        """Each player's latest `name` and `team`, and their `slug`."""
+        self.values = {key: _distinct(rows, key) for key in ("league", "season", "pick", "role")}
         """What each filter can be set to."""
-        self.values["split"] = _distinct(rows, "season") + _distinct(rows, "split")
+        self.values["split"] = self.values["season"] + _distinct(rows, "split")
         usual = [key for key in ("team", "team_name", "role", "league") if key in rows]
         aliases = rows.group_by("player", "name", *usual).agg(pl.col("games").sum())
         self._aliases = Table.of(self.profile, aliases)
-        self.matches: Matches | None = None
-        if "game" in rows:
-            played = pl.col("game").cast(pl.String).is_in(rows["game"].unique().implode())
-            everyone = whole.map(lambda frame: frame.filter(played), "Reading")
-            lineups = rows if chosen is whole else self._described(_held(everyone))
-            self.matches = Matches(lineups, self.profile, self.scopes)
+        self.matches = Matches(self._whole_games(unfiltered), self.profile, self.scopes) if "game" in rows else None
+
+    def _whole_games(self, unfiltered: bool) -> pl.DataFrame:
+        """Everyone in the chosen games, with their `slug`, and whether each `has_page`."""
+        rows = self.sample
+        if not unfiltered:
+            played = pl.col("game").cast(pl.String).is_in(self.rows["game"].unique().implode())
+            rows = self._described(_held(self.whole.map(lambda frame: frame.filter(played), "Reading")))
+        others = rows.filter(~pl.col("player").is_in(self.directory["player"].implode()))["player"].unique()
+        slugs = self.players.of | {player: slug(player, player) for player in others}
+        return rows.with_columns(
+            slug=pl.col("player").replace_strict(slugs), has_page=~pl.col("player").is_in(others.implode())
+        )
+
+    @cached_property
+    def pick_names(self) -> dict[str, str]:
+        return pick_names(self.sample, self.source)
+
+    @cached_property
+    def periods(self) -> dict[Scope, str]:
+        """What each scope's pages say of the time that they cover."""
+        spans = (time_spans(self.rows, self.profile, level).items() for level in self.scopes.levels)
+        found = {number: span for level in spans for number, span in level}
+        return {scope: self.wording.period(found[number]) for scope, number in self.scopes.number.items()}
+
+    @cached_property
+    def picks_in(self) -> dict[Scope, dict[str, str]]:
+        """For each scope, the slug of the file that holds each pick's leaderboard. Large scopes have several."""
+        found: dict[Scope, dict[str, str]] = {scope: {} for scope in self.scopes.all}
+        if len(self.values["pick"]) > 1:
+            counts = self.rows.drop_nulls("pick").group_by("pick", *self.scopes.levels).len()
+            counts = self.scopes.memberships(counts, "pick", "len").group_by("scope", "pick").sum()
+            file = ((pl.col("len").cum_sum() - pl.col("len")) // _ROWS_IN_A_PICK_FILE).over("scope")
+            counts = counts.sort(pl.col("pick").str.to_lowercase(), "pick").select("scope", "pick", file)
+            for number, pick, part in counts.iter_rows():
+                scope = self.scopes.all[number]
+                found[scope][pick] = f"{self.scopes.slugs.of[scope]}-{part + 1}"
+        return found
+
+    @cached_property
+    def pick_files(self) -> dict[str, tuple[Scope, list[str]]]:
+        files: dict[str, tuple[Scope, list[str]]] = {}
+        for scope, picks in self.picks_in.items():
+            for pick, file in picks.items():
+                files.setdefault(file, (scope, []))[1].append(pick)
+        return files
+
+    @cached_property
+    def ratings(self) -> pl.DataFrame:
+        """Beside `rows`, the `rating`, `rating_low` and `rating_high` after each game. No columns if there are none."""
+        if (history := self._ratings.result()) is None:
+            return pl.DataFrame()
+        keys = ["player", "game"]
+        return self.rows.select(keys).join(history, on=keys, how="left", maintain_order="left").drop(keys)
 
     @cached_property
     def evaluation(self) -> Future[Evaluation]:
         """The methods compared on the chosen rows. It takes seconds, so a thread starts on it when first asked."""
-        job: Future[Evaluation] = Future()
-
-        def work() -> None:
-            try:
-                job.set_result(evaluate(self._whole, among=self.chosen))
-            except BaseException as error:
-                job.set_exception(error)
-
-        # An executor's thread would hold up Ctrl-C.
-        Thread(target=copy_context().run, args=(work,), daemon=True).start()
-        return job
+        return _in_background(partial(evaluate, self.whole, among=self.chosen))
 
     def find(self, who: str) -> str:
         """The id of the player with this id or name. `UsageError` says why there is none."""
@@ -84,7 +146,7 @@ class SiteData:
         def text(name: str) -> pl.Expr:
             return pl.col(name).cast(pl.String) if name in frame else _NO_TEXT
 
-        season, year, split = (text(input_column(name)) for name in SEASON_COLUMNS)
+        season, year, split = (text(input_column(name)) for name in _SEASON_COLUMNS)
         season = pl.coalesce(season, year, pl.col("date").dt.year().cast(pl.String) if "date" in frame else _NO_TEXT)
         if self.profile.columns.games:
             # Totals run over a whole career, whatever their date.
@@ -96,7 +158,9 @@ class SiteData:
         if self.pick_noun and "pick" not in frame:
             columns["pick"] = cohort[-1]
         split = pl.when(split.is_not_null()).then(pl.concat_str(season, split, separator=" ", ignore_nulls=True))
-        return frame.with_columns(**columns, season=season, split=split).drop(pl.selectors.starts_with("input:"))
+        return frame.with_columns(**columns, season=season, split=split).drop(
+            map(input_column, _SEASON_COLUMNS), strict=False
+        )
 
 
 def _shown_profile(profile: Profile, rows: pl.DataFrame) -> tuple[Profile, str | None]:
@@ -108,7 +172,7 @@ def _shown_profile(profile: Profile, rows: pl.DataFrame) -> tuple[Profile, str |
         counts = rows.group_by("player", cohort_columns(profile)[0]).len().group_by("player").agg(pl.max("len"))
         role = cohort[0] if counts.select(pl.sum("len")).item() >= _ROLE_SHARE * rows.height else None
     pick = columns.pick or (cohort[-1] if cohort and cohort[-1] != role else None)
-    noun = pick and (titled(pick.removesuffix("_id")) if pick.isidentifier() else "Pick")
+    noun = pick and titled(profile.show.nouns.pick or (pick.removesuffix("_id") if pick.isidentifier() else "pick"))
     return replace(profile, columns=replace(columns, role=role, name=columns.name or columns.player)), noun
 
 
@@ -137,26 +201,25 @@ def _sample(whole: Table, shown: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(frames, how="diagonal_relaxed", rechunk=True)
 
 
-def _rated(rows: pl.DataFrame, whole: Table) -> pl.DataFrame:
-    """With the `rating`, `low` and `high` after each game, if the data can be rated."""
+def _ratings(whole: Table) -> pl.DataFrame | None:
     columns = whole.profile.columns
     if columns.game and (columns.team or columns.side) and columns.date:
         from pullweight.rating import rate
 
-        with suppress(PullweightError):
-            history = rate(whole).history().select("player", "game", "rating", "low", "high")
-            return rows.join(history, on=["player", "game"], how="left", maintain_order="left").rechunk()
-    return rows
+        with suppress(PullweightError), silenced():
+            return rate(whole).history().select("player", "game", "rating", rating_low="low", rating_high="high")
+    return None
 
 
-def _scopes(rows: pl.DataFrame) -> list[Scope]:
-    """Each league in each season and split, and each pick. A filter that would choose every row is left out."""
+def _in_background(work: Callable[[], Result]) -> Future[Result]:
+    job: Future[Result] = Future()
 
-    def telling(key: str) -> pl.Expr:
-        return pl.col(key) if key in rows and rows[key].n_unique() > 1 else _NO_TEXT.alias(key)
+    def run() -> None:
+        try:
+            job.set_result(work())
+        except BaseException as error:
+            job.set_exception(error)
 
-    found = {Scope()}
-    for league, season, split in rows.select(*map(telling, ("league", "season", "split"))).unique().iter_rows():
-        found |= {Scope(where, when) for where in (None, league) for when in (None, season, split)}
-    found |= {Scope(pick=pick) for pick in rows.select(telling("pick")).to_series().unique()}
-    return sorted(found, key=lambda scope: [(value or "").casefold() for value in scope])
+    # An executor's thread would hold up Ctrl-C.
+    Thread(target=copy_context().run, args=(run,), daemon=True).start()
+    return job

@@ -23,8 +23,8 @@ class Drift:
     """For each `stat`: `model_mean` (typical of these rows' cohorts), `shift` in standard deviations, and `drifted`."""
     score: float | None
     """The mean score of these rows."""
-    model_score: float
-    """That of the players whom the model was fitted on."""
+    model_score: float | None
+    """That of the players whom the model was fitted on, if it knows."""
     fallen_back: int
     """Scored rows whose own cohort the model does not have."""
     unscored: dict[str, int]
@@ -40,7 +40,7 @@ def drift_from(model: Model, rows: pl.DataFrame) -> Drift:
     for stat, typical, standing in zip(
         method.stats, scores.by_stat["typical"], scores.by_stat["standing"], strict=True
     ):
-        if stat not in model.profile.stats:
+        if stat not in method.profile.stats:
             continue
         # A grade is centred on its neutral value even where the stat is skewed, and `typical` is then a median.
         gaps = standing - method.neutral if method.neutral else rows[stat_column(stat)].to_numpy() / games - typical
@@ -64,7 +64,7 @@ def drift_from(model: Model, rows: pl.DataFrame) -> Drift:
     return Drift(
         pl.DataFrame(lines, schema, orient="row"),
         float(np.average(scores.score[scored], weights=games[scored])) if scored.any() else None,
-        model.population.mean,
+        model.population.mean if model.population.players else None,
         int((scored & (used < depth)).sum()),
         reasons,
         warnings,

@@ -10,8 +10,10 @@ from pullweight.core.arrays import Ints
 from pullweight.model.group_sample import GroupSample
 from pullweight.table import Table, cohort_columns, stat_columns
 from pullweight.table.keys import key_hashes
+from pullweight.table.layout import GAME_AS_WRITTEN
 
 MOST_SAMPLE_ROWS = 400_000
+_MOST_NAMES = 2_000_000
 
 
 @dataclass
@@ -25,6 +27,10 @@ class Survey:
     games: int | None
     repeated: int
     sample: pl.DataFrame
+    names: pl.DataFrame
+    """Each distinct `player` and `name`."""
+    game_ids: pl.DataFrame
+    """Each `game` whose id has been added to, and that id as `written`."""
 
 
 def survey(table: Table) -> Survey:
@@ -49,6 +55,9 @@ def survey(table: Table) -> Survey:
     cohorts: Counter[tuple[str | None, ...]] = Counter()
     spellings: dict[str, tuple[str | None, ...]] = {}
     seen: dict[str, list[pl.Series]] = {}
+    names, game_ids = (
+        [pl.DataFrame(schema=dict.fromkeys(keys, pl.String))] for keys in (("player", "name"), ("game", "written"))
+    )
     sample = GroupSample(unit, MOST_SAMPLE_ROWS, MOST_SAMPLE_ROWS, whole_rows=MOST_SAMPLE_ROWS)
     for counts, sizes, hashes, frame in table.map(count, "Checking"):
         totals.update(counts.row(0, named=True))
@@ -57,6 +66,11 @@ def survey(table: Table) -> Survey:
         for name, values in hashes.items():
             seen.setdefault(name, []).append(pl.Series(values).unique())
         sample.add(frame)
+        if "name" in frame and sum(map(len, names)) < _MOST_NAMES:
+            names.append(frame.select("player", "name").unique().cast(pl.String))
+        if GAME_AS_WRITTEN in frame:
+            ids = frame.select("game", written=GAME_AS_WRITTEN).unique().cast(pl.String)
+            game_ids.append(ids.filter(pl.col("game") != pl.col("written")))
 
     def figures(prefix: str) -> Counter[str]:
         return Counter({key.removeprefix(prefix): rows for key, rows in totals.items() if key.startswith(prefix)})
@@ -71,4 +85,6 @@ def survey(table: Table) -> Survey:
         distinct.get("game"),
         len(table) - distinct.get("row", len(table)),
         sample.rows(),
+        pl.concat(names).unique(),
+        pl.concat(game_ids).unique(),
     )

@@ -1,6 +1,6 @@
 """Grades, the divisor that attenuates them, and their weighted mean."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,9 @@ class Sheep(Method):
     decimals = 2
     rows_at_once = 24_000
     neutral = 5.0
+    weights_are_shares = True
+    unadjusted = "Weighted mean of the grades"
+    adjustment = "Added by the divisor"
 
     def __init__(self, profile: Profile, options: Options) -> None:
         super().__init__(profile, options)
@@ -160,6 +163,20 @@ class Sheep(Method):
                 "attenuated": attenuated,
             }
         return scores
+
+    def unadjusted_parts(self, by_stat: Mapping[str, Floats]) -> Floats:
+        return by_stat["weight"] * by_stat["standing"]
+
+    def describe_terms(self, terms: Mapping[str, float]) -> str:
+        *added, (_, divisor) = terms.items()
+        why = "".join(
+            f" + {value:.2f} ({label if label[:2].isupper() else label.lower()})"
+            for label, value in added
+            if abs(value) >= 0.005
+        )
+        limited = abs(1 + sum(value for _, value in added) - divisor) >= 0.005
+        limit = f", held in each game to between 1 and {self.section.max_divisor:g}" if limited else ""
+        return f"Each grade's distance from 10 is divided by {divisor:.2f}" + (why and f" = 1{why}{limit}") + "."
 
     def _role_of(self, frame: pl.DataFrame) -> Ints:
         if not len(self._roles) or self._role_columns[0] not in frame:

@@ -4,6 +4,7 @@ import polars as pl
 
 from pullweight.providers.base import ORIGIN
 from pullweight.table.keys import id_numbers
+from pullweight.table.layout import SESSION_COLUMNS
 
 # The stats that only the counted battles add to; `battle_life_time` also runs in other modes.
 BATTLE_STATS = (
@@ -15,7 +16,7 @@ OTHER_TOTALS = ("losses", "survived_battles", "win_and_survived", "frags8p", "xp
 
 NO_STATS_REASON = "with battles but no stats"
 
-SESSION_START = "session_start"
+SESSION_START, SESSION_END = SESSION_COLUMNS
 FROM_REPLY = "from:reply"
 ACCOUNT = "account:number"
 KEY = (ACCOUNT, "tank_id")

@@ -9,7 +9,15 @@ import polars as pl
 from pullweight.core.errors import InputError
 from pullweight.core.names import counted
 from pullweight.core.progress import log
-from pullweight.providers.blitz.fields import ACCOUNT, FROM_REPLY, KEY, NO_STATS_REASON, SESSION_START, WITHOUT_STATS
+from pullweight.providers.blitz.fields import (
+    ACCOUNT,
+    FROM_REPLY,
+    KEY,
+    NO_STATS_REASON,
+    SESSION_END,
+    SESSION_START,
+    WITHOUT_STATS,
+)
 from pullweight.providers.blitz.period import Period
 from pullweight.table import Rows
 from pullweight.table.layout import ROW
@@ -38,7 +46,7 @@ def played_in(period: Period, buckets: Callable[[], Iterable[pl.DataFrame]], tot
         )
     log.info("The session runs %s.", between)
     _say_where_snapshots_miss_the_start(rows.frame, start, end)
-    return Rows(rows.frame.sort(ROW), rows.left_out)
+    return Rows(rows.frame.sort(ROW).with_columns(pl.lit(end).alias(SESSION_END)), rows.left_out)
 
 
 def _newest(buckets: Iterable[pl.DataFrame]) -> datetime:

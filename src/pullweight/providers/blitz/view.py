@@ -25,7 +25,6 @@ from pullweight.providers.blitz.fields import (
     FROM_REPLY,
     NO_STATS_REASON,
     OTHER_TOTALS,
-    SESSION_START,
     WITHOUT_STATS,
     with_account_numbers,
 )
@@ -36,7 +35,7 @@ from pullweight.providers.blitz.stored import StoredTanks
 from pullweight.table import ColumnRequest, ColumnRequests, Input, Partition, Rows
 from pullweight.table.assembly import HELD_PARTITIONS
 from pullweight.table.buckets import bucketed
-from pullweight.table.layout import ROW
+from pullweight.table.layout import ROW, SESSION_COLUMNS
 from pullweight.table.partitions import in_threads, load_all, slices
 from pullweight.table.selection import Moment, Where
 
@@ -71,7 +70,7 @@ def detect(inputs: Sequence[Input]) -> Detected | None:
         if isinstance(each, StoreInput) and each.store.has_snapshots:
             tables.append(StoredTanks(each.store, each.label))
             others.append(each)
-        elif all(_source(name, each.columns) for name in _SIGNATURE):
+        elif not lacking(each.columns):
             tables.append(each)
         else:
             others.append(each)
@@ -91,6 +90,14 @@ def detect(inputs: Sequence[Input]) -> Detected | None:
     details = _Details(replies.tank_list, {"nickname": replies.nicknames, "clan": replies.clans})
     own_names = {name: own for name in (*_ALWAYS, *OTHER_TOTALS) if (own := _source(name, columns))}
     return Detected(Snapshots(tables, details, notes, own_names), others)
+
+
+def own_columns() -> list[ColumnRequest]:
+    return [ColumnRequest(name, _ALWAYS[name]) for name in ("account_id", "nickname", "tank_id", *CORE_TOTALS)]
+
+
+def lacking(columns: Sequence[str]) -> list[str]:
+    return [name for name in _SIGNATURE if not _source(name, columns)]
 
 
 def _unusable(replies: Replies) -> str:
@@ -143,7 +150,7 @@ class Snapshots(View):
 
     @property
     def _worked_out(self) -> list[str]:
-        return ["date", *tanks.SUPPLIED, *([SESSION_START] if self.period else [])]
+        return ["date", *tanks.SUPPLIED, *(SESSION_COLUMNS if self.period else ())]
 
     @property
     def _stores(self) -> list[StoredTanks]:

@@ -4,7 +4,7 @@ from typing import Any
 
 import altair as alt
 
-from pullweight.views.charts.style import DOWN, INK, MUTED, UP, by_sign, over, specification, tiles
+from pullweight.views.charts.style import DOWN, GOLD, INK, MUTED, UP, by_sign, only_if, over, specification, tiles
 
 _SMALL = 130
 
@@ -26,7 +26,8 @@ def _histogram() -> Any:
     ]
     bars = over("bins").mark_rect(color=UP, opacity=0.6, x2Offset=-1)
     typical = over("typical").mark_rule(color=INK, strokeDash=[3, 3]).encode(_along("x"))
-    return bars.encode(_along("start"), _share("share"), x2="end:Q", y2=alt.datum(0), tooltip=tooltip) + typical
+    mark = over("mark").mark_rule(color=GOLD, strokeWidth=3).encode(_along("x"), opacity=only_if("known"))
+    return bars.encode(_along("start"), _share("share"), x2="end:Q", y2=alt.datum(0), tooltip=tooltip) + typical + mark
 
 
 def _curve() -> Any:

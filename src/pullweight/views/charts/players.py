@@ -7,7 +7,7 @@ import altair as alt
 from pullweight.views.charts.style import DOWN, MUTED, UP, over, specification
 
 _HEIGHT = 220
-_DATE = alt.Tooltip("x:T", title="Date", format="%Y-%m-%d", formatType="utc")
+_DATE = alt.Tooltip("date:N", title="Date")
 _SCORE = alt.Tooltip("text:N", title="Score")
 
 
@@ -33,13 +33,11 @@ def _form(dated: bool) -> Any:
 
 
 def _rating() -> Any:
-    games = over("games").encode(_time(dated=True)).transform_filter("isValid(datum.rating)")
-    band = games.mark_area(color=UP, opacity=0.16).encode(_level("low"), y2="high:Q")
+    games = over("games").encode(_time(dated=True))
+    band = games.mark_area(color=UP, opacity=0.16).encode(_level("rating_low"), y2="rating_high:Q")
     line = games.mark_line(color=UP, strokeWidth=2.5, strokeJoin="round").encode(_level("rating"))
-    tooltip = [
-        _DATE,
-        *(alt.Tooltip(f"{name}:Q", title=name.title(), format=".0f") for name in ("rating", "low", "high")),
-    ]
+    fields = {"rating": "Rating", "rating_low": "Low", "rating_high": "High"}
+    tooltip = [_DATE, *(alt.Tooltip(f"{name}:Q", title=title, format=".0f") for name, title in fields.items())]
     return band + line + games.mark_circle(opacity=0, size=120).encode(_level("rating"), tooltip=tooltip)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import altair as alt
 
 # Blue and orange stay apart under every common colour blindness.
-UP, DOWN, INK, MUTED, LINE = (f"var(--{name})" for name in ("up", "down", "ink", "muted", "line"))
+UP, DOWN, INK, MUTED, LINE, GOLD = (f"var(--{name})" for name in ("up", "down", "ink", "muted", "line", "gold"))
 
 _TEXT = {"labelColor": MUTED, "titleColor": MUTED, "labelFontSize": 11, "titleFontSize": 11, "titleFontWeight": 400}
 _CONFIG = {
@@ -26,6 +26,11 @@ def over(data: str) -> alt.Chart:
 
 def by_sign(field: str) -> Any:
     return alt.when(alt.datum[field] < 0).then(alt.value(DOWN)).otherwise(alt.value(UP))
+
+
+def only_if(field: str) -> Any:
+    """An opacity. A filter would do too, but Vega warns of a layer that it leaves empty."""
+    return alt.when(alt.datum[field]).then(alt.value(1)).otherwise(alt.value(0))
 
 
 def tiles(across: alt.Axis) -> Any:

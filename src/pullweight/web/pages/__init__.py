@@ -1,33 +1,45 @@
 """Each kind of page: which ones exist, and what its template is given."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from pullweight.web.addresses import ALL
-from pullweight.web.pages import boards, cohorts, evaluation, matches, players
-from pullweight.web.site import MethodView, Site
+from pullweight.web.pages import boards, cohorts, evaluation, listings, matches, players
+from pullweight.web.site import MethodView
+
+Context = dict[str, Any]
 
 
 class Kind(NamedTuple):
     section: str
     """The item of the menu that it belongs to."""
     slugs: Callable[[MethodView], Collection[str]]
-    context: Callable[[Site, MethodView, str], dict[str, Any]]
+    contexts: Callable[[MethodView, Sequence[str]], Iterable[Context]]
+    """One for each of some slugs. Many pages at once cost far less than one at a time."""
+    suffixes: tuple[str, ...] = ("html",)
+    """A `js` file holds the context's `data`, for other pages to load."""
+    stamps: Callable[[MethodView, Sequence[str]], Iterable[object]] | None = None
+    """For each slug, all that its page depends on besides the model. An export keeps a page whose stamp is the same."""
 
 
 def _single(method_view: MethodView) -> list[str]:
     return [ALL]
 
 
+def _each(context: Callable[[MethodView, str], Context]) -> Callable[[MethodView, Sequence[str]], Iterable[Context]]:
+    return lambda method_view, slugs: (context(method_view, slug) for slug in slugs)
+
+
 KINDS = {
-    "leaderboard": Kind("leaderboard", lambda method_view: method_view.site_data.scopes.keys, boards.leaderboard),
-    "player": Kind("leaderboard", lambda method_view: method_view.site_data.players.keys, players.player),
-    "compare": Kind("compare", _single, players.compare),
-    "matches": Kind("matches", matches.listing_slugs, matches.listing),
-    "series": Kind("matches", matches.series_slugs, matches.series),
-    "game": Kind("matches", matches.game_slugs, matches.game),
-    "cohorts": Kind("cohorts", _single, cohorts.cohorts),
-    "cohort": Kind("cohorts", lambda method_view: method_view.cohorts.keys, cohorts.cohort),
-    "evaluation": Kind("evaluation", _single, evaluation.evaluation),
+    "game": Kind("matches", matches.game_slugs, matches.games, stamps=matches.game_stamps),
+    "series": Kind("matches", matches.series_slugs, matches.series, stamps=matches.series_stamps),
+    "cohort": Kind("cohorts", lambda view: view.cohorts.keys, _each(cohorts.cohort), stamps=cohorts.stamps),
+    "cohorts": Kind("cohorts", _single, _each(cohorts.cohorts)),
+    "matches": Kind("matches", listings.slugs, listings.listings),
+    "leaderboard": Kind("leaderboard", lambda view: view.site_data.scopes.slugs.keys, _each(boards.leaderboard)),
+    "picks": Kind("leaderboard", lambda view: view.site_data.pick_files, _each(boards.by_pick), ("js",)),
+    "player": Kind("leaderboard", lambda view: view.site_data.players.keys, players.players, ("html", "js")),
+    "compare": Kind("compare", _single, _each(players.compare)),
+    "evaluation": Kind("evaluation", _single, _each(evaluation.evaluation)),
 }
-"""By the name of the folder and of the template."""
+"""By the name of the folder and of the template. Those that wait for the ratings and the evaluation come last."""

@@ -1,23 +1,24 @@
 """The list of cohorts, and what the model has learnt about each."""
 
+from collections.abc import Sequence
 from typing import Any
 
-import polars as pl
+import numpy as np
 
-from pullweight.methods.summaries import Curve
-from pullweight.views.wording import figure, titled
-from pullweight.web.site import MethodView, Site
+from pullweight.methods.summaries import Curve, StatSummary
+from pullweight.views.wording import Wording, figures, places_for, weight_texts
+from pullweight.web.site import MethodView
 
 # Past this the matrix can be neither read nor drawn quickly.
 _MOST_CORRELATED = 30
 
 
-def cohorts(site: Site, method_view: MethodView, slug: str) -> dict[str, Any]:
+def cohorts(method_view: MethodView, slug: str) -> dict[str, Any]:
     sizes = method_view.model.baseline.cohorts.rows
     families: dict[str, list[tuple[str, str, int]]] = {}
-    for index, name, _ in method_view.cohort_rows.iter_rows():
+    for name, number in method_view.cohort_numbers.items():
         first, _, rest = name.partition(" / ")
-        families.setdefault(first, []).append((name, rest or "all together", sizes[index]))
+        families.setdefault(first, []).append((name, rest or "all together", sizes[number]))
     if all(len(members) == 1 for members in families.values()):
         families = {"": [(name, name, size) for ((name, _, size),) in families.values()]}
     return {
@@ -25,48 +26,75 @@ def cohorts(site: Site, method_view: MethodView, slug: str) -> dict[str, Any]:
     }
 
 
-def cohort(site: Site, method_view: MethodView, slug: str) -> dict[str, Any]:
-    name = method_view.cohorts.keys[slug]
-    index = method_view.cohort_rows.filter(pl.col("cohort") == name)["index"][0]
-    summary = method_view.summaries.of(index)
-    stats = [
-        {
-            "name": titled(each.stat),
-            "fit": each.fit,
-            "typical": each.typical,
-            "histogram": {
-                "bins": _rows(each.bins),
-                "curve": _rows(each.curve),
-                "typical": [{"x": float(each.typical)}],
-            },
-            "polynomial": each.polynomial and {"polynomial": _rows(each.polynomial), "observed": _rows(each.observed)},
-        }
-        for each in summary.stats
-    ]
+def stamps(method_view: MethodView, slugs: Sequence[str]) -> list[object]:
+    hashes, summaries = method_view.site_data.sample.hash_rows().to_numpy(), method_view.summaries
+    return [hashes[summaries.members(_number(method_view, slug))].tobytes() for slug in slugs]
+
+
+def _number(method_view: MethodView, slug: str) -> int:
+    return method_view.cohort_numbers[method_view.cohorts.keys[slug]]
+
+
+def cohort(method_view: MethodView, slug: str) -> dict[str, Any]:
+    method, wording, number = method_view.method, method_view.site_data.wording, _number(method_view, slug)
+    summary, sample = method_view.summaries.of(number), method_view.summaries.sample(number)
     heaviest = sorted(summary.stats, key=lambda each: -each.weight)
-    drawn, known = {each.stat for each in heaviest[:_MOST_CORRELATED]}, list(method_view.model.profile.stats)
-    axis = [*((place, titled(stat)) for place, stat in enumerate(known) if stat in drawn), (len(known), "Winning")]
+    weights = [float(each.weight) for each in heaviest]
+    drawn, known = {each.stat for each in heaviest[:_MOST_CORRELATED]}, list(method.profile.stats)
+    places = [*(place for place, stat in enumerate(known) if stat in drawn), len(known)]
+    axis = [*(wording.label(known[place]) for place in places[:-1]), "Winning"]
     assert summary.correlations is not None
-    related = summary.correlations.round(2).tolist()
+    related = summary.correlations[np.ix_(places, places)].round(2).ravel()
+    period = method.profile.columns.period or ""
     return {
-        "name": name,
-        "sample": method_view.model.baseline.cohorts.rows[index],
+        "name": method_view.cohorts.keys[slug],
+        "fitted_on": method_view.model.baseline.cohorts.rows[number],
         "drawn": summary.rows,
+        "sample": sample,
+        "period": wording.period(sample.span),
+        "period_noun": period.lower() if period.isalpha() else "period",
         "note": summary.note,
-        "stats": stats,
-        "weights": [
-            {"down": titled(each.stat), "weight": float(each.weight), "text": figure(each.weight)} for each in heaviest
-        ],
-        "cells": [
-            {"down": down, "across": across, "shade": related[i][k], "text": figure(related[i][k], 2)}
-            for i, down in axis
-            for k, across in axis
-        ],
+        "stats": [_stat(wording, each, method.stats.index(each.stat)) for each in summary.stats],
+        "weights": {
+            "down": [wording.label(each.stat) for each in heaviest],
+            "weight": weights,
+            "text": weight_texts(weights, method),
+        },
+        "cells": {
+            "down": [name for name in axis for _ in axis],
+            "across": axis * len(axis),
+            "shade": related.tolist(),
+            "text": figures(related, 2),
+        },
         "size": len(axis),
     }
 
 
-def _rows(curve: Curve | None) -> list[dict[str, float]]:
-    """Six digits are more than a picture shows, and halve the page."""
-    columns = {name: [float(f"{value:.6g}") for value in values.tolist()] for name, values in (curve or {}).items()}
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+def _stat(wording: Wording, summary: StatSummary, place: int) -> dict[str, Any]:
+    factor, unit = wording.scale(summary.stat)
+
+    def columns(curve: Curve | None) -> dict[str, list[float]]:
+        scaled = {
+            name: values * (1 if name in ("share", "win_rate") else factor) for name, values in (curve or {}).items()
+        }
+        return {name: _short(values) for name, values in scaled.items()}
+
+    typical = factor * float(summary.typical)
+    decimals = 1 if unit else int(places_for(typical))
+    return {
+        "name": wording.label(summary.stat),
+        "meaning": wording.meaning(summary.stat),
+        "fit": summary.fit,
+        "typical": figures([typical], decimals, unit=unit)[0],
+        "marking": {"place": place, "unit": unit, "typical": typical},
+        "histogram": {"bins": columns(summary.bins), "curve": columns(summary.curve), "typical": {"x": [typical]}},
+        "polynomial": summary.polynomial
+        and {"polynomial": columns(summary.polynomial), "observed": columns(summary.observed)},
+    }
+
+
+def _short(values: Any) -> list[float]:
+    """Five digits of the range are more than a picture shows, and halve the page."""
+    spread = float(values.max() - values.min()) if len(values) else 0
+    rounded: list[float] = values.round(5 - int(np.log10(spread)) if 1e-15 < spread < 1e15 else 6).tolist()
+    return rounded

@@ -1,24 +1,34 @@
-"""The list of matches, and the scoreboards of series and games."""
+"""The scoreboards of series and games."""
 
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple
 
-import numpy as np
 import polars as pl
 
-from pullweight.model.scoreboards import scoreboard
-from pullweight.views.wording import titled
-from pullweight.web.matches import MATCHES_ON_A_PAGE, Matches
-from pullweight.web.pages.boards import filters
-from pullweight.web.pages.parts import largest_first, parts_of
-from pullweight.web.site import MethodView, Site
+from pullweight.model.careers import in_order_of_play, records
+from pullweight.model.grouping import grouped
+from pullweight.model.scoreboards import best_of, scoreboard
+from pullweight.views.wording import ordinal
+from pullweight.web.matches import Matches
+from pullweight.web.pages.parts import Parts, parts_of
+from pullweight.web.pages.tables import joined, plain_columns, runs, texts
+from pullweight.web.site import MethodView
 
-_STATS_ON_BOARD = 3
-_ABOUT = ("player", "name", "game", "lineup", "lineup_name", "outcome", "pick", "role", "date")
 
+class Line(NamedTuple):
+    """One player in a game or series."""
 
-def listing_slugs(method_view: MethodView) -> Collection[str]:
-    return method_view.site_data.matches.pages if method_view.site_data.matches else ()
+    player: str
+    lineup: str
+    slug: str
+    has_page: bool
+    games: int
+    name: str
+    about: str
+    plain: tuple[str, ...]
+    parts: Parts
+    best: bool
+    order: float
 
 
 def series_slugs(method_view: MethodView) -> Collection[str]:
@@ -29,101 +39,126 @@ def game_slugs(method_view: MethodView) -> Collection[str]:
     return method_view.site_data.matches.games.keys if method_view.site_data.matches else ()
 
 
-def _matches(site: Site) -> Matches:
-    assert site.site_data.matches, "without games there are no slugs"
-    return site.site_data.matches
+def _matches(method_view: MethodView) -> Matches:
+    assert method_view.site_data.matches, "without games there are no slugs"
+    return method_view.site_data.matches
 
 
-def listing(site: Site, method_view: MethodView, slug: str) -> dict[str, Any]:
-    matches = _matches(site)
-    scope, start, newer, older = matches.pages[slug]
-    found = scope.of(matches.listing)
-    return {
-        "scope": scope,
-        "filters": filters(site.site_data, scope, picks=False),
-        "total": found.height,
-        "start": start,
-        "newer": newer,
-        "older": older,
-        "matches": [
-            each | {"address": matches.address(each), "best": method_view.best.get(each["series"])}
-            for each in found.slice(start, MATCHES_ON_A_PAGE).iter_rows(named=True)
-        ],
-    }
+def series(method_view: MethodView, slugs: Sequence[str]) -> Iterator[dict[str, Any]]:
+    matches = _matches(method_view)
+    names = [matches.series.keys[slug] for slug in slugs]
+    lines = _lines(method_view, in_order_of_play(matches.by_series.of(names), "series"), "series")
+    for name, (summary, results) in zip(names, _summaries(matches, names), strict=True):
+        best = {player for player, *_ in method_view.best.get(name, ())}
+        yield _match(matches, summary, results, None, [line._replace(best=line.player in best) for line in lines[name]])
 
 
-def series(site: Site, method_view: MethodView, slug: str) -> dict[str, Any]:
-    return _match(site, method_view, _matches(site).series.keys[slug], None)
+def games(method_view: MethodView, slugs: Sequence[str]) -> Iterator[dict[str, Any]]:
+    matches = _matches(method_view)
+    ids = [matches.games.keys[slug] for slug in slugs]
+    lines = _lines(method_view, matches.by_game.of(ids), "game")
+    for game, (summary, results) in zip(ids, _summaries(matches, [matches.series_of[id] for id in ids]), strict=True):
+        yield _match(matches, summary, results, game, lines[game])
 
 
-def game(site: Site, method_view: MethodView, slug: str) -> dict[str, Any]:
-    matches = _matches(site)
-    return _match(site, method_view, matches.series_of[matches.games.keys[slug]], matches.games.keys[slug])
+def series_stamps(method_view: MethodView, slugs: Sequence[str]) -> list[object]:
+    matches = _matches(method_view)
+    return _stamps(method_view, [matches.series.keys[slug] for slug in slugs])
 
 
-def _match(site: Site, method_view: MethodView, series: str, game: str | None) -> dict[str, Any]:
+def game_stamps(method_view: MethodView, slugs: Sequence[str]) -> list[object]:
+    matches = _matches(method_view)
+    return _stamps(method_view, [matches.series_of[matches.games.keys[slug]] for slug in slugs])
+
+
+def _stamps(method_view: MethodView, series: list[str]) -> list[object]:
+    """A game's page also shows the rest of its series."""
+    matches = _matches(method_view)
+    hashes = matches.table.frame.hash_rows().to_numpy()
+    return [hashes[matches.by_series.positions([name])].tobytes() for name in series]
+
+
+def _summaries(matches: Matches, series: list[str]) -> Iterator[tuple[dict[str, Any], list[dict[str, Any]]]]:
+    """For each series, its row of the listing and its games' results."""
+    results = matches.results_by_series.of(dict.fromkeys(series))
+    rows, spans = results.to_dicts(), runs(results["series"])
+    return ((summary, rows[spans[summary["series"]]]) for summary in matches.summaries.of(series).to_dicts())
+
+
+def _match(
+    matches: Matches, summary: dict[str, Any], results: list[dict[str, Any]], game: str | None, lines: list[Line]
+) -> dict[str, Any]:
     """The scoreboard of a whole series, or of one game in it."""
-    matches = _matches(site)
-    frame, summary = matches.by_series[series], matches.summaries[series].row(0, named=True)
-    rows = pl.DataFrame([frame.get_column(key) for key in _ABOUT if key in frame]).to_dicts()
-    firsts = {row["game"]: row for row in reversed(rows)}
-    games = sorted(dict.fromkeys(row["game"] for row in rows), key=lambda each: str(firsts[each].get("date")))
-    if game:
-        shown = [index for index, row in enumerate(rows) if row["game"] == game]
-        frame, rows = frame[shown], [rows[index] for index in shown]
-
-    lines, headline = _lines(method_view, frame, rows)
-    if game and method_view.method.picks_best:
-        highest = max((line["score"] for line in lines if not np.isnan(line["score"])), default=None)
-        best = [line for line in lines if line["score"] == highest]
-    else:
-        chosen = {player for player, *_ in method_view.best.get(series, ())}
-        best = [line for line in lines if line["player"] in chosen]
-
-    # Where each role is filled once, the input's order is the one that fans know.
-    if method_view.method.picks_best and len({(row["game"], row["lineup"], row.get("role")) for row in rows}) < len(
-        rows
-    ):
-        lines.sort(key=lambda line: np.nan_to_num(-line["score"], nan=np.inf))
-
+    by_game: dict[str, dict[str, dict[str, Any]]] = {}
+    for each in results:
+        by_game.setdefault(each["game"], {})[each["lineup"]] = each
     teams = []
     for lineup, name, wins in zip(summary["lineup"], summary["teams"], summary["wins"], strict=True):
-        if members := [line for line in lines if line["lineup"] == lineup]:
+        if members := sorted((line for line in lines if line.lineup == lineup), key=lambda line: line.order):
+            own = by_game[game][lineup] if game else {"side": None, "place": None, "final_score": wins, "won": wins}
             teams.append(
-                {"name": name, "lines": members, "wins": int((members[0]["outcome"] or 0) > 0.5) if game else wins}
+                {"name": name, "lines": members, "wins": own["won"], "score": own["final_score"]}
+                | {key: own[key] for key in ("side", "place")}
             )
+    if not matches.has_teams and teams[0]["place"]:
+        # Everyone for themselves: one table, in order of finishing.
+        placed = [(ordinal(team["place"]), line) for team in teams for line in team["lines"]]
+        lines = [line._replace(about=" · ".join(filter(None, (place, line.about)))) for place, line in placed]
+        teams = [{"name": "Players", "lines": lines, "wins": 0, "score": None, "side": None, "place": None}]
+
+    tabs = {}
+    for key, sides in by_game.items():
+        ordered = [sides[lineup] for lineup in summary["lineup"] if lineup in sides]
+        tabs[ordered[0]["number"]] = {"game": key, "slug": matches.games.of[key], "note": _winner(ordered)}
+    missing = [n for n in range(1, min(len(tabs) + summary["missing_games"], 100) + 1) if n not in tabs]
+    tabs |= dict.fromkeys(missing[: summary["missing_games"]])  # type: ignore[arg-type]
     return {
         "summary": summary,
-        "about": firsts[game or games[0]],
+        "about": next(iter(by_game[game].values())) if game else summary,
+        "last_date": results[-1]["date"],
         "game": game,
-        "tabs": [(each, matches.games.of[each]) for each in games] if len(games) > 1 else [],
+        "tabs": sorted(tabs.items()) if len(tabs) > 1 else [],
         "series_address": matches.address(summary),
         "teams": teams,
-        "best": best,
-        "headline": headline,
+        "best": [(line, team["name"]) for team in teams for line in team["lines"] if line.best],
     }
 
 
-def _lines(
-    method_view: MethodView, frame: pl.DataFrame, rows: list[dict[str, Any]]
-) -> tuple[list[dict[str, Any]], list[str]]:
-    """A line for each player, and the names of the few stats that weigh most, which stand in the lines."""
-    method, board = method_view.method, scoreboard(method_view.model.scorer, frame)
-    counted = np.isfinite(board.by_stat["standing"])
-    weights = np.where(counted, np.abs(board.by_stat["weight"]), 0).sum(axis=1)
-    headline = sorted(np.argsort(-weights, kind="stable")[:_STATS_ON_BOARD].tolist())
-    lines = [
-        rows[own[0]]
-        | {
-            "picks": list(dict.fromkeys(filter(None, (rows[row]["pick"] for row in own)))),
-            "games": len(own),
-            "score": float(board.score[index]),
-            "headline": [parts[stat] for stat in headline],
-            "parts": largest_first(parts),
-            "terms": {name: values[index] for name, values in board.terms.items()},
-            "cohorts": board.cohorts[index],
-            "reason": board.reasons[index],
-        }
-        for index, (own, parts) in enumerate(zip(board.rows, parts_of(method, board.by_stat), strict=True))
-    ]
-    return lines, [titled(method.stats[stat]) for stat in headline]
+def _winner(sides: list[dict[str, Any]]) -> str:
+    winners = [each for each in sides if each["won"]]
+    return winners[0]["lineup_name"] if len(winners) == 1 else ""
+
+
+def _lines(method_view: MethodView, rows: pl.DataFrame, unit: str) -> dict[str, list[Line]]:
+    """The lines of each game or series, whose rows stand together."""
+    site_data, picks_best, keys = method_view.site_data, method_view.method.picks_best, [unit, "player"]
+    groups, found = grouped(rows, keys)
+    units = grouped(found, [unit])[0]
+    board = scoreboard(method_view.scorer, rows, groups)
+    role = pl.col("role") if "role" in rows else pl.lit(None, pl.String)
+    about = (
+        rows.with_columns(role=role, shared=(pl.len().over("game", "lineup", role) > 1).any().over(unit))
+        .group_by(keys, maintain_order=True)
+        .agg(
+            pl.col("lineup", "slug", "has_page", "role", "shared").first(),
+            games=pl.len(),
+            name=pl.coalesce("name", "player").last(),
+            picks=pl.col("pick").drop_nulls().unique(maintain_order=True).str.join(", ").replace("", None),
+        )
+    )
+    names, stats = texts(about["name"]), site_data.plain_stats
+    plain = plain_columns(method_view, records(rows, site_data.profile, keys, stats), stats, single=unit == "game")
+    # Where each role is filled once, the input's order is the one that fans know.
+    order = pl.when(pl.col("shared") & picks_best).then(-pl.lit(board.score)).otherwise(0).fill_nan(float("inf"))
+    fields = zip(
+        *about.select("player", "lineup", "slug", "has_page", "games").to_dict(as_series=False).values(),
+        names,
+        joined(about, "role", "picks"),
+        zip(*(each.cells for each in plain), strict=True) if plain else [()] * len(names),
+        parts_of(method_view, board, units, names),
+        (best_of(board.score, units) & picks_best).tolist(),
+        about.select(order).to_series().to_list(),
+        strict=True,
+    )
+    lines = list(map(Line._make, fields))
+    return {key: lines[span] for key, span in runs(found[unit]).items()}

@@ -1,134 +1,224 @@
 """One player, and two side by side."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from pullweight.model.careers import FORM_GAMES, career, results_by
-from pullweight.table import Table
-from pullweight.views.wording import figure, game_noun, percent, score_text, titled
-from pullweight.web.pages.boards import MOST_LISTED
-from pullweight.web.pages.parts import largest_first, parts_of
+from pullweight.model.careers import FORM_GAMES, records
+from pullweight.model.grouping import grouped
+from pullweight.model.scoreboards import Scoreboard, clear_effects, scoreboard
+from pullweight.model.time_spans import time_spans
+from pullweight.model.totals import UNSCORED
+from pullweight.views.text import shown
+from pullweight.views.wording import ADJUSTED, figures, percents, score_texts, titled
+from pullweight.web.pages import logs
+from pullweight.web.pages.boards import MOST_LISTED, rating_texts
+from pullweight.web.pages.parts import parts_of
+from pullweight.web.pages.tables import Column, joined, plain_columns, record_columns, runs, score_column, words
+from pullweight.web.scopes import Scope
 from pullweight.web.site import MethodView, Site
 
-_RECENT_SERIES = 10
-_MOST_COHORTS = 12
-_MOST_POINTS = 2_000
-_CLEAR_EFFECT = 0.15
+_MOST_VERDICTS = 3
+_PLAIN_STATS_BY_PICK = 3
+_NO_ROWS = slice(0)
+
+Figure = tuple[str, str, str]
+"""A label, a value and a footnote."""
 
 
-def player(site: Site, method_view: MethodView, slug: str) -> dict[str, Any]:
-    """`sketch` is what the comparison needs too."""
-    site_data, model, method = site.site_data, method_view.model, method_view.method
-    key = site_data.players.keys[slug]
-    rows, ranked = site_data.by_player[key], method_view.by_player[key]
-    if ranked.is_empty():
-        reason = model.scorer.rows(rows.head(1))["reason"][0]
-        return {"summary": {"name": rows["name"][-1] or key}, "reason": reason, "sketch": None}
+def players(method_view: MethodView, slugs: Sequence[str]) -> Iterator[dict[str, Any]]:
+    """A page has a panel for each different choice of the player's rows that its menus can make."""
+    site_data = method_view.site_data
+    ids = [site_data.players.keys[slug] for slug in slugs]
+    rows = method_view.rows_of(ids)
+    choices = _choices(method_view, rows)
+    panels = _panels(method_view, rows, choices.unique("panel", keep="first", maintain_order=True))
+    scopes, of_player = _scopes(method_view, choices), runs(choices["player"])
+    tables, timeline = _tables(method_view, rows), _timeline(method_view, rows)
+    people = site_data.directory.join(pl.DataFrame({"player": ids}), on="player", maintain_order="right").to_dicts()
+    for person, own in zip(people, runs(rows["player"]).values(), strict=True):
+        chosen = scopes[of_player[person["player"]]]
+        first = chosen[0]["panel"]
+        whole, about = panels[first], [person[key] for key in ("team", "role", "league") if person.get(key)]
+        games = {key: values[own] for key, values in timeline.items()}
+        yield {
+            "person": person,
+            "about": about,
+            "scopes": [each | {"panel": each["panel"] - first} for each in chosen],
+            "panels": panels[first : max(each["panel"] for each in chosen) + 1],
+            "tables": {
+                name: [column[spans.get(person["player"], _NO_ROWS)] for column in columns]
+                for name, (columns, spans) in tables.items()
+            },
+            "timeline": games,
+            "form_games": FORM_GAMES,
+            "data": {
+                "name": shown(person["name"]),
+                "about": [*map(shown, about), whole["period"]],
+                "figures": whole["figures"] + whole["plain"],
+                "parts": whole["effects"],
+                "timeline": {key: games[key] for key in ("x", "form", "rating") if key in games},
+            },
+        }
 
-    summary, scored = ranked.row(0, named=True), career(model.scorer, rows)
-    explanation = model.explain(Table.of(site_data.source, rows), key)
-    numeric = explanation.stats.select(pl.selectors.numeric(), effect=pl.Series(explanation.effects))
-    (parts,) = parts_of(method, {each.name: each.to_numpy()[:, None] for each in numeric})
-    ordered = largest_first(parts)
-    picks = results_by(scored, "pick").sort("games", "pick", descending=[True, False]).to_dicts()
-    seasons = []
-    if "date" in scored and site_data.matches:
-        club = [key for key in ("team_name" if "team_name" in scored else "team", "league") if key in scored]
-        totals = results_by(scored, "season", *club).rename({"team_name": "team"}, strict=False)
-        seasons = totals.sort("season", "games", descending=True, maintain_order=True).to_dicts()
-    # A leaderboard names the team of most games. A player's own page names that of the latest season.
-    if seasons and seasons[0].get("team"):
-        summary["team"] = seasons[0]["team"]
+
+def compare(method_view: MethodView, slug: str) -> dict[str, Any]:
+    site_data, board = method_view.site_data, method_view.board(Scope())
+    order = "rating" if "rating" in board else "games", "player"
+    first_two = board.sort(order, descending=True, nulls_last=True)["player"][:2]
     return {
-        "summary": summary,
-        "parts": ordered,
-        "strengths": [part.verdict for part in ordered[:3] if part.bar > _CLEAR_EFFECT],
-        "weaknesses": [part.verdict for part in ordered[::-1][:3] if part.bar < -_CLEAR_EFFECT],
-        "terms": explanation.terms,
-        "cohorts": explanation.cohorts.head(_MOST_COHORTS).to_dicts(),
-        "picks": [pick | {"text": score_text(pick["score"], method)} for pick in picks],
-        "seasons": seasons if len(seasons) > 1 else [],
-        "recent": _recent(method_view, key),
-        "form_games": FORM_GAMES,
-        "sketch": {
-            "name": summary["name"],
-            "about": [summary[key] for key in ("team", "role", "league") if summary.get(key)],
-            "figures": _figures(method_view, summary),
-            "parts": [part and part._asdict() for part in parts],
-            "games": _timeline(method_view, scored),
-        },
+        "starters": [site_data.players.of[player] for player in first_two],
+        "stats": list(map(site_data.wording.label, method_view.method.stats)),
     }
 
 
-def compare(site: Site, method_view: MethodView, slug: str) -> dict[str, Any]:
-    board = method_view.overall
-    first_two = board.sort("rating" if "rating" in board else "games", descending=True, nulls_last=True)["player"][:2]
-    return {
-        "starters": [site.site_data.players.of[player] for player in first_two],
-        "stats": list(map(titled, method_view.method.stats)),
-    }
-
-
-def directory(site: Site) -> list[tuple[str, str, str | None]]:
+def directory(site: Site) -> list[tuple[str, str, str]]:
     """The name, slug and team of the players that a search offers, most games first."""
-    site_data, board = site.site_data, site.front.overall
-    teams = board.select("player", team="team" if "team" in board else None)
-    players = site_data.directory.join(teams, on="player", how="left").sort("games", "slug", descending=[True, False])
-    return players.head(MOST_LISTED).select("name", "slug", "team").rows()
+    listed = site.site_data.directory.sort("games", "slug", descending=[True, False]).head(MOST_LISTED)
+    return [(shown(name), slug, shown(team)) for name, slug, team in listed["name", "slug", "team"].iter_rows()]
 
 
-def _figures(method_view: MethodView, summary: dict[str, Any]) -> list[tuple[str, str, str]]:
-    """The label, value and footnote of each headline figure that is known."""
-    method, noun = method_view.method, game_noun(method_view.model.profile)
-    mean, unscored = score_text(summary["score"], method), summary["unscored_games"]
-    figures = [(method.title, mean, f"the mean of {'the scored' if unscored else 'all'} {noun}s")]
-    if summary["adjusted"] is not None:
-        adjusted, low, high = (score_text(summary[key], method) for key in ("adjusted", "low", "high"))
-        figures = [
-            (method.title, adjusted, f"95%: {low} to {high}"),
-            ("Mean", mean, "not allowing for luck"),
-            ("Percentile", figure(summary["percentile"], 0), "in the whole sample"),
+def _choices(method_view: MethodView, rows: pl.DataFrame) -> pl.DataFrame:
+    """A row for each scope of each player, with their line of its board, its `rows`, and the `panel` of those."""
+    members = method_view.site_data.scopes.memberships(rows.with_row_index("rows"), "player", "rows")
+    marks = {"first": pl.min("rows"), "total": pl.col("rows").cast(pl.Int64).sum(), "count": pl.len()}
+    choices = members.group_by("player", "scope").agg("rows", **marks).sort(pl.min("first").over("player"), "scope")
+    choices = choices.with_columns(panel=grouped(choices, list(marks))[0])
+    places = method_view.places.of(rows["player"].unique())
+    return choices.join(places, on=["player", "scope"], how="left", maintain_order="left")
+
+
+def _scopes(method_view: MethodView, choices: pl.DataFrame) -> list[dict[str, Any]]:
+    scopes, found = method_view.site_data.scopes, []
+    for each in choices.select(pl.selectors.matches("^(scope|panel|rank|role_rank|role|league)$")).iter_rows(
+        named=True
+    ):
+        scope, place = scopes.all[each["scope"]], "Not ranked"
+        if each["rank"]:
+            place = f"No. {each['rank']:,}" + (f" in {shown(each['league'])}" if each.get("league") else " overall")
+            place += f" · No. {each['role_rank']:,} as {shown(each['role'])}" if each.get("role") else ""
+        where = {"league": scope.league or "", "split": scope.split or "", "slug": scopes.slugs.of[scope]}
+        found.append(where | {"season": scopes.season_of.get(scope.split), "panel": each["panel"], "place": place})
+    return found
+
+
+def _panels(method_view: MethodView, rows: pl.DataFrame, choices: pl.DataFrame) -> list[dict[str, Any]]:
+    site_data, wording = method_view.site_data, method_view.site_data.wording
+    members = choices.select("panel", "rows").explode("rows")
+    rows = rows[members["rows"]].with_columns(members["panel"])
+    board = scoreboard(method_view.scorer, rows, members["panel"].to_numpy().astype(np.intp))
+    spans, stats = time_spans(rows, site_data.profile, "panel"), site_data.plain_stats
+    plain = plain_columns(method_view, records(rows, site_data.profile, ["panel"], stats), stats)
+    picks, picks_of = _picks(method_view, rows)
+    names = rows.group_by("panel", maintain_order=True).agg(pl.coalesce("name", "player").last())["name"].to_list()
+    return [
+        {
+            "period": wording.period(spans[panel]),
+            "figures": tiles,
+            "plain": [(column.label, column.cells[panel], "") for column in plain],
+            "parts": parts,
+            "picks": [column[picks_of[panel]] for column in picks] if panel in picks_of else [],
+            **verdicts,
+        }
+        for panel, (tiles, parts, verdicts) in enumerate(
+            zip(
+                _figures(method_view, choices),
+                parts_of(method_view, board, np.arange(choices.height), names),
+                _verdicts(method_view, board),
+                strict=True,
+            )
+        )
+    ]
+
+
+def _figures(method_view: MethodView, lines: pl.DataFrame) -> Iterator[list[Figure]]:
+    """The headline figures of some lines of a board. One that is empty has none."""
+    method, wording = method_view.method, method_view.site_data.wording
+    texts = {key: score_texts(lines[key].to_numpy(), method) for key in ("score", "adjusted", "low", "high")}
+    texts |= {key: percents(lines[key].to_numpy(), 1) for key in ("expected",) if key in lines}
+    texts |= {key: rating_texts(lines[key]) for key in ("rating",) if key in lines}
+    texts["percentile"] = figures(lines["percentile"].to_numpy(), 0)
+    texts["win_rate"] = wording.win_rates(lines["win_rate"].to_numpy())
+    texts["played"] = figures((lines["games"] + lines[UNSCORED]).to_numpy(), 0)
+    for index, line in enumerate(lines.drop("rows").iter_rows(named=True)):
+        if line["score"] is None:
+            yield []
+            continue
+        text = {key: values[index] for key, values in texts.items()}
+        tiles = [(method.title, text["score"], wording.scored_games(line))]
+        if line["adjusted"] is not None:
+            tiles.append((ADJUSTED, text["adjusted"], f"for luck; 95%: {text['low']} to {text['high']}"))
+            tiles.append(("Percentile", text["percentile"], "in the whole sample"))
+        if line.get("rating") is not None:
+            tiles.append(("Skill rating", text["rating"], f"after the last {wording.game}"))
+        expected = f"the stats predict {text['expected']}" if "expected" in text else ""
+        scored = f"{line['games']:,.0f} of them scored" if line[UNSCORED] else ""
+        yield [*tiles, (wording.win_rate, text["win_rate"], expected), (titled(wording.games), text["played"], scored)]
+
+
+def _verdicts(method_view: MethodView, board: Scoreboard) -> Iterator[dict[str, Any]]:
+    """Each group's strengths and weaknesses, and every stat's value and effect for a comparison."""
+    wording, stats, by_stat = method_view.site_data.wording, method_view.method.stats, board.by_stat
+    values = [
+        wording.beside_typical(stat, by_stat["value"][i], by_stat["typical"][i])[0] for i, stat in enumerate(stats)
+    ]
+    tables = by_stat["effect"], by_stat["value"] > by_stat["typical"], clear_effects(method_view.scorer, board)
+    counted = (~np.isnan(by_stat["standing"])).T.tolist()
+    for group, (effects, above, clear) in enumerate(zip(*(table.T.tolist() for table in tables), strict=True)):
+        named = [
+            # Where less is better, the stat's name alone would mislead.
+            (effect, wording.label(stat) + ("" if high == (effect > 0) else " (high)" if high else " (low)"))
+            for stat, effect, high, counts in zip(stats, effects, above, clear, strict=True)
+            if counts
         ]
-    if summary.get("rating") is not None:
-        figures.append(("Skill rating", f"{summary['rating']:.0f}", "after the last game"))
-    games = summary["games"] + unscored
-    expected = f"the stats predict {percent(summary['expected'])}" if "expected" in summary else ""
-    return [
-        *figures,
-        ("Win rate", percent(summary["win_rate"]), expected),
-        (f"{noun.title()}s", figure(games, 0), f"{figure(summary['games'], 0)} of them scored" if unscored else ""),
-    ]
+        yield {
+            "strengths": [name for effect, name in sorted(named, reverse=True) if effect > 0][:_MOST_VERDICTS],
+            "weaknesses": [name for effect, name in sorted(named) if effect < 0][:_MOST_VERDICTS],
+            "effects": [
+                (values[stat][group], round(effect, 4)) if counted[group][stat] else None
+                for stat, effect in enumerate(effects)
+            ],
+        }
 
 
-def _timeline(method_view: MethodView, scored: pl.DataFrame) -> list[dict[str, Any]]:
-    if method_view.model.profile.columns.games:
-        return []
-    dated = "date" in scored
-    outcome = pl.col("outcome")
-    result = pl.when(outcome > 0.5).then(pl.lit("won")).when(outcome < 0.5).then(pl.lit("lost"))
-    points = scored.tail(_MOST_POINTS).select(
-        pl.col(name for name in ("score", "form", "rating", "low", "high") if name in scored).round(2),
-        x=pl.col("date").dt.epoch("ms") if dated else pl.int_range(1, pl.len() + 1),
-        about=pl.concat_str("pick", result, separator=", ", ignore_nulls=True),
-    )
-    return [
-        each | {"text": score_text(each["score"], method_view.method)} for each in points.drop_nulls("x").to_dicts()
-    ]
+def _picks(method_view: MethodView, rows: pl.DataFrame) -> tuple[list[Column], dict[int, slice]]:
+    site_data, stats = method_view.site_data, method_view.site_data.plain_stats[:_PLAIN_STATS_BY_PICK]
+    if not site_data.pick_noun:
+        return [], {}
+    found = records(rows.drop_nulls("pick"), site_data.profile, ["panel", "pick"], stats)
+    found = found.sort("panel", pl.col("games") + pl.col(UNSCORED), "pick", descending=[False, True, False])
+    games, won, *plain = record_columns(method_view, found, stats)
+    score = score_column(method_view, "score", method_view.method.title, found["score"])
+    return [words("pick", site_data.pick_noun, found["pick"]), games, won, score, *plain], runs(found["panel"])
 
 
-def _recent(method_view: MethodView, player: str) -> list[dict[str, Any]]:
-    matches = method_view.site_data.matches
-    if not matches:
-        return []
-    recent = []
-    for own in method_view.series_by_player[player].tail(_RECENT_SERIES).reverse().iter_rows(named=True):
-        summary = matches.summaries[own["series"]].row(0, named=True)
-        sides = list(zip(summary["teams"], summary["wins"], strict=True))
-        ours = [wins for team, wins in sides if team == own.get("team")]
-        theirs = [side for side in sides if side[0] != own.get("team")]
-        duel = len(ours) == len(theirs) == 1
-        title = f"v {theirs[0][0]}" if duel else " v ".join(summary["teams"][:3])
-        result = (ours[0], theirs[0][1]) if duel else None
-        recent.append(own | {"address": matches.address(summary), "title": title, "result": result})
-    return recent
+def _tables(method_view: MethodView, rows: pl.DataFrame) -> dict[str, tuple[list[Column], dict[str, slice]]]:
+    """The columns of the `games`, `series` and `seasons` that the data has, and where each player's rows are."""
+    site_data = method_view.site_data
+    if site_data.profile.columns.games:
+        return {}
+    log = logs.game_log(method_view, rows)
+    tables = {"games": ([*logs.game_columns(method_view, log), *logs.scope_columns(log)], runs(log["player"]))}
+    if site_data.matches and site_data.matches.series.of:
+        series = logs.series_log(method_view, log)
+        columns = [*logs.series_columns(method_view, series), *logs.scope_columns(series)]
+        tables["series"] = columns, runs(series["player"])
+    if site_data.values["season"]:
+        club = [key for key in ("team_name" if "team_name" in rows else "team", "league") if key in rows]
+        seasons = records(rows.drop_nulls("season"), site_data.profile, ["player", "season", *club], [])
+        season = words("year", "Season", seasons["season"], notes=joined(seasons, *club))
+        score = score_column(method_view, "score", method_view.method.title, seasons["score"])
+        tables["seasons"] = [season, *record_columns(method_view, seasons, []), score], runs(seasons["player"])
+    return tables
+
+
+def _timeline(method_view: MethodView, rows: pl.DataFrame) -> dict[str, list[Any]]:
+    """For the charts, figures that go with the rows of the game log."""
+    if method_view.site_data.profile.columns.games:
+        return {}
+    dated = "date" in method_view.site_data.rows and method_view.site_data.rows["date"].count()
+    x = pl.col("date").dt.epoch("ms") if dated else pl.int_range(1, pl.len() + 1).over("player")
+    ratings = pl.selectors.starts_with("rating").round(0)
+    return rows.select(pl.col("form").round(method_view.method.decimals + 1), ratings, x=x).to_dict(as_series=False)

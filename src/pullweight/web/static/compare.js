@@ -5,7 +5,8 @@
   const { element, here } = pullweight;
   const { starters, stats, chart } = pullweight.data("data");
   const SIDES = ["a", "b"];
-  const NOBODY = { name: "No score", about: [], figures: [], parts: [], games: [] };
+  const NOBODY = { name: "Not loaded", about: [], figures: [], parts: [], timeline: {} };
+  const failure = document.getElementById("failure");
   let turn = 0;
 
   function chosen() {
@@ -26,14 +27,15 @@
 
   function statCells(part, largest) {
     const bar = element("i");
-    bar.style.setProperty("--v", (part?.effect ?? 0) / largest);
-    return [element("td", {}, part?.value ?? "–"), element("td", {}, bar)];
+    bar.style.setProperty("--v", (part?.[1] ?? 0) / largest);
+    return [element("td", {}, part?.[0] ?? "–"), element("td", {}, bar)];
   }
 
   async function show() {
     const [slugs, mine] = [chosen(), ++turn];
-    const players = await Promise.all(slugs.map(async (slug) => (await pullweight.load(slug, `${here}player/${slug}.js`)) ?? NOBODY));
+    const players = await Promise.all(slugs.map(async (slug) => (await pullweight.load(`${here}player/${slug}.js`)) ?? NOBODY));
     if (mine !== turn) return;
+    failure.hidden = !players.includes(NOBODY);
     SIDES.forEach((side, index) => {
       const { name, about } = players[index];
       Object.assign(document.querySelector(`#side-${side} h2 a`), { textContent: name, href: `${here}player/${slugs[index]}.html` });
@@ -43,25 +45,24 @@
 
     const labels = new Set(players.flatMap((player) => player.figures.map(([label]) => label)));
     fill("figures", [...labels].map((label) => [label, ...players.map((player) => figureCells(player, label))]));
-    const largest = Math.max(...players.flatMap((player) => player.parts.map((part) => Math.abs(part?.effect ?? 0)))) || 1;
+    const largest = Math.max(...players.flatMap((player) => player.parts.map((part) => Math.abs(part?.[1] ?? 0)))) || 1;
     const pairs = stats.map((stat, index) => [stat, ...players.map((player) => player.parts[index])]);
     fill("stats", pairs.filter(([, a, b]) => a || b).map(([stat, a, b]) => [stat, statCells(a, largest), statCells(b, largest).reverse()]));
 
     for (const field of ["form", "rating"]) {
-      const games = players.flatMap((player, side) => player.games.map((game) => ({ side, x: game.x, level: game[field] })));
+      const games = players.flatMap((player, side) => pullweight.rows(player.timeline).map((game) => ({ side, x: game.x, level: game[field] })));
       const [card, known] = [document.getElementById(field), games.filter(({ level }) => Number.isFinite(level))];
       card.hidden = !known.length;
-      if (known.length) await pullweight.draw(card.querySelector(".chart"), chart, { games: known });
+      if (known.length) pullweight.draw(card.querySelector(".chart"), chart, { games: known });
     }
   }
 
   for (const side of SIDES) {
     pullweight.finder(document.querySelector(`#side-${side} form`), (slug) => {
       const [a, b] = chosen();
-      pullweight.keep({ a, b, [side]: slug });
-      show();
+      pullweight.change({ a, b, [side]: slug });
     });
   }
-  addEventListener("hashchange", show);
-  show();
+  failure.querySelector("button").onclick = show;
+  pullweight.follow(show);
 })();

@@ -1,108 +1,81 @@
-// Sorts, searches and draws the leaderboard. Every figure comes ready from the library.
+// The leaderboard's filters, its podium and its intervals.
 "use strict";
 
 (() => {
-  const { element, folded } = pullweight;
-  const { columns, method, decimals, signed, average, noun } = pullweight.data("data");
-  const [table, search, role, more, count] = ["board", "search", "role", "more", "count"].map((id) => document.getElementById(id));
-  const PAGE = 100;
+  const { change, element, number } = pullweight;
+  const data = pullweight.data("data");
+  const [search, role, pick, podium, failure] = ["search", "role", "pick", "podium", "failure"].map((id) => document.getElementById(id));
+  const FEWEST_FOR_A_PODIUM = 2;
+  const [heading, count] = document.querySelectorAll("h1, #players");
+  const [title, everyone] = [heading.textContent, count.textContent];
+  let [column, ends, turn] = [{}, [0, 1], 0];
 
-  const players = (columns.name ?? []).map((_, index) => {
-    const player = Object.fromEntries(Object.entries(columns).map(([key, values]) => [key, values[index]]));
-    return Object.assign(player, { key: folded(`${player.name}\n${player.team ?? ""}`) });
-  });
+  const bounds = (row) => column.interval.cells[row].split(" to ").map(number);
 
-  function formatter(options) {
-    const { format } = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0, ...options });
-    return (value) => format(value).replace("-", "−");
-  }
-  const whole = formatter({});
-  const percent = formatter({ style: "percent" });
-  const score = formatter({ minimumFractionDigits: decimals, maximumFractionDigits: decimals, signDisplay: signed ? "exceptZero" : "auto" });
-  const tone = (value) => (value >= average ? "up" : "down");
-  const pill = (value) => element("b", { className: `pill ${tone(value)}` }, score(value));
-
-  const lowest = players.reduce((least, player) => Math.min(least, player.low), average);
-  const highest = players.reduce((most, player) => Math.max(most, player.high), average);
-  function interval(low, player) {
-    const label = `${score(low)} to ${score(player.high)}`;
-    const line = element("span", { className: `interval ${tone(player.adjusted)}`, role: "img", title: label, ariaLabel: label });
-    for (const [name, value] of Object.entries({ low, high: player.high, zero: average })) {
-      line.style.setProperty(`--${name}`, `${(100 * (value - lowest)) / (highest - lowest)}%`);
+  function cellOf({ key, cells }, row) {
+    if (key === "score" && column.adjusted && !column.score.tones[row].startsWith("#")) return [cells[row]];
+    if (key !== "interval") return undefined;
+    const [low, high] = bounds(row);
+    const side = low + high >= 2 * data.average ? "up" : "down";
+    const line = element("span", { className: `whisker ${side}`, role: "img", title: cells[row], ariaLabel: cells[row] });
+    for (const [name, value] of Object.entries({ low, high, zero: data.average })) {
+      line.style.setProperty(`--${name}`, `${(100 * (value - ends[0])) / (ends[1] - ends[0])}%`);
     }
-    return line;
+    return [line];
+  }
+  const draw = pullweight.table(document.getElementById("board"), { pageSize: 100, cellOf, onSort: (sort) => change(sort, { asStep: false }) });
+
+  function step(row, rank) {
+    const [name, main] = [column.name.cells[row], column.adjusted ?? column.score];
+    const about = column.name.notes[row] || `${column.games.cells[row]} ${column.games.label.toLowerCase()}`;
+    return element(
+      "a", { className: "card", href: pullweight.here + column.name.links[row] + pullweight.inScope() },
+      element("span", { className: "who" }, element("small", { className: "place" }, `No. ${rank.cells[row]}`), element("b", {}, name), element("small", {}, about)),
+      element("span", { className: "big" }, main.cells[row], element("small", {}, main.label)),
+    );
   }
 
-  function named(name, player) {
-    const link = element("a", { href: `${pullweight.here}player/${player.slug}.html` }, name);
-    return element("span", {}, link, element("small", {}, [player.league, player.team, player.role].filter(Boolean).join(" · ")));
+  // A choice that this league or season lacks stays chosen, so that the order of choosing does not matter.
+  function choose(menu, value = "") {
+    if (!menu) return "";
+    if (![...menu.options].some((option) => option.value === value)) menu.add(new Option(value, value));
+    return (menu.value = value);
   }
 
-  // Heading, and how to show a value. Those that are not figures sort upward first.
-  const main = "adjusted" in columns ? "adjusted" : "score";
-  const shown = Object.entries({
-    ...("league" in columns ? { place: ["", whole] } : { rank: ["#", whole] }),
-    name: ["Player", named],
-    team: ["Team", String],
-    role: ["Role", String],
-    league: ["League", String],
-    ...("league" in columns && { rank: ["In league", (rank) => `#${whole(rank)}`] }),
-    games: [`${noun}s`, (games, player) => whole(games) + (player.unscored_games ? ` of ${whole(games + player.unscored_games)}` : "")],
-    win_rate: ["Won", percent],
-    expected: ["Expected", percent],
-    score: ["Mean", score],
-    [main]: [method.split(" ")[0], pill],
-    high: ["", (high, player) => `±${(high - player.adjusted).toFixed(decimals)}`],
-    low: ["95%", interval],
-    percentile: ["Pctl", whole],
-    rating: ["Rating", (value) => value.toFixed(0)],
-  }).filter(([key]) => key in columns || key === "place");
-  const upward = ["rank", "name", "team", "role", "league"];
-  const acrossLeagues = "league" in columns && "rating" in columns;
-  const classOf = (key) => (key === main ? "main" : key === "rating" && acrossLeagues ? "rating leading" : key);
-
-  const state = pullweight.state();
-  if (!shown.some(([key, [title]]) => title && key === state.sort)) Object.assign(state, { sort: acrossLeagues ? "rating" : "rank", flip: "" });
-  search.value = state.search ?? "";
-  if (role) role.value = [...role.options].some((option) => option.value === state.role) ? state.role : "";
-  let limit = PAGE;
-
-  const headings = shown.map(([key, [title]]) => {
-    if (!title) return element("td", { className: key });
-    const sort = () => change({ sort: key, flip: key === state.sort && !state.flip ? "1" : "" });
-    return element("th", { className: classOf(key), scope: "col" }, element("button", { type: "button", onclick: sort }, title));
-  });
-  table.tHead.append(element("tr", {}, ...headings));
-
-  function row(player, index) {
-    player.place = index + 1;
-    return element("tr", {}, ...shown.map(([key, [, show]]) => element(
-      key === "name" ? "th" : "td", { className: classOf(key) }, player[key] === null ? "–" : show(player[key], player),
-    )));
+  async function board(wanted) {
+    if (!wanted) return [data.columns, 0, data.columns[0].cells.length];
+    if (!Object.hasOwn(data.picks, wanted)) return [data.columns, 0, 0];
+    const file = await pullweight.load(`${pullweight.here}picks/${data.picks[wanted]}.js`);
+    return file && [file.columns, ...(file.picks[wanted] ?? [0, 0])];
   }
 
-  function draw() {
-    const { sort } = state;
-    const direction = upward.includes(sort) === !state.flip ? 1 : -1;
-    const { compare } = new Intl.Collator("en", { numeric: true });
-    const order = (a, b) => (typeof a === "string" ? compare(a, b) : a - b);
-    const wanted = folded(search.value.trim());
-    const found = players.filter((player) => player.key.includes(wanted) && (!role?.value || player.role === role.value));
-    found.sort((a, b) => (a[sort] === null) - (b[sort] === null) || direction * order(a[sort], b[sort]) || b[main] - a[main]);
-    shown.forEach(([key], index) => { headings[index].ariaSort = key !== sort ? null : direction > 0 ? "ascending" : "descending"; });
-    table.tBodies[0].replaceChildren(...found.slice(0, limit).map(row));
-    count.textContent = found.length ? `${whole(Math.min(limit, found.length))} of ${whole(found.length)}` : "No player matches.";
-    more.hidden = found.length <= limit;
+  async function show(state) {
+    const [mine, chosenRole, chosenPick] = [++turn, choose(role, state.role), choose(pick, state.pick)];
+    if (search.value !== (state.search ?? "")) search.value = state.search ?? "";
+    const loaded = await board(chosenPick);
+    if (mine !== turn) return;
+    failure.hidden = Boolean(loaded);
+    const [columns, start, end] = loaded ?? [data.columns, 0, 0];
+    column = Object.fromEntries(columns.map((each) => [each.key, each]));
+    heading.textContent = [title, chosenRole, chosenPick].filter(Boolean).join(" · ");
+
+    const rank = { ...(chosenRole ? column.role_rank : column.rank), key: "rank" };
+    const rows = Array.from({ length: end - start }, (_, index) => start + index).filter((row) => !chosenRole || column.role.cells[row] === chosenRole);
+    count.textContent = chosenRole || chosenPick ? `${rows.length.toLocaleString("en-US")} player${rows.length === 1 ? "" : "s"}` : everyone;
+    if (column.interval) ends = rows.map(bounds).reduce(([least, most], [low, high]) => [Math.min(least, low), Math.max(most, high)], [data.average, data.average]);
+    podium.hidden = !data.podium || rows.length < FEWEST_FOR_A_PODIUM;
+    podium.replaceChildren(...(podium.hidden ? [] : rows.slice(0, 3).map((row) => step(row, rank))));
+
+    const shown = columns.filter(({ key }) => key !== "role_rank").map((each) => (each.key === "rank" ? rank : each));
+    const usual = { sort: column.league && column.rating ? "rating" : "rank" };
+    const main = (column.adjusted ?? column.score).order;
+    rows.sort((a, b) => main[b] - main[a]);
+    draw(shown, rows, { ...(Object.hasOwn(column, state.sort) ? state : usual), search: state.search });
   }
 
-  function change(changes) {
-    pullweight.keep(Object.assign(state, changes));
-    limit = PAGE;
-    draw();
-  }
-
-  search.oninput = () => change({ search: search.value });
-  if (role) role.onchange = () => change({ role: role.value });
-  more.onclick = () => { limit *= 3; draw(); };
-  draw();
+  pick?.append(...Object.keys(data.picks).sort(new Intl.Collator("en", { numeric: true }).compare).map((name) => new Option(name, name)));
+  search.oninput = () => change({ search: search.value }, { asStep: false });
+  for (const menu of [role, pick]) if (menu) menu.onchange = () => change({ [menu.id]: menu.value });
+  failure.querySelector("button").onclick = () => show(pullweight.state());
+  pullweight.follow(show);
 })();

@@ -3,7 +3,7 @@
 
 const pullweight = (() => {
   const page = document.documentElement;
-  const arrivals = new Map();
+  const followers = [];
   const loads = new Map();
   const MOST_MATCHES = 8;
 
@@ -13,15 +13,36 @@ const pullweight = (() => {
     return made;
   }
 
-  // A page from a folder may not fetch files, so data comes as a script that calls `receive`.
-  function load(key, address) {
-    if (!loads.has(key)) {
-      loads.set(key, new Promise((resolve) => {
-        arrivals.set(key, resolve);
-        document.head.append(element("script", { src: address, onerror: () => resolve(null) }));
-      }));
+  // A page from a folder may not fetch files, so data comes as a script that calls `receive`. A failure gives
+  // undefined, and is not remembered.
+  async function load(address) {
+    if (!loads.has(address)) {
+      const script = element("script", { src: address });
+      loads.set(address, new Promise((resolve) => { script.onload = script.onerror = () => resolve(script.received); }));
+      document.head.append(script);
     }
-    return loads.get(key);
+    const received = await loads.get(address);
+    if (received === undefined) loads.delete(address);
+    return received;
+  }
+
+  // What the visitor has chosen is in the address's fragment, so that it can be shared and gone back to.
+  const state = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+
+  function change(changes, { asStep = true } = {}) {
+    const fragment = String(new URLSearchParams(Object.entries({ ...state(), ...changes }).filter(([, value]) => value)));
+    history[asStep ? "pushState" : "replaceState"](null, "", `${location.href.split("#")[0]}${fragment && "#"}${fragment}`);
+    update();
+  }
+
+  function update() {
+    for (const link of document.querySelectorAll(".segments a")) link.hash = location.hash;
+    for (const follower of followers) follower(state());
+  }
+
+  function follow(follower) {
+    followers.push(follower);
+    follower(state());
   }
 
   const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
@@ -35,14 +56,15 @@ const pullweight = (() => {
     form.append(list);
     Object.assign(input, { role: "combobox", ariaExpanded: "false" }).setAttribute("aria-controls", list.id);
 
-    function show(found, index = 0) {
+    function show(found, index = 0, otherwise = "") {
       [matches, active] = [found, index];
       list.replaceChildren(...matches.map(([name, slug, team], place) => element(
         "li",
         { id: `${list.id}-${place}`, role: "option", ariaSelected: place === active, onmousedown: () => choose(slug) },
         `${name} `, element("small", {}, team ?? ""),
       )));
-      list.hidden = !matches.length;
+      if (!matches.length && otherwise) list.append(element("li", { role: "alert", className: "note" }, otherwise));
+      list.hidden = !list.children.length;
       input.ariaExpanded = !list.hidden;
       input.setAttribute("aria-activedescendant", list.children[active]?.id ?? "");
     }
@@ -54,11 +76,12 @@ const pullweight = (() => {
     }
 
     async function search() {
-      const players = await load("players", `${page.dataset.root}assets/players.js`);
+      const players = await load(`${page.dataset.root}assets/players.js`);
+      if (!players) return show([], 0, "The players could not be loaded. Type to try again.");
       const wanted = folded(input.value.trim());
       const closeness = (name) => (name === wanted) + name.startsWith(wanted);
       const found = wanted ? players.filter((player) => (player.key ??= folded(player[0])).includes(wanted)) : [];
-      show(found.sort((a, b) => closeness(b.key) - closeness(a.key)).slice(0, MOST_MATCHES));
+      show(found.sort((a, b) => closeness(b.key) - closeness(a.key)).slice(0, MOST_MATCHES), 0, wanted && "No player has that name.");
     }
 
     input.oninput = search;
@@ -94,20 +117,34 @@ const pullweight = (() => {
       page.dataset.theme = remembered(dark ? "light" : "dark");
     };
     const search = document.getElementById("finder");
-    if (search) finder(search, (slug) => location.assign(`${page.dataset.here}player/${slug}.html`));
+    if (search) finder(search, (slug) => location.assign(`${page.dataset.here}player/${slug}.html${inScope()}`));
     for (const menu of document.querySelectorAll("select[data-folder]")) {
       menu.onchange = () => location.assign(`${menu.dataset.folder}${menu.value}.html${location.hash}`);
     }
-    // The search, the role and the compared players are in the fragment, and outlast a change of method.
-    for (const link of document.querySelectorAll(".segments a")) link.onclick = () => { link.hash = location.hash; };
+    document.querySelector(".skip").onclick = (event) => {
+      event.preventDefault();
+      document.getElementById("main").focus();
+    };
+    update();
+  });
+  addEventListener("hashchange", update);
+  // Back brings a page out of the browser's cache as it was left: with its menu on the page that it led to.
+  addEventListener("pageshow", () => {
+    for (const option of document.querySelectorAll("select[data-folder] option[selected]")) option.selected = true;
   });
 
+  // The league and season of this page, as the fragment of a player's.
+  const inScope = () => (page.dataset.scope ? `#${page.dataset.scope}` : "");
+
   return {
-    element, finder, folded, load,
+    change, element, finder, folded, follow, inScope, load, state,
     here: page.dataset.here,
-    receive: (key, value) => arrivals.get(key)?.(value),
+    receive: (value) => { document.currentScript.received = value; },
     data: (id) => JSON.parse(document.getElementById(id)?.textContent ?? "{}"),
-    state: () => Object.fromEntries(new URLSearchParams(location.hash.slice(1))),
-    keep: (state) => history.replaceState(null, "", `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`),
+    // Data comes by column, which is far shorter.
+    rows: (columns) => (Array.isArray(columns) ? columns : (Object.values(columns)[0] ?? []).map(
+      (_, index) => Object.fromEntries(Object.entries(columns).map(([key, values]) => [key, values[index]])),
+    )),
+    number: (text) => Number.parseFloat(text.replace("−", "-").replaceAll(",", "")),
   };
 })();

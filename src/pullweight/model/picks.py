@@ -1,0 +1,25 @@
+"""Names for the picks of rows that know them only by an id, such as a posted tank's."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from pullweight.methods.cohorts import names_by_id
+from pullweight.profile import Profile
+from pullweight.table import cohort_columns
+
+
+def pick_names(rows: pl.DataFrame, profile: Profile) -> dict[str, str]:
+    values = (rows[name].drop_nulls().unique().cast(pl.String) for name in cohort_columns(profile))
+    return names_by_id(value for some in values for value in some) if "pick" in rows else {}
+
+
+def with_pick_names(rows: pl.DataFrame, profile: Profile, names: Mapping[str, str]) -> pl.DataFrame:
+    """A row that lacks a pick's name has no parent cohorts either, so its first cohort column holds the id."""
+    if not (names and "pick" in rows):
+        return rows
+    ids = rows.get_column(cohort_columns(profile)[0])
+    if not (known := {each: names[each] for each in ids.unique().to_list() if each in names}):
+        return rows
+    named = ids.cast(pl.String).replace_strict(known, default=None).alias("pick")
+    return rows.with_columns(named.fill_null(rows.get_column("pick").cast(pl.String)))

@@ -1,0 +1,47 @@
+"""The lines that head an explanation, in a terminal and on a card alike."""
+
+from typing import NamedTuple
+
+from pullweight.methods import Method
+from pullweight.model.explanation import Explanation
+from pullweight.model.headlines import Headline
+from pullweight.views.text import shown
+from pullweight.views.wording import ADJUSTED, Wording, clock, percents, result_text, score_text, titled
+
+
+class Summary(NamedTuple):
+    name: str
+    about: list[str]
+    method: str
+    score: str
+    period: str
+    extent: str
+    """Which game was scored, or how many."""
+    facts: list[str]
+    box_score: list[tuple[str, str]]
+
+
+def summary_of(explanation: Explanation, headline: Headline, method: Method) -> Summary:
+    line, wording, match = explanation.summary, Wording(headline.profile), headline.match
+    box_score = [
+        (wording.label(stat.name), wording.plain(stat, headline.record, single=bool(match))[0])
+        for stat in headline.stats
+    ]
+    facts = []
+    if match:
+        extent = f"{titled(wording.game)} {match['number']}" if match["in_series"] else f"the {wording.game}"
+        extent += f" v {shown(match['opponent'])}" if match["opponent"] else ""
+        result = result_text(match["outcome"], match["final_score"], match["against"], match["place"])
+        facts.append(", ".join(filter(None, [result, clock(match["length"]), shown(match["side"])])))
+    else:
+        extent = wording.scored_games(line)
+        box_score.insert(0, (wording.win_rate, wording.win_rates(headline.record["win_rate"])[0]))
+        if line["adjusted"] is not None:
+            adjusted, low, high = (score_text(line[key], method) for key in ("adjusted", "low", "high"))
+            facts.append(f"{ADJUSTED} for luck {adjusted} (95%: {low} to {high}), percentile {line['percentile']:.0f}")
+    if "expected" in line:
+        facts.append(f"The stats predict a win rate of {percents([line['expected']], 1)[0]}")
+    about, score = list(map(shown, headline.about)), score_text(explanation.score, method)
+    return Summary(
+        shown(line["name"]), about, method.title, score, wording.period(headline.span), extent, facts, box_score
+    )
