@@ -47,7 +47,7 @@ def context_columns(frame: pl.DataFrame, profile: Profile, wanted: set[str]) -> 
     if wanted & {OPPONENT, PARTNER}:
         roles = frame.get_column("role")
         spelt, firsts = group_codes(key_hashes([roles]))
-        names = roles.gather(firsts).cast(pl.String).str.to_lowercase().to_list()
+        names = [name and name.lower() for name in roles[firsts].cast(pl.String).to_list()]
         role = np.array([-1 if name is None else names.index(name) for name in names], np.int64)[spelt]
         lanes = {name.lower(): lane for lane, pair in enumerate(profile.partners) for name in pair}
         lane = np.array([lanes.get(name, -1) for name in names], np.int64)[spelt]
@@ -63,7 +63,7 @@ def _groups(frame: pl.DataFrame, profile: Profile) -> tuple[Ints, Ints, Flags]:
     side = frame.get_column(side_column(profile))
     game = group_codes(key_hashes([frame.get_column("game")]), in_key_order=False)[0].astype(np.int64)
     team = group_codes(game, key_hashes([side]), in_key_order=False)[0].astype(np.int64)
-    return game, team, side.is_not_null().to_numpy()
+    return game, team, side.is_not_null().to_numpy() if side.has_nulls() else np.ones(frame.height, bool)
 
 
 def _where(known: Flags, name: str, values: Ints) -> pl.Series:

@@ -70,7 +70,7 @@ def folded(name: str) -> pl.Expr:
 
 def _varies_within_a_game(frame: pl.DataFrame, names: Sequence[str]) -> bool:
     if frame.height <= _FEW_ROWS:
-        rows = set(zip(*(frame.get_column(name).to_physical().to_list() for name in ("game", *names)), strict=True))
+        rows = set(zip(*(frame.get_column(name).to_list() for name in ("game", *names)), strict=True))
         return len(rows) > len({row[0] for row in rows})
     games, firsts = group_codes(key_hashes([frame.get_column("game")]), in_key_order=False)
     marks = key_hashes([frame.get_column(name).to_physical() for name in names])

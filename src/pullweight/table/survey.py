@@ -98,7 +98,7 @@ class Survey:
 
 
 def _distinct_days(dates: pl.Series) -> set[int]:
-    days = dates.drop_nulls().to_physical().to_numpy() // _DAY_MICROSECONDS
+    days = (dates.drop_nulls() if dates.has_nulls() else dates).cast(pl.Int64).to_numpy() // _DAY_MICROSECONDS
     if len(days) < _FEW_ROWS:
         return set(days.tolist())
     first = days.min()

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
 import polars as pl
@@ -125,7 +125,8 @@ class Table:
     @property
     def set_aside(self) -> pl.DataFrame:
         """The impossible values and dates that count as missing: `where` each is, its `column`, `value` and `why`."""
-        return self.assembly.review(self._counted().findings) if self.assembly else SET_ASIDE.to_frame()
+        findings = self._counted().findings
+        return self.assembly.review(findings) if self.assembly and findings.slips else _no_cells().clone()
 
     @property
     def limits(self) -> dict[str, tuple[float, float]]:
@@ -277,6 +278,11 @@ class Table:
                 pass
         assert self.tally is not None
         return self.tally
+
+
+@cache
+def _no_cells() -> pl.DataFrame:
+    return SET_ASIDE.to_frame()
 
 
 def _filtered(partition: Partition, selections: Sequence[Selection], profile: Profile, columns: Sequence[str]) -> Rows:
