@@ -57,7 +57,8 @@ def test_the_examples_run(page, league, tmp_path, monkeypatch):
 
 @with_blocks("toml")
 def test_the_example_profiles_score_real_basketball(page, tmp_path):
-    for _, text in blocks(page, "toml"):
+    # tests/diagnose/test_layouts.py runs those for related tables and wide files.
+    for text in (text for _, text in blocks(page, "toml") if not re.search(r"^\[(joins|wide)", text)):
         (tmp_path / "game.toml").write_text(text)
         assert pw.fit(real("wnba"), "sheep", profile=tmp_path / "game.toml").score(real("wnba")).height > 300
 

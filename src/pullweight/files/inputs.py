@@ -2,15 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import accumulate, groupby
 from math import ceil
 from pathlib import Path
 from typing import Any, NoReturn, Self
 
+import numpy as np
 import polars as pl
 
 from pullweight.core.errors import InputError
@@ -76,6 +77,11 @@ class FileInput(ABC):
     def family(self) -> Hashable:
         """Equal for files that can be read together."""
 
+    @property
+    @abstractmethod
+    def height(self) -> int:
+        """At least as many rows as `load_together` finds in this file."""
+
     @abstractmethod
     def load_together(self, files: Sequence[Self], requests: ColumnRequests) -> Rows | None:
         """The rows of small files of this family. After None or an error, each is read on its own."""
@@ -114,9 +120,10 @@ class FrameInput:
 
 @dataclass(frozen=True)
 class NamedInput:
-    """An input with its own name as one more column, for when each file or sheet is one game."""
+    """An input with more columns, that are the same in all its rows. By default one: its own name."""
 
     input: Input
+    given: Mapping[str, str] | None = None
 
     @property
     def label(self) -> str:
@@ -127,21 +134,50 @@ class NamedInput:
         return getattr(self.input, "dialect", None)
 
     @property
+    def size(self) -> int:
+        return getattr(self.input, "size", GROUP_BYTES + 1)
+
+    @property
+    def family(self) -> Hashable:
+        return getattr(self.input, "family", id(self))
+
+    @property
     def as_fractions(self) -> "NamedInput | None":
-        return NamedInput(other) if (other := getattr(self.input, "as_fractions", None)) else None
+        return replace(self, input=other) if (other := getattr(self.input, "as_fractions", None)) else None
+
+    @cached_property
+    def constants(self) -> dict[str, str]:
+        """A column of the input's own wins."""
+        own = set(map(fold, self.input.columns))
+        return {name: text for name, text in (self.given or {INPUT_NAME: self.label}).items() if fold(name) not in own}
 
     @property
     def columns(self) -> Sequence[str]:
-        return [*self.input.columns, INPUT_NAME]
+        return [*self.input.columns, *self.constants]
 
     def partitions(self, requests: ColumnRequests) -> list[Partition]:
-        named = {alias: request for alias, request in requests.items() if request.column == INPUT_NAME}
-        return [partial(self._load, partition, named) for partition in self.input.partitions(requests)]
+        return [partial(self._load, partition, requests) for partition in self.input.partitions(requests)]
 
-    def _load(self, partition: Partition, named: ColumnRequests) -> Rows:
+    def load_together(self, files: Sequence[Self], requests: ColumnRequests) -> Rows | None:
+        inputs: list[Any] = [each.input for each in files]
+        if (rows := inputs[0].load_together(inputs, requests)) is None or not self._asked(requests):
+            return rows  # type: ignore[no-any-return]
+        heights = [each.height for each in inputs]
+        alike = all(each.constants.keys() == self.constants.keys() for each in files)
+        return (
+            self._with_constants(rows, files, heights, requests) if alike and sum(heights) == len(rows.frame) else None
+        )
+
+    def _load(self, partition: Partition, requests: ColumnRequests) -> Rows:
         rows = partition()
-        names = pl.repeat(self.label, rows.frame.height, eager=True).to_frame(INPUT_NAME)
-        return Rows(rows.frame.with_columns(typed(names, named, self.label, 1)) if named else rows.frame, rows.left_out)
+        return self._with_constants(rows, [self], [len(rows.frame)], requests) if self._asked(requests) else rows
+
+    def _asked(self, requests: ColumnRequests) -> ColumnRequests:
+        return {alias: request for alias, request in requests.items() if request.column in self.constants}
+
+    def _with_constants(self, rows: Rows, files: Sequence[Self], heights: list[int], requests: ColumnRequests) -> Rows:
+        values = typed(pl.DataFrame([each.constants for each in files]), self._asked(requests), self.label, 1)
+        return Rows(rows.frame.with_columns(values[np.repeat(np.arange(len(files)), heights)]), rows.left_out)
 
 
 def _typed_rows(
@@ -208,12 +244,12 @@ def _groups(inputs: Sequence[Input]) -> Iterator[list[Input]]:
 
 def _load_group(inputs: Sequence[Input], requests: ColumnRequests) -> Rows:
     parts = []
-    for _, members in groupby(inputs, lambda each: each.family if isinstance(each, FileInput) else id(each)):
+    for _, members in groupby(inputs, lambda each: (type(each), getattr(each, "family", id(each)))):
         first, *others = family = list(members)
         together = None
-        if others and isinstance(first, FileInput):
+        if others and hasattr(first, "load_together"):
             with suppress(InputError):
-                together = first.load_together(family, requests)  # type: ignore[arg-type]
+                together = first.load_together(family, requests)
         if together and any(kind == "fault" and together.frame[name].count() for name, (_, kind) in requests.items()):
             # Each error must name its own file.
             together = None

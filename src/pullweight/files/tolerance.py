@@ -24,7 +24,9 @@ _CELLS_NAMED = 5
 
 def tolerated(inputs: Sequence[Input], profile: Profile) -> Sequence[Input]:
     """The inputs, read with as much tolerance as the profile gives."""
-    return [Tolerant(inputs, profile.keep, profile.lenient)] if profile.keep or profile.lenient else inputs
+    # A related table may have rows that no player's row asks for.
+    needed = profile.keep or profile.lenient or profile.has_layout
+    return [Tolerant(inputs, profile.keep, profile.lenient)] if needed else inputs
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ def typed(
     chosen = frame if kept is None else frame.filter(kept)
     columns = {cells.name: cells for cells in chosen.get_columns()}
     tolerated = {request.column: alias for alias, request in requests.items() if request.kind == "fault"}
-    faults = dict.fromkeys(tolerated, pl.Series(dtype=pl.Null).clear(chosen.height)) if tolerated else {}
+    faults = dict.fromkeys(tolerated, _nulls(chosen.height, "fault")) if tolerated else {}
     result = []
     for alias, (name, kind) in requests.items():
         if kind == "fault":
@@ -123,7 +123,9 @@ def kind_of(cells: pl.Series) -> Kind:
 
 
 def _nulls(count: int, kind: Kind) -> pl.Series:
-    return pl.Series(dtype=pl.String if kind in TEXT_KINDS else MOMENT if kind == "date" else pl.Float64).clear(count)
+    dtype = {"fault": pl.Null(), "date": MOMENT}.get(kind, pl.String() if kind in TEXT_KINDS else pl.Float64())
+    # `clear` has a fixed cost that a few posted rows would notice.
+    return pl.Series("", [None] * count, dtype) if count <= _GLANCE_ROWS else pl.Series(dtype=dtype).clear(count)
 
 
 def _as_kind(cells: pl.Series, kind: Kind, spelling: Spelling) -> pl.Series:

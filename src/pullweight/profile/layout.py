@@ -46,12 +46,14 @@ class Join(Place, frozen=True, forbid_unknown_fields=True, omit_defaults=True, k
     on: dict[str, str] = {}
     """Each of its key columns, and the column or expression of the row that it must equal."""
     either: dict[str, str] = {}
-    """More of those, of which one must be equal, as a team is the home or the away team."""
+    """Columns of which one must equal the same thing, as the home or the away team is the row's team."""
     columns: tuple[str, ...] = ()
     """What it adds. Any column can also be written with the join's name before it: `games.date`."""
-    copies: Literal["agree", "last"] = "agree"
-    """Of several rows with one key: whether they must agree, or the last one counts."""
+    copies: Literal["agree", "commonest"] = "agree"
+    """Of several rows with one key: whether they must agree, or the commonest value counts."""
 
     def __post_init__(self) -> None:
         if not (self.on or self.either):
             raise ValueError('a join needs its keys, as in on = { id = "game_id" }')
+        if len(set(self.either.values())) > 1:
+            raise ValueError("the columns in `either` must all be compared with the same thing")

@@ -33,7 +33,8 @@ def match(inputs: Sequence[Input], profile: Profile | None, session: bool) -> Ma
             raise UsageError(f"The input holds more than one game. Choose with --profile: {choices}.")
         found = next(iter(fitting.values()))
         refuse_stray_fields(inputs, found.inputs, found.profile)
-        return found
+        sheets = [] if found.profile.has_layout else [sheet for each in inputs for sheet in getattr(each, "beside", ())]
+        return found._replace(skipped=[*found.skipped, *sheets])
     label = inputs[0].label if len(inputs) == 1 else f"the {len(inputs)} inputs"
     if all(isinstance(each, StoreInput) and each.store.is_empty for each in inputs):
         raise InputError(f"Nothing has been fetched into {label} yet.")
@@ -60,6 +61,13 @@ def _fitting(
         misfits.append((plan, columns))
         return plan.fits
 
+    if named and named.has_layout and not session:
+        from pullweight.files.layouts.arranging import arranged
+
+        rows, unused = arranged(inputs, named)
+        if fits(named, rows):
+            yield {"": Match(named, tolerated(rows, named), unused)}
+        return
     if (
         named
         and not session

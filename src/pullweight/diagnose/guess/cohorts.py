@@ -19,6 +19,8 @@ _MOST_ROLES = 40
 
 def guess_cohort(sheet: Sheet, draft: Draft, outcome: Floats, players: Grouping) -> tuple[Column | None, Grouping]:
     """Set `role` and `cohort`. Returns the game mode, and the rows grouped by mode and role."""
+    for column in filter(is_formation, sheet):
+        sheet.derive("position group", f"'line ' || SPLIT_PART({column.quoted}, ':', 1)", column)
     mode = _first([each for each in sheet.called(v.MODE) if sheet.per_game(each)], sheet, draft, _MOST_ROLES)
     roles = [each for each in sheet.called(v.ROLE) if each.kind != "number" or not each.is_called("p|pos(ition)?")]
     roles = [each for each in roles if not each.is_called(v.OPPONENT[0]) and not each.vocabulary <= v.STATUSES]
@@ -57,6 +59,12 @@ def guess_cohort(sheet: Sheet, draft: Draft, outcome: Floats, players: Grouping)
             draft.settings["min_rows"] = Entry(FEWEST_ROWS, "the sample is small")
     draft.write("cohort", names, why, *levels)
     return mode, alike
+
+
+def is_formation(column: Column) -> bool:
+    """Whether its cells are places in a formation, such as `2:4` for the fourth player in the second line."""
+    places = 8 < len(column.distinct) < 60 and column.distinct.str.contains(r"^[1-9]:[1-9]$").all()
+    return places and "1:2" not in column.vocabulary
 
 
 def _gender(sheet: Sheet, draft: Draft, players: Grouping) -> Column | None:

@@ -2,18 +2,26 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pullweight.core.names import listed
 from pullweight.diagnose.guess.sheet import Column
 from pullweight.profile import Columns
+from pullweight.profile.expression import Formula
+from pullweight.table.formulas import Compiler
 
 _WIDTH = 110
 _COMMENT_COLUMN = 44
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_FORMULAS = ("keep", "final_score", "length")
 _REQUIRED = ("player", "outcome")
+_LAYOUT = {
+    "rows": "Where the players' rows are.",
+    "wide": "Each line has a group of columns for each player, and becomes a row for each. `*` is the slot.",
+    "joins": "",
+}
 # The tables after [stats], in order, with what to say above each.
 _SECTIONS = {
     "directions": "Which way each stat is better, by its name unless a note says otherwise. No method goes against "
@@ -27,8 +35,11 @@ _SECTIONS = {
 }
 
 
+Value = str | float | Sequence[str] | Mapping[str, str]
+
+
 class Entry(NamedTuple):
-    value: str | float | list[str]
+    value: Value
     why: str = ""
 
 
@@ -44,6 +55,8 @@ class Draft:
     """The input columns with cells that cannot be read, and the error of one."""
     used: set[str] = field(default_factory=set)
     """The input columns that have a job other than being a stat."""
+    context: set[str] = field(default_factory=set)
+    """The columns that describe the row from outside, such as a related table's. They are never stats."""
     left_out: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each reason, the input columns and any detail."""
     unsure_players: list[Column] = field(default_factory=list)
@@ -82,8 +95,23 @@ class Draft:
         named = f" Candidates: {listed(column.name for column in candidates)}." if candidates else ""
         self.gaps.append(f"Cannot tell {what}.{named} {advice}")
 
+    def columns_read(self, columns: Sequence[str]) -> set[str]:
+        """Those of the columns that any formula uses."""
+        entries = [*self.columns.values(), *self.stats.values(), *self.section("show.stats").values()]
+        entries += [each for key, each in (self.settings | self.section("show")).items() if key in _FORMULAS]
+        compiler = Compiler(dict.fromkeys(columns))
+        for value, _ in entries:
+            for text in value if isinstance(value, list) else [str(value)]:
+                compiler.compile(Formula(text, "text"))
+        return {request.column for request in compiler.requests.values()}
+
     def toml(self, heading: str = "") -> str:
         return "\n".join(self._lines(heading)) + "\n"
+
+    def _sections(self, names: Iterable[str]) -> Iterator[str]:
+        for name in names:
+            if entries := self.sections.get(name):
+                yield from ("", *comment((_LAYOUT | _SECTIONS).get(name, "")), f"[{name}]", *_table(entries))
 
     def _lines(self, heading: str) -> Iterator[str]:
         yield from comment(heading)
@@ -93,12 +121,12 @@ class Draft:
         lenient = {"lenient": Entry(list(self.lenient), "a cell that cannot be read counts as missing")}
         if settings := self.settings | (lenient if self.lenient else {}):
             yield from ("", *_table(settings))
-        yield from ("", "[columns]", *(f'# {key} = ""' for key in _REQUIRED if key not in self.columns))
+        yield from self._sections(name for name in self.sections if name.startswith(tuple(_LAYOUT)))
+        settled = {*self.columns, *(["outcome"] if "place" in self.columns else [])}
+        yield from ("", "[columns]", *(f'# {key} = ""' for key in _REQUIRED if key not in settled))
         yield from _table({key: self.columns[key] for key in Columns.__struct_fields__ if key in self.columns})
         yield from ("", "[stats]", *_table(self.stats))
-        for name, about in _SECTIONS.items():
-            if entries := self.sections.get(name):
-                yield from ("", *comment(about), f"[{name}]", *_table(entries))
+        yield from self._sections(_SECTIONS)
         if self.left_out:
             yield from ("", '# Left out. To use one after all, add a line such as  name = "column"  under [stats].')
         for reason, names in self.left_out.items():
@@ -114,13 +142,19 @@ def comment(text: str, lead: str = "# ") -> list[str]:
 
 def _table(entries: Mapping[str, Entry]) -> Iterator[str]:
     for key, (value, why) in entries.items():
-        line = f"{key if re.fullmatch('[A-Za-z0-9_]+', key) else _value(key)} = {_value(value)}"
+        line = f"{_key(key)} = {_value(value)}"
         remarked = f"{line:<{_COMMENT_COLUMN}}  # {_escaped(why)}"
         yield from [line] if not why else [remarked] if len(remarked) <= _WIDTH else [*comment(why), line]
 
 
-def _value(value: str | float | list[str]) -> str:
-    if isinstance(value, list):
+def _key(key: str) -> str:
+    return key if re.fullmatch("[A-Za-z0-9_]+", key) else _value(key)
+
+
+def _value(value: Value) -> str:
+    if isinstance(value, Mapping):
+        return f"{{ {', '.join(f'{_key(key)} = {_value(each)}' for key, each in value.items())} }}"
+    if isinstance(value, list | tuple):
         return f"[{', '.join(map(_value, value))}]"
     if not isinstance(value, str):
         return str(value)

@@ -50,6 +50,9 @@ def _duration(sheet: Sheet, column: Column, is_time: bool) -> Duration | None:
         unit = "share" if usual <= 1.5 or column.mentions("pct|percent(age)?|tog|ground") else "minute"
     of_game = bool(sheet.games and sheet.games.spread_within(column.numbers) < 0.05)
     of_game = of_game or any(map(column.is_called, v.GAME_LENGTH))
+    if is_time and of_game and unit == "share":
+        # No game lasts a minute: 0:45 is hours and minutes.
+        return Duration(f"{column.quoted} * 60", column.numbers * 60, "minute", True)
     formula = f"{column.quoted} / {divisor}" if divisor > 1 else column.quoted
     return Duration(formula, column.numbers / divisor, unit, of_game)
 

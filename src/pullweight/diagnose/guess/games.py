@@ -11,9 +11,11 @@ from pullweight.diagnose.guess.draft import Draft
 from pullweight.diagnose.guess.schedule import dates
 from pullweight.diagnose.guess.sheet import Column, Sheet
 from pullweight.files.inputs import INPUT_NAME
+from pullweight.profile.layout import INPUT_ROW
 
 _MOST_FAULTS = 0.05
 _MOST_PLAYERS = 120
+_MOST_KEY_COLUMNS = 5
 
 
 class _Key(NamedTuple):
@@ -36,8 +38,11 @@ class _Key(NamedTuple):
         return self.sources[0].name if len(self.sources) == 1 else " || ' ' || ".join(self.parts)
 
 
-def guess_game(sheet: Sheet, draft: Draft, team: Column | None) -> None:
-    """Take the likeliest key under which no player repeats and no more than two teams meet."""
+def guess_game(sheet: Sheet, draft: Draft, team: Column | None, has_places: bool) -> None:
+    """Take the likeliest key under which no player repeats and, without places, no more than two teams meet."""
+    if sheet.is_wide:
+        _take(_key_of_lines(sheet), sheet, draft)
+        return
     players = sheet.value(draft.formula("player"), "text")
     # Rows that are there twice, or have no player, say nothing against a key.
     unnumbered = [column.cells for column in sheet if len(column.distinct) < sheet.height]
@@ -51,11 +56,12 @@ def guess_game(sheet: Sheet, draft: Draft, team: Column | None) -> None:
     def faults(key: _Key) -> float:
         cells = sheet.value(key.formula, "text")
         games = Grouping(cells.filter(single))
-        if not len(games.sizes) or games.usual_size > _MOST_PLAYERS or games.usual_size < smallest:
+        if not len(games.sizes) or games.usual_size > _MOST_PLAYERS * (1 + has_places) or games.usual_size < smallest:
             return 1.0
         repeated = 1 - games.distinct(who.filter(single)).sum() / games.sizes.sum()
-        crowded = share(games.distinct(team.lowered.filter(single)) > 2) if team else 0
-        return float(repeated + crowded + share(cells.is_null()))
+        crowded = share(games.distinct(team.lowered.filter(single)) > 2) if team and not has_places else 0
+        # Rows without a game are left out, so a key that is made up must cover them all.
+        return float(repeated + crowded + share(cells.is_null()) * (10 if key.why else 1))
 
     extras = [
         *sheet.called(v.GAME_OF_SERIES),
@@ -69,12 +75,42 @@ def guess_game(sheet: Sheet, draft: Draft, team: Column | None) -> None:
             if (fewer := faults(longer)) < least / 2:
                 key, least = longer, fewer
         if least < _MOST_FAULTS:
-            draft.write("game", key.formula, key.why, *key.sources)
-            sheet.games = Grouping(sheet.value(key.formula, "text"))
+            _take(key, sheet, draft)
+            return
+    for column in sheet.called(v.GAME[0])[:1]:
+        if Grouping(column.cells, players).usual_size > 1:
+            parts = [each for each in sheet if each.is_called(v.PART_OF_GAME) or each.is_called(v.ROUND[0])]
+            advice = "Sum them up, so that a row is one player's whole game, or set `game` in [columns]."
+            draft.cannot_tell(f"what a row is: players have several for one {column.name!r}", parts, advice)
             return
     draft.doubts.append(
         "Cannot tell which rows make a game. Scores work without `game` in [columns], but `rate` needs it."
     )
+
+
+def _take(key: _Key, sheet: Sheet, draft: Draft) -> None:
+    draft.write("game", key.formula, key.why, *key.sources)
+    sheet.games = Grouping(sheet.value(key.formula, "text"))
+
+
+def _key_of_lines(sheet: Sheet) -> _Key:
+    """In a wide file each line is a game. Columns are added to the key until it tells the lines apart."""
+    lines = sheet.columns[INPUT_ROW]
+    named = [*sheet.called(v.GAME), *dates(sheet), *(sheet.columns[lineup[0]] for lineup in sheet.lineups)]
+    named += sheet.called([v.EVENT, *v.GAME_OF_SERIES, *v.ROUND, *v.PERIOD, *v.LEAGUE, v.GENDER])
+    usable = [
+        each for each in dict.fromkeys(named) if each.filled > 0.999 and lines.groups.agreement(each.cells, 1) == 1
+    ]
+    chosen: list[Column] = []
+    while usable and len(chosen) < _MOST_KEY_COLUMNS:
+        counts = [len(Grouping(*(each.cells for each in (*chosen, other))).sizes) for other in usable]
+        chosen.append(usable.pop(counts.index(max(counts))))
+        # An id may stand twice, for a game that was saved twice.
+        if max(counts) >= len(lines.distinct) * (
+            0.98 if len(chosen) == 1 and chosen[0].is_called(v.GAME[0]) else 0.9995
+        ):
+            return _Key.of(*sorted(chosen, key=named.index), why="there is no game id" if chosen[1:] else "")
+    return _Key.of(lines, why="each line is one game")
 
 
 def _keys(sheet: Sheet, draft: Draft, team: Column | None) -> Iterator[_Key]:
@@ -91,7 +127,7 @@ def _keys(sheet: Sheet, draft: Draft, team: Column | None) -> Iterator[_Key]:
     if not team and not opponents:
         yield from unnamed
     for when in [*sorted(dates(sheet), key=lambda column: -len(column.distinct))[:1], *sheet.called(v.ROUND)]:
-        for first, _ in (v.HOME, *v.SIDES[3:5]):
+        for first, _ in (v.HOME, v.NUMBERED, ("a", "b")):
             for host in sheet.called(v.SIDE_TEAM.replace("{side}", first)):
                 if (
                     len(host.distinct) > 2

@@ -15,7 +15,9 @@ from pullweight.diagnose.guess import vocabulary as v
 from pullweight.diagnose.guess.cohorts import FEWEST_ROWS, guess_cohort
 from pullweight.diagnose.guess.draft import Draft, comment
 from pullweight.diagnose.guess.durations import guess_duration
-from pullweight.diagnose.guess.lookups import lookup_columns
+from pullweight.diagnose.guess.layout.choosing import Layout, likeliest
+from pullweight.diagnose.guess.layout.tables import Found, tables_in
+from pullweight.diagnose.guess.places import place_columns
 from pullweight.diagnose.guess.schedule import guess_schedule
 from pullweight.diagnose.guess.setting import Setting
 from pullweight.diagnose.guess.sheet import Sheet
@@ -27,6 +29,9 @@ from pullweight.profile import Profile, parse_profile
 from pullweight.providers.detection import profile_text
 from pullweight.providers.matching import unnamed_profile
 from pullweight.providers.reading import inputs_of
+from pullweight.table import Input
+
+_MOST_TABLES_TRIED = 4
 
 
 @dataclass(frozen=True)
@@ -64,18 +69,28 @@ def guess(*sources: Any) -> Guess:
     if name := unnamed_profile(inputs):
         heading = f"The built-in profile `{name}` reads this input, so --profile is not needed. This is a copy to edit."
         return Guess("\n".join([*comment(heading), profile_text(name)]))
-    lookups = lookup_columns(inputs)
-    sheet, draft = Sheet.of(inputs, set().union(*lookups.values())), Draft()
-    if lookups:
-        draft.left_out["objects with a key for each of many things"] = {
-            parent: f"{counted(len(names), 'column')}, such as {min(names)}" for parent, names in lookups.items()
-        }
+    tables = tables_in(inputs)
+    attempts = []
+    for table in likeliest(tables)[:_MOST_TABLES_TRIED]:
+        attempts.append(_attempt(table, tables, inputs))
+        # Results alone will do only if no table has more.
+        if not attempts[-1].gaps and (len(attempts) == 1 or parse_profile(attempts[-1].toml).stats):
+            return attempts[-1]
+    return attempts[0]
+
+
+def _attempt(table: Found, tables: Sequence[Found], inputs: Sequence[Input]) -> Guess:
+    """The guess that takes one of the tables for the players' rows."""
+    draft = Draft()
+    layout = Layout.of(table, tables, draft)
+    sheet = layout.sheet
     seen = f"{'a sample of ' if sheet.sampled else ''}{counted(sheet.height, 'row')}"
     rows.refuse_other_layouts(sheet)
     people.guess_player(sheet, draft)
     if "player" in draft.columns:
         setting = _setting(sheet, draft)
         guess_show(sheet, draft, setting, guess_stats(sheet, draft, setting))
+    layout.describe(draft, inputs)
     if not draft.gaps:
         try_out(draft, inputs)
     if sheet.height < FEWEST_ROWS:
@@ -89,9 +104,12 @@ def _setting(sheet: Sheet, draft: Draft) -> Setting:
     rows.keep_players(sheet, draft)
     rows.keep_whole_games(sheet, draft)
     people.guess_team(sheet, draft)
-    totals = None if any(outcomes.results(sheet)) else guess_totals(sheet, draft)
+    has_result = any(outcomes.results(sheet))
+    totals = None if has_result else guess_totals(sheet, draft)
     if not totals:
-        _guess_games(sheet, draft)
+        # Those who sat out often have no game, which must not count against its id.
+        rows.keep_those_with_time(sheet, draft)
+        _guess_games(sheet, draft, bool(place_columns(sheet, has_result)))
         rows.keep_those_who_played(sheet, draft)
     players = Grouping(sheet.value(draft.formula("player"), "text"))
     guess_schedule(sheet, draft, players)
@@ -114,9 +132,9 @@ def _setting(sheet: Sheet, draft: Draft) -> Setting:
     return Setting(players, successive, alike, outcome, mode, None if totals else guess_duration(sheet, draft), totals)
 
 
-def _guess_games(sheet: Sheet, draft: Draft) -> None:
+def _guess_games(sheet: Sheet, draft: Draft, has_places: bool) -> None:
     team = sheet.columns.get(draft.formula("team"))
-    games.guess_game(sheet, draft, team)
+    games.guess_game(sheet, draft, team, has_places)
     if not sheet.games:
         return
     team = team or people.guess_unnamed_team(sheet, draft)

@@ -10,6 +10,7 @@ from pullweight.diagnose.grouping import Grouping, pearson, share
 from pullweight.diagnose.guess import vocabulary as v
 from pullweight.diagnose.guess.deeds import deed_in
 from pullweight.diagnose.guess.draft import Draft
+from pullweight.diagnose.guess.places import guess_place, place_columns
 from pullweight.diagnose.guess.sheet import Column, Sheet, literal, literals
 from pullweight.diagnose.guess.sides import sides_in
 
@@ -37,6 +38,8 @@ def results(sheet: Sheet) -> Iterator[Column]:
 
 def guess_outcome(sheet: Sheet, draft: Draft) -> Floats | None:
     """Take the first reading under which team-mates share a result and opponents do not."""
+    if (beaten := guess_place(sheet, draft, place_columns(sheet, has_result=True))) is not None:
+        return beaten
     for outcome in _readings(sheet, draft):
         values = sheet.numbers(outcome.formula, "outcome")
         if _is_result(sheet, values) and not (outcome.sources and _is_reversed(sheet, values)):
@@ -44,6 +47,8 @@ def guess_outcome(sheet: Sheet, draft: Draft) -> Floats | None:
             if outcome.doubtful:
                 draft.doubts.append(f"No column plainly holds the result, so the outcome is {outcome.why}.")
             return values
+    if (beaten := guess_place(sheet, draft, place_columns(sheet, any(results(sheet))))) is not None:
+        return beaten
     for column in results(sheet):
         if column.kind == "outcome" and len(column.distinct) > 1:
             # Wins and losses that are spelled out are surer than the guess at which rows make a game.
@@ -142,7 +147,7 @@ def _from_sides(sheet: Sheet) -> Iterator[_Outcome]:
             yield _Outcome(formula, f"from {win.name} and the player's side", (win,))
         leads = list(_winning_sides(sheet, sides.first, sides.second))
         leads += [(f"{a.quoted} - {b.quoted}", (a, b)) for a, b in sides.pairs(sheet, v.SIDE_SCORE, "number")]
-        if sides.first in (v.HOME[0], v.SIDES[3][0]) and len(sheet.opponents()[0]):
+        if sides.first in (v.HOME[0], v.NUMBERED[0]) and len(sheet.opponents()[0]):
             leads += [(" - ".join(halves), (line,)) for line, halves in _scorelines(sheet)]
         for lead, sources in leads:
             formula = f"(1 + SIGN({lead}) * {sides.choice('1', '-1')}) / 2"
@@ -195,8 +200,8 @@ def _from_scores(sheet: Sheet) -> Iterator[_Outcome]:
                 f"CASE {column.quoted} WHEN 3 THEN 1 WHEN 1 THEN 0.5 WHEN 0 THEN 0 END", "3 is a win", (column,)
             )
     for column in sheet.called("(team )?(placement|place|finish|rank)", "number"):
-        if sheet.per_team(column) and np.nanmin(column.numbers) == 1:
-            yield _Outcome(f"{column.quoted} = 1", f"a win for first place in {column.name}", (column,), True)
+        if sheet.per_team(column) and set(np.unique(column.numbers)[:3]) == {1, 2}:
+            yield _Outcome(f"{column.quoted} = 1", f"a win for first place in {column.name}", (column,))
 
 
 def _from_codes(sheet: Sheet) -> Iterator[_Outcome]:
@@ -218,7 +223,7 @@ def _from_codes(sheet: Sheet) -> Iterator[_Outcome]:
 def _from_players(sheet: Sheet) -> Iterator[_Outcome]:
     """With both teams' rows at hand, their figures can be compared."""
     for column in sheet.called(v.OWN_SCORE, "number"):
-        if sheet.per_team(column):
+        if sheet.per_team(column) or (sheet.teams and sheet.teams.usual_size == 1):
             other = f"OPPONENTS_SUM({column.quoted}) / OPPONENTS_SUM(1)"
             yield _Outcome(_higher(column.quoted, other), f"the higher {column.name} wins", (column,))
     for column in [*_scoring(sheet), *sheet.called(v.PLUS_MINUS, "number")]:

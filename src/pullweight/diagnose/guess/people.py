@@ -7,6 +7,7 @@ from pullweight.diagnose.guess.draft import Draft
 from pullweight.diagnose.guess.names import player_name, readable
 from pullweight.diagnose.guess.sheet import Column, Sheet
 from pullweight.diagnose.guess.sides import derive_own_side
+from pullweight.files.inputs import INPUT_NAME
 
 _MOSTLY = 0.9
 _ONE_PLAYER_A_ROW = "Each row must be one player's; set `player` in [columns]."
@@ -75,6 +76,7 @@ def _guess_unnamed_player(sheet: Sheet, draft: Draft) -> None:
         column
         for column in sheet
         if column.kind == "text" and column.filled > _MOSTLY and len(column.distinct) > 2 and column not in others
+        if column.name not in (INPUT_NAME, *draft.context)
     ]
     texts.sort(key=lambda column: (not _alternates(column), -len(column.distinct)))
     if not texts:

@@ -1,5 +1,7 @@
 """Rows that are not one player's whole game: team totals, breakdowns, and players who sat out."""
 
+from collections.abc import Callable
+
 import numpy as np
 import polars as pl
 
@@ -8,8 +10,11 @@ from pullweight.core.errors import InputError
 from pullweight.core.names import listed
 from pullweight.diagnose.grouping import Grouping, share
 from pullweight.diagnose.guess import vocabulary as v
-from pullweight.diagnose.guess.draft import Draft
+from pullweight.diagnose.guess.deeds import deed_in
+from pullweight.diagnose.guess.draft import Draft, Entry
 from pullweight.diagnose.guess.sheet import Column, Sheet, literal, literals
+
+_DID_NOT_PLAY = "players who did not play"
 
 
 def refuse_other_layouts(sheet: Sheet) -> None:
@@ -73,38 +78,50 @@ def keep_whole_games(sheet: Sheet, draft: Draft) -> None:
             draft.used.add(name)
 
 
+def keep_those_with_time(sheet: Sheet, draft: Draft) -> None:
+    """Leave out those who have no time played, if they have next to no figures either."""
+    times = sheet.called([*v.TIME_PLAYED, *v.ROUNDS], "number")
+    idle = _test_for_idle(_own_figures(sheet, draft)) if times else None
+    for column in times:
+        blank, zero = np.isnan(column.numbers), column.numbers == 0
+        if idle and (idle(blank) or idle(zero)):
+            time = column.quoted if idle(blank) or not blank.any() else f"COALESCE({column.quoted}, 1)"
+            _keep(sheet, draft, f"{time} > 0", _DID_NOT_PLAY)
+            return
+
+
 def keep_those_who_played(sheet: Sheet, draft: Draft) -> None:
     """By time played if there is any, else by a flag, else by a row's having no figures at all."""
-    if condition := _having_played(sheet, draft):
-        _keep(sheet, draft, condition, "players who did not play")
-
-
-def _having_played(sheet: Sheet, draft: Draft) -> str | None:
-    figures = [
-        each for each in sheet if each.kind == "number" and not each.mentions(f"{v.IDENTIFIER}|{v.CIRCUMSTANCE}")
-    ]
-    own = [each for each in figures if each.name not in draft.used and not sheet.per_team(each)]
-    if not own:
-        return None
-    activity = np.mean([np.nan_to_num(column.numbers) != 0 for column in own], axis=0)
-
-    def idle(rows: Flags) -> bool:
-        return bool(0 < share(rows) < 0.98 and activity[rows].mean() < 0.5 * activity[~rows].mean())
-
-    for column in sheet.called([*v.TIME_PLAYED, *v.ROUNDS], "number"):
-        blank, zero = np.isnan(column.numbers), column.numbers == 0
-        if idle(blank) or idle(zero):
-            time = column.quoted if idle(blank) or not blank.any() else f"COALESCE({column.quoted}, 1)"
-            return f"{time} > 0"
+    keep_those_with_time(sheet, draft)
+    if _DID_NOT_PLAY in draft.settings.get("keep", Entry("")).why or not (own := _own_figures(sheet, draft)):
+        return
+    idle = _test_for_idle(own)
     for pattern, absent in ((v.ABSENT, 1), (v.PRESENT, 0)):
         for column in sheet.called(pattern, "number"):
             if idle(column.numbers == absent):
-                return f"COALESCE({column.quoted}, {1 - absent}) != {absent}"
+                _keep(sheet, draft, f"COALESCE({column.quoted}, {1 - absent}) != {absent}", _DID_NOT_PLAY)
+                return
     empty = np.mean([np.isnan(column.numbers) for column in own], axis=0) > 0.7
-    for column in own if idle(empty) else ():
-        if ((column.numbers >= 0) == ~empty).all():
-            return f"{column.quoted} >= 0"
-    return None
+    for column in sorted(own, key=lambda each: not deed_in(each.words)) if idle(empty) else ():
+        present = column.numbers >= 0
+        if not (present & empty).any() and share(present[~empty]) > 0.998:
+            _keep(sheet, draft, f"{column.quoted} >= 0", _DID_NOT_PLAY)
+            return
+
+
+def _own_figures(sheet: Sheet, draft: Draft) -> list[Column]:
+    figures = [each for each in sheet if each.kind == "number" and each.name not in draft.used | draft.context]
+    return [
+        each for each in figures if not each.mentions(f"{v.IDENTIFIER}|{v.CIRCUMSTANCE}") and not sheet.per_team(each)
+    ]
+
+
+def _test_for_idle(figures: list[Column]) -> Callable[[Flags], bool]:
+    """Whether some rows have far fewer figures than the others."""
+    activity = np.mean([np.nan_to_num(column.numbers) != 0 for column in figures] or [[0]], axis=0)
+    return lambda rows: bool(
+        figures and 0 < share(rows) < 0.98 and activity[rows].mean() < 0.5 * activity[~rows].mean()
+    )
 
 
 def _or_blank(column: Column) -> str:

@@ -56,7 +56,11 @@ def objection(sheet: Sheet, column: Column, setting: Setting) -> str | None:
         return "how long someone played, not how well"
     if column.mentions(v.STANDING):
         return "a rank or standing, which follows from results"
-    if column.mentions(v.CIRCUMSTANCE) or column.vocabulary <= {"true", "false", "yes", "no"}:
+    if (
+        column.mentions(v.CIRCUMSTANCE)
+        or column.is_called(f"{v.PRESENT}|{v.ABSENT}")
+        or column.vocabulary <= {"true", "false", "yes", "no"}
+    ):
         return "circumstances, not play"
     if not totals and players.usual_size >= 3 and players.shares(column.cells):
         return "the same in all of a player's games"

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -10,20 +11,21 @@ import polars as pl
 from pullweight.core.arrays import Floats, Ints
 from pullweight.core.errors import InputError, ProfileError
 from pullweight.diagnose.grouping import Grouping, share
-from pullweight.diagnose.guess.vocabulary import GAME, PLAYER_NAME, compiled, shorter_names, words
+from pullweight.diagnose.guess.vocabulary import PLAYER_NAME, compiled, shorter_names, words
 from pullweight.files.cells.spelling import Spelling
-from pullweight.files.inputs import NamedInput, all_columns, all_partitions
+from pullweight.files.inputs import all_columns, all_partitions
 from pullweight.files.values import bad_cells, kind_of, typed
 from pullweight.profile.expression import Formula, Kind, Node, parse
 from pullweight.table import ColumnRequest, Input, context
 from pullweight.table.formulas import Compiler
 from pullweight.table.partitions import load_all
 
+if TYPE_CHECKING:
+    from pullweight.diagnose.guess.sides import Sides
+
 _MOST_CELLS = 5_000_000
 _MOST_ROWS = 80_000
 _MOST_PARTITIONS = 4
-_MOST_GAME_FILES = 300
-_GAME_FILE_BYTES = 100_000
 # A sample is runs of neighbouring rows, because a game's rows are mostly neighbours.
 _RUN_ROWS = 1_000
 # A column is still one of numbers, outcomes or dates with this many slips.
@@ -165,28 +167,37 @@ class Sheet:
     games: Grouping | None = None
     teams: Grouping | None = None
     """The rows of one team in one game."""
-    slots: Column | None = None
+    input_rows: int = 0
+    """About how many rows the whole input has."""
+    sides: "Sides | None" = None
+    """In a wide file, which slots are on the first side."""
+    lineups: Sequence[Sequence[str]] = ()
+    """In a wide file, the columns with each side's players."""
+    sides_are_stated: bool = True
+    is_wide: bool = False
 
     @classmethod
-    def of(cls, inputs: Sequence[Input], skipped: Collection[str] = ()) -> "Sheet":
-        most_partitions = _MOST_PARTITIONS
-        if _may_be_one_game_each(inputs):
-            inputs, most_partitions = list(map(NamedInput, inputs)), _MOST_GAME_FILES
+    def of(cls, inputs: Sequence[Input], skipped: Collection[str] = (), *, whole: bool = False) -> "Sheet":
+        """A sample of the inputs, unless the `whole` is asked for."""
         names = [name for name in all_columns(inputs) if name.strip() and name not in skipped]
         partitions = all_partitions(
             inputs, {f"{index}": ColumnRequest(name, _kind_to_read(name)) for index, name in enumerate(names)}
         )
-        chosen = _spread(len(partitions), most_partitions)
+        chosen = _spread(len(partitions), len(partitions) if whole else _MOST_PARTITIONS)
         frame = load_all(partitions[index] for index in chosen).frame if names and partitions else pl.DataFrame()
         if frame.is_empty():
             raise InputError(f"{inputs[0].label} has no rows.")
-        runs = -(-frame.height // _RUN_ROWS)
-        kept = _spread(runs, max(min(_MOST_CELLS // len(names), _MOST_ROWS) // _RUN_ROWS, 1))
-        frame = pl.concat([frame.slice(run * _RUN_ROWS, _RUN_ROWS) for run in kept]).cast(pl.String).rechunk()
-        frame.columns = names
+        runs, rows = -(-frame.height // _RUN_ROWS), frame.height * len(partitions) // len(chosen)
+        kept = _spread(runs, runs if whole else max(min(_MOST_CELLS // len(names), _MOST_ROWS) // _RUN_ROWS, 1))
+        frame = pl.concat([frame.slice(run * _RUN_ROWS, _RUN_ROWS) for run in kept]) if len(kept) < runs else frame
+        frame = pl.DataFrame({name: frame[f"{index}"].cast(pl.String).rechunk() for index, name in enumerate(names)})
         spelling = Spelling(lambda: [frame], english_marks=".,")
         columns = {cells.name: Column(cells.name, cells, spelling=spelling) for cells in frame}
-        return cls(columns, frame.height, len(chosen) < len(partitions) or len(kept) < runs)
+        return cls(columns, frame.height, len(chosen) < len(partitions) or len(kept) < runs, input_rows=rows)
+
+    @property
+    def input_columns(self) -> list[str]:
+        return [name for name, column in self.columns.items() if not column.formula]
 
     def __iter__(self) -> Iterator[Column]:
         """The columns that hold anything."""
@@ -250,11 +261,6 @@ class Sheet:
 def _kind_to_read(name: str) -> Kind:
     """`NA` among names is missing or not just as it will be under the profile."""
     return "id" if any(compiled(pattern).fullmatch(words(name)) for pattern in PLAYER_NAME) else "raw"
-
-
-def _may_be_one_game_each(inputs: Sequence[Input]) -> bool:
-    small = len(inputs) > 1 and all(getattr(each, "size", 0) < _GAME_FILE_BYTES for each in inputs)
-    return small and not any(compiled(GAME[0]).fullmatch(words(name)) for name in all_columns(inputs))
 
 
 def _spread(count: int, most: int) -> list[int]:

@@ -20,8 +20,10 @@ _PERCENT = "pct|percent(age)?|share|participation|accuracy|kast"
 
 def guess_show(sheet: Sheet, draft: Draft, setting: Setting, stats: Mapping[Column, Stat]) -> None:
     show = draft.section("show")
-    if not setting.totals and (
-        score := next((each for each in _scores(sheet) if _decides(each, sheet, setting)), None)
+    if (
+        not setting.totals
+        and "place" not in draft.columns
+        and (score := next((each for each in _scores(sheet) if _decides(each, sheet, setting)), None))
     ):
         show["final_score"] = Entry(score)
     if setting.duration and setting.duration.of_game and setting.duration.unit == "minute":
@@ -43,7 +45,7 @@ def guess_show(sheet: Sheet, draft: Draft, setting: Setting, stats: Mapping[Colu
 
 def _scores(sheet: Sheet) -> Iterator[str]:
     """Formulas that may give the score of each row's team."""
-    for column in sheet.called(v.OWN_SCORE, "number"):
+    for column in (each for each in sheet.called(v.OWN_SCORE, "number") if np.nanmax(each.numbers) > 1):
         if sheet.per_team(column) or (not sheet.teams and sheet.games and sheet.games.shares(column.cells)):
             yield column.plain(column.quoted)
     for sides in sides_in(sheet):

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from pullweight.diagnose.grouping import share
 from pullweight.diagnose.guess import vocabulary as v
-from pullweight.diagnose.guess.sheet import Column, Sheet, literal, literals
+from pullweight.diagnose.guess.sheet import Column, Sheet, literal
+from pullweight.profile.layout import SLOT
 
 _MOSTLY = 0.9
 
@@ -27,7 +28,11 @@ class Sides(NamedTuple):
         return [(a, b) for a in own for b in other if a is not b and _rest(a, self.first) == _rest(b, self.second)]
 
     def choice(self, first: str, second: str) -> str:
-        return f"CASE WHEN {self.test} THEN {first} WHEN NOT {self.test} THEN {second} END"
+        """A formula for one thing on the first side and another on the second; where that is unknown, neither."""
+        if self.test.startswith(f"{SLOT} "):
+            return f"CASE WHEN {self.test} THEN {first} ELSE {second} END"
+        other = self.test.replace(" = ", " != ") if self.test.count(" = ") == 1 else f"NOT {self.test}"
+        return f"CASE WHEN {self.test} THEN {first} WHEN {other} THEN {second} END"
 
 
 def _rest(column: Column, side: str) -> list[str]:
@@ -38,7 +43,12 @@ def _rest(column: Column, side: str) -> list[str]:
 
 def sides_in(sheet: Sheet) -> Iterator[Sides]:
     """The ways in which the rows may be on one of two sides, likeliest first."""
-    teams = sheet.called([*v.TEAM_ID, *v.TEAM_NAME])
+    if sheet.sides:
+        yield from (
+            sheet.sides,
+            Sides(sheet.sides.second, sheet.sides.first, sheet.sides.test.replace(" IN ", " NOT IN ", 1)),
+        )
+    teams = [each for each in sheet.called([*v.TEAM_ID, *v.TEAM_NAME]) if not each.formula]
     for pair in [*v.SIDES, *_unknown_sides(sheet, teams)]:
         for first, second in (pair, pair[::-1]):
             yield from (Sides(first, second, test) for test in _tests(sheet, teams, first, second))
@@ -51,7 +61,7 @@ def _tests(sheet: Sheet, teams: list[Column], first: str, second: str) -> Iterat
             if 0.1 < share(named.lowered == team.lowered) < _MOSTLY and len(named.distinct) > 1:
                 yield f"{team.quoted} = {named.quoted}"
     named_sides = sheet.called([*v.SIDE, *v.TEAM_NAME, *v.TEAM_ID])
-    for side in (each for each in sheet if 2 <= len(each.distinct) <= 3):
+    for side in (each for each in sheet if 2 <= len(each.distinct) <= 3 and not each.formula):
         if side.kind in ("number", "outcome") and side.is_called(v.SIDE_FLAG.replace("{side}", first)):
             if side.kind == "number" and set(side.read("number").drop_nulls()) == {0, 1}:
                 yield f"{side.quoted} = 1"
@@ -62,16 +72,8 @@ def _tests(sheet: Sheet, teams: list[Column], first: str, second: str) -> Iterat
         ]
         if all(cells) and (side in named_sides or len(cells[0][0]) > 1):
             yield f"{side.quoted} = {literal(cells[0][0])}"
-    if sheet.slots:
-        slots = [{slot for slot in sheet.slots.distinct if _is_on(each, slot)} for each in (first, second)]
-        if all(slots) and slots[0] ^ slots[1] == set(sheet.slots.distinct):
-            yield f"{sheet.slots.quoted} IN {literals(slots[0])}"
     for slot in sheet.called("player slot", "number") if first == "radiant" else ():
         yield f"{slot.quoted} < 128"
-
-
-def _is_on(side: str, slot: str) -> bool:
-    return bool(v.compiled(f"((team|t|side|player|p) )?({side})").match(v.words(slot)))
 
 
 def _unknown_sides(sheet: Sheet, teams: list[Column]) -> Iterator[tuple[str, str]]:
@@ -102,3 +104,13 @@ def derive_own_side(sheet: Sheet) -> None:
         labels = [side.partition("|")[0] for side in sides[:2]]
         if any(sides.first in pair for pair in v.PLAYING_SIDES) and not any(each.meaning == "side" for each in sheet):
             sheet.derive("side", sides.choice(*map(literal, labels)))
+    if not sheet.sides or any(len(each.distinct) > 3 for each in sheet.called([*v.TEAM_ID, *v.TEAM_NAME])):
+        return
+    # Being on the winners' side is no advantage to learn, so those are always teams.
+    if not sheet.sides_are_stated or (len(sheet.lineups[0]) > 2 and sheet.sides.first != v.WINNERS[0]):
+        if not any(each.meaning == "side" for each in sheet):
+            sheet.derive("side", sheet.sides.choice("'first'", "'second'"))
+    else:
+        names = ([sheet.columns[name].quoted for name in lineup] for lineup in sheet.lineups)
+        teams = (" || ' / ' || ".join(each) if len(each) <= 2 else f"{each[0]} || ' and others'" for each in names)
+        sheet.derive("team name", sheet.sides.choice(*teams))

@@ -48,6 +48,13 @@ class Stat:
 def guess_stats(sheet: Sheet, draft: Draft, setting: Setting) -> dict[Column, Stat]:
     """Fill in [stats] and [directions]."""
     stats = _candidates(sheet, draft, setting)
+    if (
+        not stats
+        and {"game", "date"} <= draft.columns.keys()
+        and not any(deed_in(each.words) and each.name not in draft.used | draft.context for each in sheet)
+    ):
+        draft.doubts.append("There are results but no stats, so `rate` works and `score` does not.")
+        return {}
     if not stats:
         draft.cannot_tell(
             "what the stats are", [], "Under [stats], name at least one column of a player's own figures."
@@ -181,14 +188,14 @@ def _candidates(sheet: Sheet, draft: Draft, setting: Setting) -> dict[Column, St
 
 def _screened(sheet: Sheet, draft: Draft, setting: Setting) -> list[Column]:
     """The columns, and parts of columns, that have no other job and that nothing speaks against."""
-    settled = draft.used.union(*draft.left_out.values(), [INPUT_NAME])
+    settled = draft.used.union(*draft.left_out.values(), draft.context, [INPUT_NAME])
     unsettled = [column for column in sheet.columns.values() if column.name not in settled and not column.formula]
     for part, whole in redundancy.breakdowns([each for each in unsettled if each.kind == "number"]):
         if part in unsettled and whole in unsettled:
             unsettled.remove(part)
             draft.leave_out(part, "a part of a stat that is also given whole")
     columns = with_zeros(sheet, [part for whole in unsettled for part in parts(sheet, whole) or [whole]])
-    strays = {column.name: cell for column in columns if (cell := stray_text(column))}
+    strays = {column.name: cell for column in columns if deed_in(column.words) and (cell := stray_text(column))}
     for name, cell in list(strays.items())[:1]:
         others = f" So are {listed(list(strays)[1:])}, for the like." if len(strays) > 1 else ""
         draft.doubts.append(f"{name!r} is left out for cells such as {cell!r}.{others} Correct them and guess again.")
@@ -231,7 +238,7 @@ def _grows(column: Column, stat: Stat, length: Floats, setting: Setting) -> bool
 
 def _operand(formula: str) -> str:
     """A formula that can stand beside * or /."""
-    return f"({formula})" if re.search(" [-+/] ", re.sub(r""""[^"]*"|'[^']*'""", "", formula)) else formula
+    return f"({formula})" if re.search(" [-+/*] ", re.sub(r""""[^"]*"|'[^']*'""", "", formula)) else formula
 
 
 def _allow_for_gaps(draft: Draft, values: list[Floats]) -> None:

@@ -33,11 +33,14 @@ def words(name: str) -> str:
 def shorter_names(name: str) -> list[str]:
     """What else a name may be taken for: `stats.minutes` for `minutes`, and `teams.name` for `team name`."""
     found, steps = [PREFIX.sub("", words(name))], [each for each in map(words, name.split(".")) if each]
+    if len(steps) > 1 and steps[-1] in ("default", "en", "full", "value"):
+        return shorter_names(name.rpartition(".")[0])
     for cut, parent in enumerate(steps[:-1], 1):
-        if compiled(_OF_ONE_SIDE).search(parent):
+        if compiled(OF_ONE_SIDE).search(parent):
             break
         rest = " ".join(steps[cut:])
-        found.append(f"{singular(parent)} {rest}" if compiled(OF_ANYTHING).fullmatch(rest) else rest)
+        thing = "team" if parent == "side" else singular(parent)
+        found.append(f"{thing} {rest}" if compiled(OF_ANYTHING).fullmatch(rest) else rest)
     return found
 
 
@@ -75,8 +78,8 @@ _OTHERS = (
     "(opp|oppt|opponents?|opposing|opposition|enemy|against|their|them|vs|versus|rival|gegner|adversaire"
     "|adversario|avversario)"
 )
-_OF_ONE_SIDE = f"{_OTHERS}|home|away|visitor|radiant|dire|blue|red|orange|winner|loser|\\d"
-_ABOUT_TABLES = "info|infos|details?|data|meta|stats|statistics|list|all|raw|clean(ed)?|master|table|dim|csv|\\d+"
+OF_ONE_SIDE = f"{_OTHERS}|home|away|visitor|radiant|dire|blue|red|orange|winner|loser|\\d"
+_ABOUT_TABLES = "info|infos|ids|details?|data|meta|stats|statistics|list|all|raw|clean(ed)?|master|table|dim|csv|\\d+"
 OF_ANYTHING = f"{_ID}|{_LABEL}|title"
 PERSON, TEAM, A_GAME = _PERSON, _TEAM, _GAME
 
@@ -116,6 +119,7 @@ EVENT = "(tournament|event|stage|phase|(match|game) type)( name| title)?"
 ROUND = (
     f"(game |match )?(week|day)( {_NUMBER})?|round( {_NUMBER})?|gw|wk|rd|spieltag|jornada|journee|rodada|giornata",
 )
+PART_OF_GAME = f"(period|quarter|qtr|half|over|ball|minute|tick|event type|play id|situation)( {_NUMBER})?"
 SERIES = (f"series( {_ID})?", f"match( {_ID})?")
 DATE = (
     f"({_GAME} )?(date|day)|datum|fecha|data",
@@ -125,7 +129,8 @@ NOT_THE_GAMES_DATE = (
     "birth(date|day)?|born|dob|nacimiento|updated?|modified|scraped|debut|joined|contract|expir.*|founded"
 )
 PERIOD = ("patch( .*)?|(game )?version", "season( year| id| name)?|saison|temporada", "year( id)?|split")
-LEAGUE = (f"(league|lg|liga|ligue|competition|comp|division)( name| {_ID})?", "(team |event )?region|conference")
+_LEAGUE = "(league|lg|liga|ligue|competition|comp|division)"
+LEAGUE = (f"{_LEAGUE}( name)?", f"{_LEAGUE} {_ID}", "(team |event )?region|conference")
 GENDER = "gender|sex|sexo|sexe|genero|geschlecht"
 MODE = ("(game |match |map )?(mode|variant)( name| category)?|game type|play list( name| id)?|format|queue( id)?",)
 ROLE = (
@@ -157,6 +162,16 @@ RESULT = (
     f"((is|has|did|team|player|game|map) )?({_WIN}|result|outcome)|w l( [dt])?|w d l|win (or )?(loss|lose)|res|ftr|w",
     f"(.* )?({_WIN}|result|outcome|decision|ergebnis|resultado|resultat|risultato|uitslag|sieg)( .*)?",
 )
+PLACE = (
+    f"(({_TEAM}|final|win|match|game) )?(placement|place|placing|finish(ed|ing)?)( position| place| order)?"
+    "|(final|finish|finishing|team|squad) (position|pos|rank|standing)|position order|platz(ierung)?|puesto"
+    "|colocacao|место",
+    "rank|position|pos|result|standing",
+)
+ENTRANTS = (
+    "((num|n|no|number|total)( of)? )?(teams|squads|players|groups|entrants|starters)( count)?|max place"
+    "|(game|field|lobby) size"
+)
 DEFEAT = "((is|team) )?(lose|loss|lost|loser|defeat)"
 SCORELINE = ("(final |match |game |map |set )?(score|score line|result|ergebnis|resultado|resultat|sets|final)",)
 # Where a goal can be worth two points, the points decide.
@@ -180,7 +195,8 @@ HOME = (
 )
 PLAYING_SIDES = (HOME, ("radiant", "dire"), ("blue", "red|orange"))
 WINNERS = ("winner|winners|winning|win|w", "loser|losers|losing|lose|l")
-SIDES = (*PLAYING_SIDES, ("1|one", "2|two"), ("a", "b"), ("r", "b"), ("r", "d"), ("0", "1"), ("100", "200"), WINNERS)
+NUMBERED = ("1|one", "2|two")
+SIDES = (*PLAYING_SIDES, NUMBERED, ("a", "b"), ("r", "b"), ("r", "d"), ("0", "1"), ("100", "200"), WINNERS)
 _WHOLE_GAME = "(final|ft|full time|total)"
 SIDE_SCORE = tuple(
     f"((teams?|t|game|match|{_WHOLE_GAME}) )?({{side}})( {_TEAM})?( {_WHOLE_GAME})? {each}"
@@ -190,7 +206,7 @@ SIDE_SCORE = tuple(
 SIDE_TEAM = (
     f"(({_TEAM}s?|t|game|match) )?({{side}})( {_TEAM})?( api)?( {_ID}| {_LABEL})?|{_TEAM} ({_ID}|{_LABEL}) ({{side}})"
 )
-SIDE_WIN = f"((teams?|t|game|match|did) )?({{side}})( {_TEAM})? {_WIN}"
+SIDE_WIN = f"((teams?|t|p|player|game|match|did) )?({{side}})( {_TEAM})? {_WIN}"
 SIDE_FLAG = "((is|was|at) )?({side})( game| team)?"
 
 _GAMES = "(games|matches|battles|maps)"

@@ -42,6 +42,11 @@ class CsvInput(FileInput):
     def family(self) -> Hashable:
         return self._layout.separator, self._layout.columns
 
+    @property
+    def height(self) -> int:
+        text = self._text(0)
+        return text.count(b"\n") + (bool(text) and not text.endswith(b"\n"))
+
     def partitions(self, requests: ColumnRequests) -> list[Partition]:
         if asks_origin(requests):
             self._first_row(len(self._ranges) - 1)

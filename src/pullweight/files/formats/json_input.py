@@ -3,19 +3,21 @@
 import json
 import re
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 import polars as pl
 
 from pullweight.core.errors import InputError
+from pullweight.core.names import fold
 from pullweight.files.cells.spelling import Spelling
 from pullweight.files.formats.content import Content, Range
-from pullweight.files.formats.records import Records, table_of
-from pullweight.files.inputs import FrameInput, needed_columns
+from pullweight.files.formats.nested_lists import list_at
+from pullweight.files.formats.records import Records, column_of, table_of
+from pullweight.files.inputs import FrameInput, needed_columns, read_apart
 from pullweight.files.values import asks_origin, typed
 from pullweight.table import ColumnRequests, Partition, Rows
 
@@ -30,16 +32,17 @@ class JsonInput:
 
     dialect = Spelling.dialect
 
-    def __init__(self, path: Path | None, document: Any = None) -> None:
+    def __init__(self, path: Path | None, document: Any = None, keys: str | None = None) -> None:
         self.path = path
-        self.label = str(path or "the data")
+        self.label = str(path or "the data") + (f", list {keys!r}" if keys else "")
+        self._keys = keys
         self._document = document
         self._content = Content(path) if path else None
         self._in_lines = bool(path and _LINES_SUFFIXES.intersection(map(str.lower, path.suffixes)))
         self._spelling = Spelling(self._blocks)
         self._first_rows = {0: 1}
         if self._content and not self._content.is_pipe:
-            self.reopen: Callable[[], JsonInput] = partial(JsonInput, self._content.path)
+            self.reopen: Callable[[], JsonInput] = partial(JsonInput, self._content.path, None, keys)
 
     @property
     def size(self) -> int:
@@ -49,6 +52,11 @@ class JsonInput:
     def document(self) -> Any:
         """The parsed document; for JSON Lines, the list of its lines. A file is parsed again on each use."""
         return self._parsed(0, None)
+
+    @property
+    def first_part(self) -> Any:
+        """The document; of a long JSON Lines file, its first lines."""
+        return self._parsed(*self._ranges[0])
 
     def decoded(self, shape: Any) -> Any:
         """The document as a msgspec type, of which JSON Lines gives a list. May raise `msgspec.ValidationError`."""
@@ -69,6 +77,34 @@ class JsonInput:
             return list(self.records.columns)
         return list({**self._records(0).columns, **self._records(-1).columns})
 
+    @property
+    def family(self) -> Hashable:
+        """Small documents are read together."""
+        return JsonInput if self._content and len(self._ranges) == 1 else id(self)
+
+    @property
+    def height(self) -> int:
+        return self.records.height
+
+    def lists(self, paths: Sequence[str]) -> dict[str, "JsonInput"]:
+        """The tables that these keys lead to, for the price of parsing once."""
+        document = self.document if len(self._ranges) == 1 else None
+        path = self.path if hasattr(self, "reopen") else None
+        found = {keys: JsonInput(path, None if path else document, keys) for keys in paths}
+        for keys, table in found.items() if document is not None else ():
+            table.records = list_at(document, keys)
+        # Rows that are posted flat have no such list.
+        return {keys: table for keys, table in found.items() if table.records.height}
+
+    def load_together(self, files: Sequence[Self], requests: ColumnRequests) -> Rows | None:
+        tables = [file.records for file in files]
+        names = needed_columns(list(dict.fromkeys(name for table in tables for name in table.columns)), requests)
+        known = {name for table in tables for name in table.columns}
+        if len(set(map(fold, known))) < len(known):
+            return None
+        cells = (column_of(name, [cell for table in tables for cell in table.cells(name)]) for name in names)
+        return Rows(typed(pl.DataFrame(list(cells)), requests, self.label, 1, Spelling(read_apart)))
+
     def partitions(self, requests: ColumnRequests) -> list[Partition]:
         if len(self._ranges) == 1:
             return FrameInput(_frame(self.records, requests), self.label, self._spelling).partitions(requests)
@@ -88,7 +124,8 @@ class JsonInput:
         return self._content.ranges(0, PARTITION_BYTES, lambda window: window.find(b"\n") + 1 or None)
 
     def _records(self, index: int) -> Records:
-        return table_of(self._parsed(*self._ranges[index]))
+        document = self._parsed(*self._ranges[index])
+        return list_at(document, self._keys) if self._keys else table_of(document)
 
     def _blocks(self) -> Iterator[pl.DataFrame]:
         parts = [self.records] if len(self._ranges) == 1 else map(self._records, range(len(self._ranges)))

@@ -41,7 +41,7 @@ class ParquetInput(FileInput):
     @property
     def size(self) -> int:
         # Counting a small file's rows would cost as much as reading them.
-        return 8 * self._height * len(self._schema) if self.content.size > 1 << 19 else 4 * self.content.size
+        return 8 * self.height * len(self._schema) if self.content.size > 1 << 19 else 4 * self.content.size
 
     def partitions(self, requests: ColumnRequests) -> list[Partition]:
         heights = row_groups.group_heights(self.content)
@@ -50,7 +50,7 @@ class ParquetInput(FileInput):
         columns = needed_columns(self.columns, requests)
         rows = PARTITION_ROWS if len(columns) <= _MANY_COLUMNS else PARTITION_ROWS // 4
         return [
-            partial(self._load, requests, columns, *span) for span in row_groups.spans(heights or [self._height], rows)
+            partial(self._load, requests, columns, *span) for span in row_groups.spans(heights or [self.height], rows)
         ]
 
     def load_together(self, files: Sequence[Self], requests: ColumnRequests) -> Rows | None:
@@ -61,7 +61,7 @@ class ParquetInput(FileInput):
         return None
 
     @cached_property
-    def _height(self) -> int:
+    def height(self) -> int:
         with self._explained():
             return int(self._scan.select(pl.len()).collect().item())
 
@@ -80,7 +80,7 @@ class ParquetInput(FileInput):
 
     def _blocks(self) -> Iterator[pl.DataFrame]:
         texts = [name for name, dtype in self._schema.items() if not dtype.is_numeric()]
-        return (self._read(texts, start, BATCH_ROWS) for start in range(0, self._height, BATCH_ROWS))
+        return (self._read(texts, start, BATCH_ROWS) for start in range(0, self.height, BATCH_ROWS))
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

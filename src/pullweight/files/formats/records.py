@@ -33,6 +33,10 @@ class Records:
     def __len__(self) -> int:
         return self.height
 
+    def cells(self, name: str) -> Iterable[Any]:
+        """A column's values, which are all missing if there is no such column."""
+        return self.columns[name]() if name in self.columns else [None] * self.height
+
     def frame(self, names: Sequence[str]) -> pl.DataFrame:
         return pl.DataFrame([column_of(name, self.columns[name]()) for name in names])
 
@@ -125,6 +129,10 @@ def _from_rows(header: Sequence[Any], rows: Sequence[Any]) -> Records:
 def _from_records(records: Sequence[Record]) -> Records:
     if not {dict, list}.isdisjoint(map(type, chain.from_iterable(map(dict.values, records)))):  # type: ignore[arg-type]
         records = [row for record in records for row in _rows_in(record, "", 0)]
+    return from_flat_records(records)
+
+
+def from_flat_records(records: Sequence[Record]) -> Records:
     counts = Counter(chain.from_iterable(records))
     spellings = _spellings(records, counts)
     keys_of = dict(zip(_names([keys[0] for keys in spellings]), spellings, strict=True))
@@ -162,10 +170,10 @@ def _rows_in(record: Record, origin: str, depth: int) -> Iterator[Record]:
     """A record's own row, or those of the players that it lists, each with the record's values too."""
     listed, sides = _row_list(record), _sides(record)
     if depth >= _DEEPEST or not (listed or sides):
-        yield dict(_flattened(record, "", 0))
+        yield dict(flattened(record, "", 0))
         return
     children = record[listed] if listed else [{"side": key, **record[key]} for key in sides]
-    own = list(_flattened({key: value for key, value in record.items() if listed or key not in sides}, "", 0))
+    own = list(flattened({key: value for key, value in record.items() if listed or key not in sides}, "", 0))
     for child in children:
         for row in _rows_in(child, listed or "team", depth + 1):
             yield {**{f"{origin or 'parent'}.{key}" if key in row else key: value for key, value in own}, **row}
@@ -180,10 +188,10 @@ def _sides(record: Record) -> list[Any]:
     return [key for key, value in record.items() if isinstance(value, dict) and _is_records(value.get("players"))]
 
 
-def _flattened(record: Record, prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
+def flattened(record: Record, prefix: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
     for key, value in record.items():
         if isinstance(value, dict):
             if depth < _DEEPEST:
-                yield from _flattened(value, f"{prefix}{key}.", depth + 1)
+                yield from flattened(value, f"{prefix}{key}.", depth + 1)
         elif not isinstance(value, list):
             yield f"{prefix}{key}", value

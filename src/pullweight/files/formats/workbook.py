@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial, reduce
 from operator import or_
@@ -12,8 +12,7 @@ import fastexcel
 import polars as pl
 
 from pullweight.core.errors import InputError
-from pullweight.core.names import fold, listed
-from pullweight.core.progress import log
+from pullweight.core.names import fold
 from pullweight.files.cells.spelling import Spelling
 from pullweight.files.formats.content import Content
 from pullweight.files.formats.sheets import SAMPLE_ROWS, column_names, find_header, sheet_rows, stray_rows
@@ -36,6 +35,10 @@ class SheetInput:
     cells: pl.DataFrame
     first_row: int
     as_fractions: "SheetInput | None" = None
+    path: Path | None = None
+    sheet: str = ""
+    beside: Sequence["SheetInput"] = ()
+    """The workbook's sheets of other kinds, which a profile may join."""
     dialect = Spelling.dialect
 
     @property
@@ -70,10 +73,8 @@ def open_workbook(path: Path) -> list[SheetInput]:
     if not tables:
         raise InputError(f"{path} is empty.")
     largest = max(tables.values(), key=lambda table: table.cells.height * table.cells.width)
-    chosen = {name: table for name, table in tables.items() if _covers(table, largest)}
-    if skipped := [name for name in tables if name not in chosen]:
-        log.info("In %s, reading %s. Skipped for having other columns: %s.", path, listed(chosen), listed(skipped))
-    return list(chosen.values())
+    first, *alike = (table for table in tables.values() if _covers(table, largest))
+    return [replace(first, beside=[table for table in tables.values() if not _covers(table, largest)]), *alike]
 
 
 def _covers(sheet: SheetInput, other: SheetInput) -> bool:
@@ -111,7 +112,9 @@ def _table(book: fastexcel.ExcelReader, name: str, content: Content) -> SheetInp
             for (place, column), name, title in zip(cells.items(), names, rows[header], strict=True)
             if title or column.count()
         ]
-        return SheetInput(f"{content.label}, sheet {name!r}", pl.DataFrame(named), first + 1, as_fractions)
+        return SheetInput(
+            f"{content.label}, sheet {name!r}", pl.DataFrame(named), first + 1, as_fractions, content.path, name
+        )
 
     table = sheet(marks.percentages, sheet({}) if marks.percentages else None)
     return table if table.columns else None

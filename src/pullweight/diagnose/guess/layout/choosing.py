@@ -1,0 +1,168 @@
+"""Which table has the players' rows, and how the profile describes the way that it was put together."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+
+from pullweight.core.errors import InputError
+from pullweight.core.names import counted, find_column
+from pullweight.diagnose.grouping import Grouping
+from pullweight.diagnose.guess import vocabulary as v
+from pullweight.diagnose.guess.deeds import deed_in
+from pullweight.diagnose.guess.draft import Draft, Entry
+from pullweight.diagnose.guess.layout.attaching import Attached, attach
+from pullweight.diagnose.guess.layout.file_names import PLAYER, SEASON, pattern_apart
+from pullweight.diagnose.guess.layout.slots import Slots, derive_from_slots, find_slots
+from pullweight.diagnose.guess.layout.tables import Found
+from pullweight.diagnose.guess.schedule import dates
+from pullweight.diagnose.guess.sheet import Sheet
+from pullweight.files.inputs import INPUT_NAME
+from pullweight.files.layouts.joins import compiled_keys
+from pullweight.files.layouts.wide import Unfolded
+from pullweight.profile.layout import INPUT_ROW, SLOT
+from pullweight.table import Input
+
+_WHO = (*v.PLAYER_NAME, *v.PLAYER_ID[:2], v.LAST_NAME)
+_WHEN = (*v.GAME[:3], v.DATE[0], *v.ROUND, *v.OPPONENT)
+_ENOUGH_DEEDS = 4
+
+
+def likeliest(tables: Sequence[Found]) -> list[Found]:
+    """The tables that may have a row for each player, best first. Players and seasons are taken from file names."""
+    merits, errors = {}, []
+    for table in tables:
+        try:
+            _name_fields(table, alone=len(tables) == 1)
+            merits[table] = _merit(table) if len(tables) > 1 else ()
+        except InputError as error:
+            errors.append(error)
+    if not merits:
+        raise errors[0]
+    best, *others = sorted(merits, key=merits.__getitem__, reverse=True)
+    return [best, *(table for table in others if all(merits[table][:2]))]
+
+
+def _name_fields(table: Found, alone: bool) -> None:
+    sheet = table.sheet
+    if INPUT_NAME not in sheet.columns:
+        return
+    fields = [] if sheet.called(v.PERIOD) or (alone and dates(sheet)) else [SEASON]
+    games = [each.cells.fill_null("") for each in sheet.called([*_WHEN, *v.PERIOD]) if each.name != INPUT_NAME]
+    if games and not sheet.called(_WHO) and not find_slots(sheet):
+        one_row_a_game = Grouping(sheet.columns[INPUT_NAME].cells, *games).usual_size == 1
+        # A file for each team has one row for each game too, but nothing that names another team as its own.
+        fields += (
+            [PLAYER] if one_row_a_game and not sheet.called(v.SIDE_TEAM.replace("{side}", v.HOME[0]) + " team") else []
+        )
+    table.name_fields(*fields)
+
+
+def _merit(table: Found) -> tuple[int, ...]:
+    """Players first, then figures, then single games, then one row for each player in each, and then the most rows."""
+    sheet, slots = table.sheet, find_slots(table.sheet)
+    names = list(slots.wide.columns) if slots else [each.name for each in sheet if each.kind == "number"]
+    figures = [name for name in map(v.words, names) if not v.compiled(f"{v.IDENTIFIER}|{v.CIRCUMSTANCE}").search(name)]
+    deeds = sum(deed_in(name) is not None for name in figures)
+    has_players = bool(slots or any(not each.mentions(v.NOT_THE_PLAYER) for each in sheet.called(_WHO)))
+    has_games = bool(slots or sheet.called(_WHEN) or table.keys or len(table.files) > 1)
+    keys = [*sheet.called(v.GAME[:3])[:1], *sheet.called(_WHO)[:1]]
+    once = not sheet.called(v.PART_OF_GAME) and (
+        len(keys) < 2 or Grouping(*(each.cells for each in keys)).usual_size == 1
+    )
+    rows = sheet.input_rows * (len(slots.marks) if slots else 1)
+    return has_players, bool(figures), has_games, deeds > 1, once, min(deeds, _ENOUGH_DEEDS), rows, deeds
+
+
+@dataclass
+class Layout:
+    """The players' table as a sheet, unfolded if it is wide, with all that the other tables can add."""
+
+    table: Found
+    others: Sequence[Found]
+    sheet: Sheet
+    slots: Slots | None = None
+    attached: dict[str, Attached] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, table: Found, tables: Sequence[Found], draft: Draft) -> "Layout":
+        sheet = replace(table.sheet, columns=dict(table.sheet.columns))
+        if slots := find_slots(sheet):
+            sheet = _unfolded(table, slots, draft)
+        if table.lookups:
+            draft.left_out["objects with a key for each of many things"] = {
+                parent: f"{counted(len(names), 'column')}, such as {min(names)}"
+                for parent, names in table.lookups.items()
+            }
+        others = [each for each in tables if each is not table]
+        attached = attach(sheet, [each for each in others if not _is_the_same(each, table)])
+        draft.context.update(name for each in attached.values() if not each.has_stats for name in each.columns)
+        return cls(table, others, sheet, slots, attached)
+
+    def describe(self, draft: Draft, inputs: Sequence[Input]) -> None:
+        """Write `[rows]`, `[wide]` and `[joins]`, for no more than the profile reads."""
+        needed, joins = draft.columns_read(self.sheet.input_columns), {}
+        for name, (table, join, columns, _) in reversed(self.attached.items()):
+            if used := [theirs for own, theirs in columns.items() if own in needed]:
+                needed |= {each.column for each in compiled_keys(name, join, self.sheet.input_columns)[1].values()}
+                keys = [*join.on, *join.either]
+                rivals = [
+                    each
+                    for each in [self.table, *self.others]
+                    if each is not table and _has(each, keys, len(keys)) and _has(each, used, len(used) // 2 + 1)
+                ]
+                entries = _place(table, rivals, keys)
+                entries |= {key: Entry(given) for key, given in (("on", join.on), ("either", join.either)) if given}
+                entries["columns"] = Entry(used, f"from {table.label}")
+                joins[f"joins.{name}"] = entries | ({"copies": Entry(join.copies)} if join.copies != "agree" else {})
+        own = [name for name in needed if name in self.table.columns]
+        rivals = [each for each in self.others if _has(each, own, max(len(own) // 2, 2) if joins else 2)]
+        # Of a workbook, only the largest sheet and those like it are read unless a profile says otherwise.
+        rivals = rivals if any(each is self.table.files[0] for each in inputs) else list(self.others)
+        draft.section("rows").update(_place(self.table, rivals, needed))
+        if self.slots:
+            wide = self.slots.wide
+            draft.section("wide")["slots"] = Entry(list(wide.slots))
+            draft.section("wide.columns").update(
+                {name: Entry(wide.columns[name]) for name in wide.columns if name in needed}
+            )
+        draft.sections.update(reversed(joins.items()))
+        joined = [self.table, *(each.table for name, each in self.attached.items() if f"joins.{name}" in joins)]
+        read = {id(file) for each in joined for file in each.files}
+        if unused := [each.label for each in self.others if not each.keys and id(each.files[0]) not in read]:
+            draft.left_out["files that are not needed"] = dict.fromkeys(unused, "")
+
+
+def _unfolded(table: Found, slots: Slots, draft: Draft) -> Sheet:
+    players = slots.wide.sources(slots.player)
+    skipped = slots.of_slots.union(*table.lookups.values()) - set(players)
+    sheet = Sheet.of([Unfolded(table.inputs, slots.wide)], skipped)
+    for name in (*players, SLOT, INPUT_ROW):
+        sheet.columns[name] = replace(sheet.columns[name], meaning="of the file")
+        draft.context.add(name)
+    sheet.is_wide = True
+    draft.doubts += filter(None, [derive_from_slots(sheet, slots)])
+    return sheet
+
+
+def _is_the_same(one: Found, main: Found) -> bool:
+    """What a document is read as by default, beside one of its lists; or a list that the main one lies within."""
+    return (
+        one.files[0] is main.files[0]
+        and bool(main.keys)
+        and f"{main.keys}".startswith(f"{one.keys}." if one.keys else "")
+    )
+
+
+def _has(table: Found, names: Collection[str], least: int) -> bool:
+    return sum(find_column(name, [*table.columns, INPUT_NAME, SEASON]) is not None for name in names) >= least
+
+
+def _place(table: Found, rivals: Sequence[Found], needed: Collection[str]) -> dict[str, Entry]:
+    """Files are named only where their names hold a column, or where others have the same columns."""
+    entries = {"list": Entry(table.keys)} if table.keys else {}
+    own = set(table.names)
+    others = [name for each in rivals if each.keys == table.keys for name in each.names if name not in own]
+    if table.pattern and any(f"{{{name}}}" in table.pattern for name in needed):
+        return {"files": Entry(table.pattern), **entries}
+    if others and all(table.names):
+        return {"files": Entry(pattern_apart(table.names, others), "other files have such columns too"), **entries}
+    return entries

@@ -1,0 +1,316 @@
+"""`init` on one made-up league, published in the many shapes that exports take."""
+
+import json
+import re
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+import xlsxwriter
+from polars import col
+
+import pullweight as pw
+from pullweight.diagnose import guess
+from tests.diagnose.box_scores import FIGURES, GAMES, HOME, WON, either, table_of
+from tests.support import real, run
+
+NUMBER = col("player").str.slice(7).cast(int)
+ROWS = GAMES.with_columns(
+    player_id=NUMBER + 1, team_id=NUMBER // 5 + 1, slot=NUMBER % 5 + 1, round=(col("game_id") - 7000) // 3 + 1
+).with_columns(col("damage").cast(int))
+DECIDED = ROWS.filter(col("result") != "D")
+FIXTURES = ROWS.filter(HOME, slot=1).select(
+    "date", "round", id="game_id", home_team="team", away_team="opponent", home_score="own", away_score="other"
+)
+PEOPLE = ROWS.select(id="player_id", name="player", position="role").unique(maintain_order=True)
+TEAMS = ROWS.select(id="team_id", name="team").unique(maintain_order=True)
+
+
+def lines(table):
+    """Who did what with which result, however players and games are numbered."""
+    frame = table.frame
+    who = "name" if "name" in frame else "player"
+    assert frame["game"].unique_counts().unique().len() == 1
+    return sorted(frame.select(who, "outcome", *(f"stat:{name}" for name in FIGURES)).rows())
+
+
+def expected(rows):
+    outcome = col("result").replace_strict({"W": 1.0, "D": 0.5, "L": 0.0})
+    return sorted(rows.select("player", outcome, *FIGURES).rows())
+
+
+def folder(path, **tables):
+    for name, rows in tables.items():
+        rows.write_csv(path / f"{name}.csv")
+    return path
+
+
+def test_related_tables_are_found_by_their_keys_and_the_others_are_named(tmp_path):
+    stats = ROWS.select("game_id", "team_id", "player_id", *FIGURES)
+    halves = pl.concat([stats.with_columns(half=half, kills=col("kills") // 2) for half in (1, 2)])
+    totals = stats.group_by("player_id").agg(col(FIGURES).sum())
+    folder(
+        tmp_path, games=FIXTURES, players=PEOPLE.drop("position"), teams=TEAMS, stats=stats, by_half=halves, sums=totals
+    )
+    guessed = guess(tmp_path)
+    table = pw.read(tmp_path, profile=guessed.profile())
+    assert lines(table) == expected(ROWS)
+    assert table.frame.select("team_name", "side").rows() == ROWS.select("team", "side").rows()
+    assert "by_half.csv, sums.csv" in guessed.toml
+    assert pw.rate(table).players().height == 30
+
+
+def test_init_and_score_take_the_same_files(tmp_path):
+    winners = DECIDED.select("game_id", "date", winner=either(WON, "team", "opponent")).unique()
+    data = folder(tmp_path, games=winners, players=DECIDED.select("game_id", "team", "player", *FIGURES))
+    (tmp_path / "game.toml").write_text(run("init", data).out)
+    DECIDED.with_columns(winner=either(WON, "team", "opponent")).write_csv(joined := tmp_path / "joined.txt")
+    boards = [run("score", each, "--profile", tmp_path / "game.toml").table for each in (data, joined)]
+    assert boards[0].equals(boards[1])
+    assert boards[0].height == 30
+
+
+def test_sheets_are_joined_and_a_stated_score_beats_the_players_goals(tmp_path):
+    scores = ROWS.filter(slot=1).select("game_id", "team", goals="own")
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        ROWS.select("game_id", "team", "player_id", *FIGURES, goals=col("kills") % 3).write_excel(book, "Lines")
+        scores.write_excel(book, "Team lines")
+        PEOPLE.write_excel(book, "Players")
+    table = table_of(tmp_path / "book.xlsx")
+    assert (lines(table), table.frame["role"].to_list()) == (expected(ROWS), ROWS["role"].to_list())
+
+
+def test_small_ids_that_only_happen_to_match_are_no_key():
+    rows = ROWS.select("game_id", "team", "player_id", "result", *FIGURES)
+    venues = pl.DataFrame({"id": range(1, 41), "name": [f"Ground {each}" for each in range(40)]})
+    assert not pw.guess_profile(rows, venues).joins
+
+
+def test_a_file_for_each_player_gets_its_games_and_dates(tmp_path):
+    def finals(first, second):
+        return col("round").cast(str).replace({"29": first, "30": second})
+
+    # Different teams reach each of the last two rounds.
+    with_a = (col("team") + col("opponent")).str.contains("A")
+    rows = ROWS.filter((col("round") < 29) | (with_a == (col("round") == 29))).with_columns(
+        col("player").str.replace(" ", "")
+    )
+    rows = pl.concat(
+        rows.with_columns(year=year, date=col("date").str.replace("2024", str(year))) for year in (2020, 2024)
+    )
+    (tmp_path / "logs").mkdir()
+    for (player,), own in rows.partition_by("player", as_dict=True).items():
+        own.select("year", finals("SF", "GF"), "team", "opponent", "result", *FIGURES).write_csv(
+            tmp_path / "logs" / f"{player}_log.csv"
+        )
+    matches = rows.filter(HOME, slot=1).select(
+        "year", "date", round_num=finals("Semi", "Final"), team_1="team", team_2="opponent"
+    )
+    table = table_of(folder(tmp_path, matches=matches))
+    assert lines(table) == expected(rows)
+    assert table.frame["date"].null_count() == 0
+
+
+def test_a_season_is_taken_from_the_folders_where_ids_start_again(tmp_path):
+    for season, rows in (("2022-23", ROWS[:450]), ("2023-24", ROWS[450:])):
+        (tmp_path / season).mkdir()
+        stats = rows.select("player", "team", *FIGURES, fixture=(col("game_id") - 7000) % 45)
+        games = FIXTURES.filter(col("id").is_in(rows["game_id"].implode())).with_columns((col("id") - 7000) % 45)
+        folder(tmp_path / season, stats=stats, fixtures=games)
+    table = table_of(tmp_path)
+    assert (lines(table), table.frame["period"].unique().sort().to_list()) == (expected(ROWS), ["2022-23", "2023-24"])
+
+
+def wide(rows, name, /, *shared, **of_player):
+    """A line for each game. `name` gives each column's name from the row and the stat."""
+    games = []
+    for game in rows.partition_by("game_id"):
+        line = game.filter(HOME).select(*shared).row(0, named=True)
+        for row in game.iter_rows(named=True):
+            line |= {
+                name(row, stat): row[source] for stat, source in (of_player | {each: each for each in FIGURES}).items()
+            }
+        games.append(line)
+    return pl.DataFrame(games)
+
+
+def numbered(row, stat):
+    return f"p{row['slot'] + 5 * (row['side'] == 'away')}{stat.title()}"
+
+
+@pytest.mark.parametrize(
+    ("name", "shared", "of_player"),
+    [
+        (numbered, [col("game_id").alias("MatchID")], {"name": "player", "result": "result", "team": "team"}),
+        (numbered, ["game_id", WON.alias("p1Won")], {"name": "player"}),
+        (
+            lambda row, stat: f"{row['side']}_{row['role']}_{stat}".removesuffix("_who"),
+            ["date", col("own").alias("home_score"), col("other").alias("away_score")],
+            {"who": "player"},
+        ),
+        (
+            lambda row, stat: f"{stat}_{row['result'].lower()}_{row['slot']}",
+            [col("round").alias("attendance")],
+            {"player": "player"},
+        ),
+        (
+            lambda row, stat: f"team{1 + (row['side'] == 'away')}_player{row['slot']}_{stat}",
+            [
+                "game_id",
+                col("team").alias("team1"),
+                col("opponent").alias("team2"),
+                either(WON, "team", "opponent").alias("winner"),
+            ],
+            {"name": "player"},
+        ),
+    ],
+    ids=["numbered", "one side's win", "lanes", "winners and losers", "teams"],
+)
+def test_a_wide_file_is_unfolded(name, shared, of_player):
+    table = table_of(wide(DECIDED, name, *shared, **of_player))
+    assert lines(table) == expected(DECIDED)
+    assert table.frame["game"].n_unique() == DECIDED.height / 10
+
+
+def test_the_winners_columns_are_no_side():
+    singles = DECIDED.filter(slot=1)
+    spelled = {"W": "winner", "L": "loser"}
+    rows = wide(
+        singles,
+        lambda row, stat: f"{spelled[row['result']] if stat == 'name' else row['result']}_{stat}",
+        "date",
+        name="player",
+    )
+    table = table_of(rows)
+    assert (lines(table), table.profile.columns.side) == (expected(singles), None)
+
+
+def test_a_table_of_results_has_no_players():
+    with pytest.raises(pw.InputError, match="which column is the player"):
+        pw.guess_profile(FIXTURES.with_columns(referee=pl.format("Ref {}", col("id") % 7)))
+
+
+def lists_beside_each_other(game):
+    teams = game.filter(slot=1)
+    return {
+        "matchStats": {
+            "matchInfo": {"matchId": game["game_id"][0], "localStartTime": game["date"][0]},
+            "playerStats": {"player": game.select(*FIGURES, playerId="player_id", squadId="team_id").to_dicts()},
+            "playerPeriodStats": {
+                "player": [
+                    row | {"period": n}
+                    for n in (1, 2)
+                    for row in game.select(*FIGURES, playerId="player_id").to_dicts()
+                ]
+            },
+            "playerInfo": {"player": game.select(playerId="player_id", displayName="player").to_dicts()},
+            "teamStats": {"team": teams.select(squadId="team_id", goals="own").to_dicts()},
+            "teamInfo": {"team": teams.select(squadId="team_id", squadName="team").to_dicts()},
+        }
+    }
+
+
+def groups_within_sides(game):
+    def groups(rows):
+        players = rows.select(*FIGURES, playerId="player_id", name=pl.struct(default="player")).to_dicts()
+        return {"forwards": players[:3], "defense": players[3:]}
+
+    sides = {"homeTeam": game.filter(HOME), "awayTeam": game.filter(~HOME)}
+    teams = {key: {"abbrev": rows["team"][0], "score": rows["own"][0]} for key, rows in sides.items()}
+    return {"id": game["game_id"][0], **teams, "byGame": {key: groups(rows) for key, rows in sides.items()}}
+
+
+def keyed_by_id(game):
+    def side(rows):
+        players = {
+            f"ID{row['player_id']}": {
+                "person": {"id": row["player_id"], "fullName": row["player"]},
+                "order": 1,
+                "stats": {name: row[name] for name in FIGURES},
+            }
+            for row in rows.to_dicts()
+        }
+        return {"team": {"name": rows["team"][0]}, "score": rows["own"][0], "players": players}
+
+    return {"gamePk": game["game_id"][0], "teams": {"home": side(game.filter(HOME)), "away": side(game.filter(~HOME))}}
+
+
+@pytest.mark.parametrize("document", [lists_beside_each_other, groups_within_sides, keyed_by_id])
+def test_lists_in_json_are_found_under_any_keys(tmp_path, document):
+    for number, game in enumerate(ROWS[:300].partition_by("game_id")):
+        (tmp_path / f"{number}.json").write_text(json.dumps(document(game)))
+    table = table_of(tmp_path)
+    assert lines(table) == expected(ROWS[:300])
+    assert set(table.frame["team_name" if "team_name" in table.frame else "team"]) == set(ROWS["team"])
+
+
+def test_rows_for_parts_of_a_game_are_refused():
+    halves = pl.concat(ROWS.with_columns(half=half, kills=col("kills") + half) for half in (1, 2))
+    with pytest.raises(pw.InputError, match=r"several for one 'game_id'\. Candidates: .*'half'"):
+        pw.guess_profile(halves.drop("round"))
+
+
+def races(teams):
+    random = np.random.default_rng(0)
+    game, squad, seat = np.indices((30, 8, 2 if teams else 1)).reshape(3, -1)
+    place = np.array([random.permutation(8) + 1 for _ in range(30)])[game, squad]
+    rows = {
+        "Match": game,
+        "Team": squad,
+        "Player": [f"P{a}{b}" for a, b in zip(squad, seat, strict=True)],
+        "Rank": place,
+    }
+    return pl.DataFrame(rows).with_columns(Kills=random.poisson(9 - place)).drop([] if teams else "Team")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [races(True), races(False), races(True).drop("Team"), races(True).filter(Team=0).rename({"Rank": "Placement"})],
+    ids=["squads", "alone", "unnamed squads", "one squad"],
+)
+def test_a_finishing_place_is_the_result(rows):
+    places = rows.select(pl.selectors.matches("Rank|Placement")).to_series()
+    table = table_of(rows)
+    assert (table.frame["outcome"].to_numpy(), list(table.profile.stats)) == (
+        pytest.approx((8 - places.to_numpy()) / 7),
+        ["kills"],
+    )
+
+
+def test_results_alone_get_a_profile():
+    guessed = guess(ROWS.select("game_id", "date", "team", "player", "result"))
+    assert (guessed.profile().stats, "`rate` works" in guessed.doubts[0]) == ({}, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "star"),
+    [
+        ("apifootball", "Mohamed Salah"),
+        ("beachvolley", "April Ross"),
+        ("cartola", "Ricardo Goulart"),
+        ("valorant", "TenZ"),
+    ],
+)
+def test_published_exports_need_no_edits(name, star):
+    table = table_of(real(f"sports/{name}/published"))
+    assert star in pw.fit(table).score(table).sort("adjusted", descending=True, nulls_last=True)["name"][:10]
+
+
+def test_the_guides_profiles_read_the_files_that_it_shows():
+    guide = (Path(__file__).parents[2] / "docs" / "new-game.md").read_text()
+    joined, unfolded = (
+        tomllib.loads(text) for text in re.findall(r"^```toml\n(.*?)^```", guide, re.DOTALL | re.MULTILINE)
+    )
+    stats = DECIDED.select("game_id", "team", "player_id", goals="kills", tackles="deaths")
+    games = DECIDED.select("date", id="game_id", winner=either(WON, "team", "opponent")).unique()
+    assert (
+        pw.read(stats, games, PEOPLE, profile=joined).frame.select("name", "outcome").rows()
+        == DECIDED.select("player", WON).rows()
+    )
+    match = {"match": [1], "winner_name": ["Ann"], "loser_name": ["Bo"], "winner_aces": [3], "loser_aces": [5]}
+    assert pw.read(match, profile=unfolded).frame.select("player", "outcome", "stat:aces").rows() == [
+        ("Ann", 1, 3),
+        ("Bo", 0, 5),
+    ]
