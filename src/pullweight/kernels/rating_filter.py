@@ -35,6 +35,10 @@ def aged(player: Any, skill: Any, league_mean: Any, day: float, dynamics: Any) -
     )
 
 
+def faded_form(player: Any, day: float) -> Any:
+    return player["form"] / (1 + (day - player["day"]) / _FORM_DAYS) ** 2
+
+
 def level_variance(league: Any, day: float, dynamics: Any) -> Any:
     """The variance of a league's level on a later day."""
     return league["variance"] + dynamics.league_drift * (day - league["day"])
@@ -65,8 +69,7 @@ def _enter(lineup: int, fixtures: Any, dynamics: Any, players: Any, leagues: Any
             skill, own, shared = aged(player, player.offset + leagues[player.home].level, league_mean, day, dynamics)
             if player.team != fixtures.team[lineup]:
                 skill, own = skill + dynamics.transfer, own + dynamics.transfer_variance
-            idle = day - player.day
-            form = player.form / (1 + idle / _FORM_DAYS) ** 2
+            idle, form = day - player.day, faded_form(player, day)
             # Exact for a player with two roles, without a count for every role.
             switched = min(fixtures.role[row], player.role) > 0 and fixtures.role[row] != player.role
             role_games = player.games - player.role_games if switched else player.role_games
@@ -132,10 +135,10 @@ def _expose(game: int, fixtures: Any, dynamics: Any, leagues: Any, scratch: Any)
     return variance
 
 
-def _predictability(league: Any, dynamics: Any) -> Any:
+def predictability(league: Any, dynamics: Any) -> Any:
     """What a league's record of upsets says to multiply the log-odds by."""
     spread = dynamics.predictability_spread
-    return np.exp(league.favourites_excess / (league.favourites_information + 1 / (spread * spread)))
+    return np.exp(league["favourites_excess"] / (league["favourites_information"] + 1 / (spread * spread)))
 
 
 def _update_favourites(league: Any, log_odds: Any, result: float) -> None:
@@ -262,7 +265,7 @@ def run(fixtures: Any, evidence: Any, parameters: Any, players: Any, leagues: An
             lead, variance, repeat = _expect(game, fixtures, dynamics, leagues, scratch)
             forecast = lead / np.sqrt(1 + dynamics.caution * variance) / (1 + dynamics.repeat_caution * repeat)
             if turn < count:
-                outputs.log_odds[game].value = forecast * _predictability(league, dynamics)
+                outputs.log_odds[game].value = forecast * predictability(league, dynamics)
             if (turn < count and count > 1) or np.isnan(evidence.results[game]):
                 continue
 
