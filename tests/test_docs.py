@@ -9,6 +9,7 @@ import pytest
 
 import pullweight as pw
 from pullweight.core import limits
+from pullweight.methods import METHODS
 from tests.support import real, run
 
 ROOT = Path(__file__).parent.parent
@@ -56,11 +57,16 @@ def test_the_examples_run(page, league, tmp_path, monkeypatch):
 
 
 @with_blocks("toml")
-def test_the_example_profiles_score_real_basketball(page, tmp_path):
+def test_the_example_profiles_score_real_basketball(page, league, tmp_path):
     # tests/diagnose/test_layouts.py runs those for related tables and wide files.
-    for text in (text for _, text in blocks(page, "toml") if not re.search(r"^\[(joins|wide)", text)):
-        (tmp_path / "game.toml").write_text(text)
-        assert pw.fit(real("wnba"), "sheep", profile=tmp_path / "game.toml").score(real("wnba")).height > 300
+    texts = [text for _, text in blocks(page, "toml") if not re.search(r"^\[(joins|wide)", text)]
+    for text in texts:
+        # A method's section adds to the page's first profile.
+        section = re.match(rf"\[({'|'.join(METHODS)})\]", text)
+        (tmp_path / "game.toml").write_text(texts[0] + text if section else text)
+        rows = league.rows if text.startswith("extends") else real("wnba")
+        model = pw.fit(rows, section[1] if section else "sheep", profile=tmp_path / "game.toml")
+        assert model.score(rows).height > (20 if rows is league.rows else 300)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -59,7 +59,7 @@ def test_a_terminal_gets_a_short_table_that_says_what_it_measures(files, per):
 def test_explain_draws_bars_in_a_terminal_and_gives_csv_to_a_pipe(files):
     arguments = ("explain", files / "games.csv", "--player", "amberfox", "--model", files / "model.json")
     assert "█" in run(*arguments, terminal=True).out
-    assert run(*arguments).table.height == 11
+    assert run(*arguments).table.height == 14
 
 
 def test_merge_writes_a_model(files, tmp_path):

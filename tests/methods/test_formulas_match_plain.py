@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from msgspec.structs import replace
 
 import pullweight as pw
 from tests.methods import plain_methods as plain
@@ -14,6 +15,7 @@ every_mode = pytest.mark.parametrize(
 
 
 def assert_matches(table, method, literal, **options):
+    table = pw.Table.of(replace(table.profile.for_method(method), directions={}), table.frame)
     expected = getattr(plain, method)(plain.Sample.of(table), literal, **options)
     assert np.isfinite(expected).mean() > 0.5
     actual = unrounded(pw.fit(table, method, literal=literal, **options), table)

@@ -55,6 +55,14 @@ def test_a_releases_files_open_with_the_same_scores(release, tmp_path):
         assert_frame_equal(table.select(expected.columns), expected, check_dtypes=False, rel_tol=1e-6, abs_tol=1e-6)
 
 
+@pytest.mark.parametrize("method", ["wss", "sheep"])
+def test_an_old_model_scores_a_table_that_was_read_by_todays_built_in_profile(method):
+    rows = pl.read_parquet(RELEASES[0] / "games.parquet").head(30)
+    found = pw.load(RELEASES[0] / f"{method}.json").score(pw.read(rows, profile="lol"), "row")
+    expected = pl.read_parquet(RELEASES[0] / "expected" / f"{method}-rows.parquet")
+    assert found["score"].to_list() == pytest.approx(expected["score"].to_list())
+
+
 def write(folder):
     (folder / "expected").mkdir(parents=True)
     games = pw.simulate.league(teams=4, games=36).rows.with_columns(

@@ -108,6 +108,7 @@ def test_a_match_and_its_timeline_give_all_eleven_stats():
             "vision_per_minute": 1,
             "cc_per_minute": 0.5,
         }
+        | {name: match()["info"]["participants"][1][name] for name in ("kills", "deaths", "assists")}
     )
     assert (row["name"], row["game"], row["date"]) == ("Player1#EUW", "EUW1_100001", datetime(2023, 11, 14, 22, 13, 20))
 

@@ -8,10 +8,10 @@ def fit(given: o.Input, output: o.ModelOutput, fitting: o.Fitting, cluster: o.Cl
     from pullweight.cli.loading import fit_model, paths_in, read_input
     from pullweight.cli.output import check_output
     from pullweight.core.progress import log
-    from pullweight.methods import DEFAULT_METHOD, method_for
+    from pullweight.methods import method_for
 
     check_output(output, paths_in(given), table=False)
-    data = read_input(given, method=fitting.method or DEFAULT_METHOD)
+    data = read_input(given, fitting=fitting)
     model = fit_model(data.chosen, fitting, cluster)
     data.report()
     # The file keeps the whole profile, which can then serve other methods.

@@ -7,7 +7,7 @@ from pullweight.cli.options import Fitting, GameInput, Input, Scoring
 from pullweight.core.errors import UsageError
 from pullweight.core.names import counted
 from pullweight.core.progress import log
-from pullweight.methods import DEFAULT_METHOD, Options, method_for
+from pullweight.methods import Options, method_for
 from pullweight.model import Model, fit, load
 from pullweight.profile import Profile
 from pullweight.providers.reading import Source
@@ -45,9 +45,9 @@ class Data:
 
 
 def read_input(
-    given: GameInput, saved: Profile | None = None, *, method: str | None = None, carry: Carry | None = None
+    given: GameInput, saved: Profile | None = None, *, fitting: Fitting | None = None, carry: Carry | None = None
 ) -> Data:
-    """The input, by its --profile or else by that of a `saved` model or state. Given a `method`, for that one alone."""
+    """The input, by its --profile or else by that of a `saved` model or state. With a `fitting`, for one method."""
     values: dict[str, list[str]] = {}
     for condition in given.where or ():
         column, equals, value = condition.partition("=")
@@ -60,8 +60,8 @@ def read_input(
     profile = source.profile
     if carry:
         source.carry += carry(profile)
-    if method:
-        source.profile = method_for(method, profile, Options()).input_profile
+    if fitting:
+        source.profile = method_for(fitting.method, profile, Options()).profile
     return Data(source, profile, source.chosen(values, given.since, given.until, session), session is not None)
 
 
@@ -70,8 +70,8 @@ def read_and_model(
 ) -> tuple[Data, Model]:
     """The input, and the saved model or else one fitted to the whole of it."""
     if saved := saved_model(scoring):
-        return read_input(given, saved.method.input_profile, method=saved.method.name, carry=carry), saved
-    data = read_input(given, method=scoring.method or DEFAULT_METHOD, carry=carry)
+        return read_input(given, saved.method.profile, fitting=Fitting(saved.method.name), carry=carry), saved
+    data = read_input(given, fitting=scoring, carry=carry)
     return data, fit_model(data.whole, scoring, cluster)
 
 

@@ -39,7 +39,7 @@ MethodOption = Annotated[
         "--method",
         metavar="NAME",
         callback=_known_method,
-        help=f"How to score: {', '.join(METHODS)}. [default: {DEFAULT_METHOD}]",
+        help=f"How to score: {', '.join(METHODS)}. [default: the profile's, or else {DEFAULT_METHOD}]",
     ),
 ]
 Cluster = Annotated[

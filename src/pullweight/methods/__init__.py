@@ -33,6 +33,7 @@ METHODS = {
     "wn8": "pullweight.methods.wn8:WN8",
 }
 DEFAULT_METHOD = "wss"
+"""For a profile that has no `method`."""
 
 
 def method_name(name: str) -> str:
@@ -48,12 +49,15 @@ def method_class(name: str) -> "type[Method]":
     return found
 
 
-def method_for(name: str, profile: "Profile", options: "Options") -> "Method":
-    """The named method, set up for a profile. It refuses a profile or options that it cannot work with."""
+def method_for(name: str | None, profile: "Profile", options: "Options") -> "Method":
+    """The named method, or else the profile's. It refuses a profile or options that it cannot work with."""
+    if profile.method and profile.method.lower() not in METHODS:
+        raise ProfileError(f"The profile's method is {profile.method[:200]!r}. The methods are {listed(METHODS)}.")
     for section in profile.sections.keys() - METHODS.keys():
         hint = suggestion(section, [*METHODS, *profile.__struct_fields__])
         raise ProfileError(f"The profile has the unknown section [{section[:200]}].{hint}")
-    if not profile.stats:
+    name = method_name(name or profile.method or DEFAULT_METHOD)
+    if not profile.for_method(name).stats:
         raise ProfileError("A score needs [stats] in the profile. With results alone, use `pullweight rate`.")
     return method_class(name)(profile, options)
 

@@ -16,7 +16,7 @@ from pullweight.core.arrays import Flags, Floats, Ints
 from pullweight.core.errors import ModelError, UsageError
 from pullweight.methods.cohorts import Cohorts
 from pullweight.methods.summaries import CohortSummary, StatSummary, histogram
-from pullweight.profile import Profile
+from pullweight.profile import Profile, read_section
 from pullweight.stats.groups import group_means
 from pullweight.table import cohort_columns, stat_column
 from pullweight.table.keys import per_game
@@ -25,6 +25,10 @@ from pullweight.table.keys import per_game
 class Options(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     literal: bool = False
     degree: int | None = None
+
+
+class NoSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
 
 
 class Reason(IntEnum):
@@ -171,6 +175,8 @@ class Method(ABC):
     unadjusted: ClassVar[str] = "The stats together"
     """What to call that sum."""
 
+    settings: ClassVar[type[Struct]] = NoSettings
+    """What its section of a profile may hold, beyond the keys of `OwnStats`."""
     options_taken: ClassVar[tuple[str, ...]] = ()
     own_reasons: ClassVar[tuple[str, ...]] = ()
     smallest_sample: ClassVar[int | None] = None
@@ -188,9 +194,13 @@ class Method(ABC):
         for option, value in structs.asdict(options).items():
             if value is not getattr(Options(), option) and option not in self.options_taken:
                 raise UsageError(f"{self.title} has no option `{option}`.")
-        if why := self.unsuited(profile):
+        self.whole_profile = profile
+        """As it was given, so that a saved model's can serve other methods too."""
+        self.profile = profile.for_method(self.name)
+        """With this method's stats and section alone. Reading by it works out no column for nothing."""
+        if why := self.unsuited(self.profile):
             raise UsageError(why)
-        self.profile = profile
+        read_section(self.profile, self.name, self.settings)
         self.options = options
 
     @classmethod
@@ -218,10 +228,14 @@ class Method(ABC):
         return list(self.profile.stats)
 
     @cached_property
+    def signs(self) -> Floats:
+        """[stat]: 1 where the profile says that higher is better, and -1 for lower. Otherwise, or if literal, 0."""
+        stated = {} if self.options.literal else self.profile.directions
+        return np.array([{"higher": 1.0, "lower": -1.0}.get(stated.get(stat, ""), 0.0) for stat in self.profile.stats])
+
+    @property
     def input_profile(self) -> Profile:
-        """The profile without other methods' sections, whose columns would be worked out for nothing."""
-        own = {name: section for name, section in self.profile.sections.items() if name == self.name}
-        return self.profile if own == self.profile.sections else structs.replace(self.profile, sections=own)
+        return self.profile
 
     def values(self, frame: pl.DataFrame) -> Floats:
         """[stat, row]: the values of `stats` per game. One that is not the profile's is the outcome."""

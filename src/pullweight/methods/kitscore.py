@@ -5,21 +5,25 @@ Each stat i predicts the win rate y through a polynomial P_i:
     w_i      = r2(i, y) / sum over k of r2(i, k)
     expected = sum(w P) / sum(w)
     score    = 1000 * (y - expected)
+
+By default, more of a good stat never lowers `expected`, where the profile says which way is good.
 """
 
 import numpy as np
 import polars as pl
+from numpy.polynomial.polynomial import polyder, polyval
 
 from pullweight.core.arrays import Floats, ratio
 from pullweight.core.errors import UsageError
 from pullweight.core.limits import MAX_DEGREE
-from pullweight.kernels.predictions import HIGH, LOW, MEAN, WEIGHT, predict
+from pullweight.kernels.predictions import CENTRE, HIGH, LOW, MEAN, POLYNOMIAL, WEIGHT, predict
 from pullweight.kernels.row_blocks import ROWS_AT_ONCE, empty_block
 from pullweight.kernels.simd import WIDTH, padded
 from pullweight.methods.base import Baseline, Options, Reason, Scores
 from pullweight.methods.summaries import CohortSummary, Curve, StatSummary, histogram, points_across
 from pullweight.methods.sums import MomentMethod
 from pullweight.profile import Profile
+from pullweight.stats.correlations import correlations
 from pullweight.stats.groups import group_codes, group_means
 from pullweight.stats.moments import Moments
 from pullweight.stats.polynomials import fit_polynomials
@@ -27,6 +31,7 @@ from pullweight.table.keys import per_game
 
 DEFAULT_DEGREE = 3
 _OUTCOME_GROUPS = 10
+_SLOPES_TESTED = 65
 
 
 def stat_weights(with_outcome: Floats, among_stats: Floats) -> Floats:
@@ -61,12 +66,21 @@ class KitScore(MomentMethod):
 
     def learn(self, moments: Moments) -> dict[str, Floats]:
         r_squared, coefficients = fit_polynomials(moments)
-        weights = stat_weights(r_squared[:, :-1, -1], r_squared[:, :-1, :-1])
         mean = moments.mean()
         about = np.stack([np.where(np.isnan(mean), np.nan, moments.centre), mean, moments.low, moments.high], axis=1)
-        return {
-            "stats": np.concatenate([about[..., :-1], weights[:, None], coefficients[:, :-1].swapaxes(1, 2)], axis=1)
-        }
+        stats = np.concatenate([about, np.zeros_like(mean)[:, None], coefficients.swapaxes(1, 2)], axis=1)[..., :-1]
+        if self.signs.any():
+            against = correlations(moments)[:, :-1, -1] * self.signs < 0
+            r_squared[:, :-1, :-1] *= ~against[:, None]
+            r_squared[:, :-1, -1] *= ~against
+            stats[:, LOW], stats[:, HIGH] = _one_way(stats, self.signs)
+        stats[:, WEIGHT] = stat_weights(r_squared[:, :-1, -1], r_squared[:, :-1, :-1])
+        if self.signs.any():
+            # With no stat left to predict from, the cohort's win rate is expected.
+            bare = against.any(axis=1) & ~stats[:, WEIGHT].any(axis=1)
+            stats[bare, WEIGHT], stats[bare, POLYNOMIAL:] = 1, 0
+            stats[bare, POLYNOMIAL] = mean[bare, -1:]
+        return {"stats": stats}
 
     def check(self, baseline: Baseline) -> None:
         super().check(baseline)
@@ -116,6 +130,18 @@ class KitScore(MomentMethod):
         stats, block = padded(lines[None, :, None], np.nan), empty_block(ROWS_AT_ONCE, 1, WIDTH)
         predict.over(len(x))(*rows, stats, limited, block, np.empty(len(x)), predicted)
         return {"x": x, "win_rate": predicted[:, 0]}
+
+
+def _one_way(stats: Floats, signs: Floats) -> tuple[Floats, Floats]:
+    """[cohort, stat]: the ends of the stretch nearest the mean over which a polynomial goes the way of its sign."""
+    low, high, mean = (np.where(np.isnan(stats[:, MEAN]), 0.0, stats[:, line]) for line in (LOW, HIGH, MEAN))
+    x, step = np.linspace(low, high, _SLOPES_TESTED), np.arange(_SLOPES_TESTED)[:, None, None]
+    slopes = polyval(x - stats[:, CENTRE], polyder(stats[:, POLYNOMIAL:].swapaxes(0, 1)), tensor=False)
+    wrong = slopes * signs < 0
+    nearest = np.where(wrong, np.inf, np.abs(x - mean)).argmin(axis=0)
+    first = np.where(wrong & (step < nearest), step + 1, 0).max(axis=0)
+    last = np.where(wrong & (step > nearest), step - 1, _SLOPES_TESTED - 1).min(axis=0)
+    return np.take_along_axis(x, first[None], 0)[0], np.take_along_axis(x, last[None], 0)[0]
 
 
 def _observed(values: Floats, rows: pl.DataFrame) -> Curve:

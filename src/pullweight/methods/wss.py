@@ -4,6 +4,8 @@ Each stat's z-score within the cohort is weighted by its correlation r with winn
 
     default:  100 * sum(r z) / sqrt(r' R r)     R: the correlations among the stats that the row has
     literal:  100 * sum(r z) / sum(r)
+
+By default, an r that goes against the profile's direction for its stat is 0.
 """
 
 from functools import partial
@@ -11,7 +13,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from pullweight.core.arrays import Floats, ratio
+from pullweight.core.arrays import Flags, Floats, ratio
 from pullweight.core.names import listed
 from pullweight.kernels.families import FAMILIES, NORMAL
 from pullweight.kernels.row_blocks import ROWS_AT_ONCE, empty_block
@@ -25,6 +27,10 @@ from pullweight.stats.correlations import correlations, pooled_correlations, rep
 from pullweight.stats.moments import Moments
 
 BORROWING_ROWS = 10
+# Under this many rows, correlations that are all within this many standard errors of 0 are taken for noise.
+_STEADY_ROWS, _STANDARD_ERRORS = 200, 3
+# Any size gives the same scores.
+_BY_DIRECTION = 0.01
 
 
 class WSS(MomentMethod):
@@ -42,21 +48,35 @@ class WSS(MomentMethod):
         cohorts = CohortMoments(self.profile, summary)
         widest = np.array([len(key) <= 1 for key in cohorts.keys], bool)
         borrows = widest & (cohorts.rows >= BORROWING_ROWS) & (cohorts.rows < self.profile.min_rows)
-        if not borrows.any():
+        if not (borrows.any() or (self.signs.any() and (cohorts.rows[cohorts.sound] < _STEADY_ROWS).any())):
             return cohorts.baseline(self.learn, cohorts.sound)
         pooled = pooled_correlations(cohorts.map(lambda moments: moments, widest))
         baseline = cohorts.baseline(partial(self.learn, pooled=pooled), cohorts.sound | borrows)
-        small = listed(cohort_label(cohorts.keys[each]) for each in np.flatnonzero(borrows))
-        baseline.notes.append(
-            f"Under {self.profile.min_rows} rows, so using the correlations of all cohorts pooled: {small}."
-        )
+        borrows[widest & cohorts.sound] = np.concatenate(list(cohorts.map(self._too_small, widest & cohorts.sound)))
+        if borrows.any() and widest.sum() > 1:
+            small = listed(cohort_label(cohorts.keys[each]) for each in np.flatnonzero(borrows))
+            baseline.notes.append(f"Too few rows for their own correlations, so using the pooled ones: {small}.")
         return baseline
+
+    def _too_small(self, moments: Moments) -> Flags:
+        """Which cohorts cannot rely on their own correlations."""
+        small: Flags = moments.rows < self.profile.min_rows
+        if self.signs.any():
+            strongest = np.abs(self._allowed(correlations(moments)[:, :-1, -1])).max(axis=1)
+            small |= (moments.rows < _STEADY_ROWS) & (strongest * np.sqrt(moments.rows) < _STANDARD_ERRORS)
+        return small
+
+    def _allowed(self, r: Floats) -> Floats:
+        return np.where(r * self.signs < 0, 0.0, r)
 
     def learn(self, moments: Moments, pooled: Floats | None = None) -> dict[str, Floats]:
         related, deviation = correlations(moments), moments.deviation()
         if pooled is not None:
-            related[moments.rows < self.profile.min_rows] = pooled
+            related[self._too_small(moments)] = pooled
         r = np.where(deviation > 0, related[:, :, -1], 0.0)
+        r[:, :-1] = self._allowed(r[:, :-1])
+        # Where winning speaks for no stat, as for a goalkeeper's saves, the directions are all that is known.
+        r[:, :-1] += ~r[:, :-1].any(axis=1, keepdims=True) * (deviation[:, :-1] > 0) * self.signs * _BY_DIRECTION
         stats = np.stack([moments.centre, moments.offset(), ratio(np.ones(1), deviation), r], axis=1)[..., :-1]
         stats[:, CENTRE][moments.own_powers()[:, :-1, 0] == 0] = np.nan
 
@@ -96,6 +116,9 @@ class WSS(MomentMethod):
             bins, mean, scale = histogram(values, rows), own[CENTRE] + own[OFFSET], own[SCALE]
             curve = distribution_curve(bins, NORMAL, np.array([0, 0, mean, 1 / scale])) if scale else None
             stats.append(StatSummary(stat, bins, mean, weight, FAMILIES[NORMAL] if scale else "constant", curve))
+        if self.signs.any():
+            # Its r are weights, and no longer all correlations.
+            return CohortSummary(stats)
         related = np.zeros((len(stats) + 1, len(stats) + 1))
         related[np.tril_indices(len(related), -1)] = np.append(tables.correlations[cohort], lines[R])
         return CohortSummary(stats, related + related.T + np.eye(len(related)))

@@ -67,7 +67,7 @@ def write_model(
         row_prints=list(row_prints),
         method=method.name,
         options=method.options,
-        profile=profile_keys(method.profile),
+        profile=profile_keys(method.whole_profile),
         notes=baseline.notes,
         population=population,
         cohorts=baseline.cohorts.keys,

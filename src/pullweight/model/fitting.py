@@ -12,7 +12,7 @@ import polars as pl
 from pullweight.core import progress
 from pullweight.core.errors import InputError, UsageError
 from pullweight.core.names import counted
-from pullweight.methods import DEFAULT_METHOD, METHODS, Baseline, Method, Options, method_class, method_for
+from pullweight.methods import METHODS, Baseline, Method, Options, method_class, method_for
 from pullweight.methods.base import PartialFit
 from pullweight.methods.partial_sums import Sums
 from pullweight.model.cluster import Cluster, connected
@@ -53,7 +53,8 @@ def fit(
     table : Table, or anything that `read` takes
         The sample to compare players with.
     method : str, optional
-        A name in `pullweight.methods.METHODS`, in any letter case. The default is `DEFAULT_METHOD` there.
+        A name in `pullweight.methods.METHODS`, in any letter case. The default is the profile's `method`, or else
+        `DEFAULT_METHOD`.
     literal : bool
         Follow the method's printed formula, without our changes, if it has such a mode.
     degree : int, optional
@@ -85,7 +86,7 @@ def fit(
     if isinstance(table, Table) and profile is not None and load_profile(profile) != table.profile:
         raise UsageError("This table was read with another profile. Pass `profile` to `read`.")
     table = as_table(table, profile).for_fitting()
-    chosen = method_for(method or DEFAULT_METHOD, table.profile, Options(bool(literal), degree))
+    chosen = method_for(method, table.profile, Options(bool(literal), degree))
     with nullcontext() if cluster is None else connected(cluster) as workers:
         gathered = _gather_on_cluster(chosen, table, workers) if workers else _gather_in_threads(chosen, table)
         table.record(gathered.tally)

@@ -125,6 +125,7 @@ def _identity(method: Method) -> dict[str, object]:
         "method": method.name,
         "options": (method.options.literal, method.degree),
         "stats": list(profile.stats.items()),
+        "directions": method.signs.tolist(),
         "cohort columns": profile.cohort,
         "min_rows or min_stats": (profile.min_rows, profile.stats_needed),
     }

@@ -75,7 +75,7 @@ class Model:
 
     @property
     def profile(self) -> Profile:
-        return self.method.profile
+        return self.method.whole_profile
 
     @property
     def average_score(self) -> float:
@@ -272,8 +272,8 @@ class Model:
 
     def suited(self, data: Table | Data) -> Table:
         """`data` as a table that this model can score."""
-        table = as_table(data, self.method.input_profile)
-        if table.profile is not self.profile:
+        table = as_table(data, self.method.profile)
+        if table.profile is not self.profile and table.profile is not self.method.profile:
             self._check_fit(table.profile)
         if self.fitted_by == 1:
             # That release read a workbook's 33.6% as 0.336, and a text file's as 33.6.
@@ -287,8 +287,8 @@ class Model:
         return float(np.nansum(np.abs(means - self.method.neutral)))
 
     def _check_fit(self, theirs: Profile) -> None:
-        ours = self.profile
-        if lacking := [stat for stat in ours.stats if stat not in theirs.stats]:
+        ours, held = self.method.profile, theirs.every_stat
+        if lacking := [stat for stat in ours.stats if stat not in held]:
             raise ModelError(f"The table does not fit the model: it lacks the stats {listed(lacking)}.")
         if len(ours.cohort) != len(theirs.cohort):
             raise ModelError(

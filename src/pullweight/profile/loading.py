@@ -14,7 +14,8 @@ import msgspec
 from pullweight.core.errors import ProfileError
 from pullweight.core.limits import MAX_PROFILE_BYTES
 from pullweight.core.names import fold, listed, suggestion
-from pullweight.profile.schema import Profile
+from pullweight.profile.extending import extended
+from pullweight.profile.schema import OwnStats, Profile
 
 ProfileLike = Profile | Mapping[str, Any] | str | os.PathLike[str]
 
@@ -76,8 +77,9 @@ def _built_in(name: str) -> Profile:
 
 def profile_keys(profile: Profile) -> dict[str, Any]:
     """The mapping that `load_profile` turns into this profile, for storing."""
-    keys: dict[str, Any] = msgspec.to_builtins(msgspec.structs.replace(profile, sections={}))
-    return keys | profile.sections
+    keys: dict[str, Any] = msgspec.to_builtins(profile)
+    sections: dict[str, Any] = keys.pop("sections", {})
+    return keys | sections
 
 
 def read_section(profile: Profile, name: str, schema: type[Schema]) -> Schema:
@@ -85,7 +87,18 @@ def read_section(profile: Profile, name: str, schema: type[Schema]) -> Schema:
     return _converted(profile.sections.get(name, {}), schema, "The profile", f"{name}.")
 
 
+def _with_base(keys: Mapping[str, Any], origin: str) -> Mapping[str, Any]:
+    """The keys, over those of the built-in profile that they say they extend."""
+    key = next((key for key in keys if _folded(key) == "extends"), None)
+    if key is None:
+        return keys
+    if (name := str(keys[key]).lower()) not in BUILT_IN:
+        raise ProfileError(f"{origin} extends {name[:200]!r}, but the built-in profiles are {listed(BUILT_IN)}.")
+    return extended(tomllib.loads(built_in_text(name)), {each: keys[each] for each in keys if each != key}, _folded)
+
+
 def _validated(keys: Mapping[str, Any], origin: str) -> Profile:
+    keys = _with_base(keys, origin)
     own = set(map(fold, Profile.__struct_fields__)) - {"sections"}
     named = {key: value for key, value in keys.items() if isinstance(value, Mapping) and _folded(key) not in own}
     # Without `columns` or `stats`, an unknown table is more likely one of them misspelt.
@@ -95,19 +108,24 @@ def _validated(keys: Mapping[str, Any], origin: str) -> Profile:
         for name, section in named.items()
         if section
     }
-    profile = _converted({key: value for key, value in keys.items() if key not in named}, Profile, origin, "")
+    for name, section in sections.items():
+        _converted(
+            {key: section[key] for key in OwnStats.__struct_fields__ if key in section}, OwnStats, origin, f"{name}."
+        )
     try:
         # As they would come back from a file, so that equal profiles compare equal.
-        return msgspec.structs.replace(profile, sections=msgspec.json.decode(msgspec.json.encode(sections)))
+        sections = msgspec.json.decode(msgspec.json.encode(sections))
     except (TypeError, ValueError) as error:
         raise ProfileError(f"{origin} is not a valid profile: {error}") from None
+    rest = {key: value for key, value in keys.items() if key not in named}
+    return _converted(rest, Profile, origin, "", sections=sections)
 
 
-def _converted(keys: Mapping[str, Any], schema: type[Schema], origin: str, path: str) -> Schema:
+def _converted(keys: Mapping[str, Any], schema: type[Schema], origin: str, path: str, **checked: object) -> Schema:
     with suppress(msgspec.ValidationError, UnicodeError):
-        return msgspec.convert(keys, schema)
+        return msgspec.convert({**keys, **checked}, schema)
     try:
-        return msgspec.convert(_respelled(keys, schema, path), schema, strict=False)
+        return msgspec.convert(_respelled(keys, schema, path) | checked, schema, strict=False)
     except (msgspec.ValidationError, ValueError) as error:
         fault = str(error).replace("$.", path).replace("Object missing required field", "It needs the key")
         raise ProfileError(f"{origin} is not a valid profile: {fault}") from None
@@ -139,5 +157,5 @@ def _unknown_key(key: str, path: str, known: list[str]) -> str:
     if path and key in Profile.__struct_fields__:
         return f"`{key}` belongs at the top, above the first [section]."
     return f"it has the unknown key `{path}{key[:200]}`." + (
-        suggestion(key[:200], known) or f" Use {listed(known, 30)}."
+        suggestion(key[:200], known) or f" Use {listed(known or OwnStats.__struct_fields__, 30)}."
     )

@@ -1,11 +1,13 @@
 """The keys of a profile. Every value that names a column can also be an expression."""
 
+from collections.abc import Collection, Iterable
 from sys import float_info
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, convert, structs
 
 from pullweight.core.limits import MAX_COHORT_COLUMNS, MAX_STATS
+from pullweight.core.names import suggestion
 from pullweight.profile.expression import Formula
 from pullweight.profile.layout import MAX_JOINS, Join, Place, Wide
 from pullweight.profile.show import Show
@@ -54,6 +56,18 @@ class Columns(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
             raise ValueError("set `game` (a row is one game) or `games` (a row is a total), not both")
 
 
+Directions = dict[str, Literal["higher", "lower"]]
+
+
+class OwnStats(Struct, frozen=True):
+    """The keys that any method's section may have. They change the stats for that method alone."""
+
+    stats: dict[str, str] = {}
+    without: tuple[str, ...] = ()
+    directions: Directions = {}
+    min_stats: Annotated[int, Meta(ge=1)] | None = None
+
+
 class Profile(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """How to read one game's box scores."""
 
@@ -61,6 +75,8 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     stats: Annotated[dict[str, str], Meta(max_length=MAX_STATS)] = {}
     """Results alone can be rated, but not scored."""
     title: str | None = None
+    method: str | None = None
+    """The one to use when none is asked for."""
     keep: str | None = None
     min_rows: Annotated[int, Meta(ge=2, le=10**9)] = 30
     min_stats: Annotated[int, Meta(ge=1)] | None = None
@@ -74,7 +90,7 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     conflicts: Literal["refuse", "leave out"] = "refuse"
     limits: dict[str, tuple[_Limit, _Limit]] = {}
     """The lowest and highest possible value of an input column or, in totals, of a stat for each game."""
-    directions: dict[str, Literal["higher", "lower"]] = {}
+    directions: Directions = {}
     """Which way each stat is better."""
     rows: Place = Place()
     wide: Wide | None = None
@@ -86,11 +102,56 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     def __post_init__(self) -> None:
         if self.stats_needed > len(self.stats):
             raise ValueError(f"min_stats is {self.min_stats}, but there are only {len(self.stats)} stats")
-        for name in sorted(self.directions.keys() - self.stats.keys()):
-            raise ValueError(f"[directions] names {name[:200]!r}, which is not in [stats]")
+        every_stat = self.every_stat
+        if len(every_stat) > MAX_STATS:
+            raise ValueError(f"there are more stats than the limit of {MAX_STATS}")
+        _check_named("[directions]", self.directions, every_stat)
+        for method in self.sections:
+            self._check_own_stats(method, every_stat)
         for name, (low, high) in self.limits.items():
             if low > high:
                 raise ValueError(f"limits.{name} must be the lowest value and then the highest")
+
+    def _check_own_stats(self, method: str, every_stat: dict[str, str]) -> None:
+        own, stats = self.own_stats(method), self._stats_of(method)
+        for name, formula in own.stats.items():
+            if every_stat[name] != formula:
+                raise ValueError(f"the stat {name[:200]!r} has two formulas. Give that of [{method}.stats] a new name")
+        _check_named(f"{method}.without", own.without, self.stats)
+        _check_named(f"{method}.directions", own.directions, stats)
+        if (own.min_stats or 0) > len(stats):
+            raise ValueError(f"{method}.min_stats is {own.min_stats}, but there are only {len(stats)} stats")
+
+    def own_stats(self, method: str) -> OwnStats:
+        return convert(self.sections.get(method, {}), OwnStats)
+
+    def _stats_of(self, method: str) -> dict[str, str]:
+        own = self.own_stats(method)
+        return {name: formula for name, formula in self.stats.items() if name not in own.without} | own.stats
+
+    @property
+    def every_stat(self) -> dict[str, str]:
+        """Those that a table holds: `stats`, and then the methods' own."""
+        every = dict(self.stats)
+        for method in self.sections:
+            every |= {name: formula for name, formula in self.own_stats(method).stats.items() if name not in every}
+        return every
+
+    def for_method(self, method: str) -> "Profile":
+        """As one method sees it: with its own stats and directions, and no other method's section."""
+        if not self.sections:
+            return self
+        own, stats = self.own_stats(method), self._stats_of(method)
+        rest = {key: value for key, value in self.sections.get(method, {}).items() if key not in own.__struct_fields__}
+        unread = self.every_stat.keys() - stats.keys() if self.columns.games else ()
+        return structs.replace(
+            self,
+            stats=stats,
+            min_stats=own.min_stats or (min(self.min_stats or 0, len(stats)) or None),
+            directions={name: way for name, way in (self.directions | own.directions).items() if name in stats},
+            limits={name: bounds for name, bounds in self.limits.items() if name not in unread},
+            sections={method: rest} if rest else {},
+        )
 
     @property
     def cohort(self) -> tuple[str, ...]:
@@ -117,3 +178,9 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
             if isinstance(terms := section.get("terms"), dict):
                 formulas |= {f"{method}.terms.{name}": Formula(str(text), "number") for name, text in terms.items()}
         return formulas
+
+
+def _check_named(where: str, names: Iterable[str], stats: Collection[str]) -> None:
+    for name in names:
+        if name not in stats:
+            raise ValueError(f"{where} names {name[:200]!r}, which is not in [stats].{suggestion(name[:200], stats)}")

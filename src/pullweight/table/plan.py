@@ -39,7 +39,7 @@ class Plan:
     """`requests` says what to read. `identified` and then `finished` make canonical rows of it."""
 
     def __init__(self, profile: Profile, columns: Collection[str], carry: Sequence[str] = ()) -> None:
-        self.profile = profile
+        self.profile, self.input_columns = profile, columns
         self._compiler = compiler = Compiler(columns)
         self.invalid: list[str] = []
         """Formulas that are neither one of these columns nor an expression, each with its fault."""
@@ -64,7 +64,7 @@ class Plan:
         compiled["outcome"] = self._compile("outcome", result or Formula(str(named.place), "text"), totals)
         self._about = [value for key, value in compiled.items() if not self._looks_at[key]]
 
-        measures = {stat_column(stat): Formula(text, "number") for stat, text in profile.stats.items()}
+        measures = {stat_column(stat): Formula(text, "number") for stat, text in profile.every_stat.items()}
         measures |= {key: Formula(text, "number") for key in NUMBER_COLUMNS if (text := getattr(named, key))}
         measures |= profile.section_formulas()
         self._output = [
@@ -165,10 +165,16 @@ class Plan:
     def _incomplete(self, limits: Limits) -> Iterable[pl.Expr]:
         """For all methods, and for each with a section: whether the rows that the formulas look at are absent."""
         users: dict[str | None, set[str]] = {}
+        owners = {
+            name: {stat_column(stat) for stat in self.profile.own_stats(name).stats if stat not in self.profile.stats}
+            for name in self.profile.sections
+        }
         for key, looks_at in self._looks_at.items():
             section = key.partition(".")[0]
             if looks_at and key not in NUMBER_COLUMNS and not key.startswith(shown_column("")):
-                users.setdefault(section if section in self.profile.sections else None, set()).update(looks_at)
+                own: list[str | None] = [name for name, stats in owners.items() if name == section or key in stats]
+                for user in own or [None]:
+                    users.setdefault(user, set()).update(looks_at)
         for user, looks_at in users.items():
             yield context.is_incomplete(looks_at, limits).alias(incomplete_column(user))
 

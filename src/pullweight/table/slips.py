@@ -9,7 +9,7 @@ import polars as pl
 
 from pullweight.core.arrays import Floats
 from pullweight.core.errors import InputError, ProfileError
-from pullweight.core.names import fold, suggestion
+from pullweight.core.names import find_column, fold, suggestion
 from pullweight.kernels.spans import spans
 from pullweight.profile import Profile
 from pullweight.table.extremes import NO_LIMIT, Extremes, Limits
@@ -42,7 +42,7 @@ def stat_limit_name(profile: Profile, stat: str) -> str:
 
 def checked_columns(plan: Plan) -> list[str]:
     """Of a game row, the cells. A total means nothing until it is divided by its games, so there it is the stats."""
-    return [*(_TOTAL + stat for stat in plan.profile.stats), GAMES] if plan.profile.columns.games else plan.figures
+    return [*(_TOTAL + stat for stat in plan.profile.every_stat), GAMES] if plan.profile.columns.games else plan.figures
 
 
 def stated_limits(plan: Plan) -> dict[str, tuple[float, float]]:
@@ -51,6 +51,9 @@ def stated_limits(plan: Plan) -> dict[str, tuple[float, float]]:
     for name, bounds in plan.profile.limits.items():
         names = {fold(each.rpartition(":")[2]): limit_name(each) for each in checked_columns(plan)}
         if fold(name) not in names:
+            # Another method's stat may use it.
+            if not plan.profile.columns.games and find_column(name, plan.input_columns):
+                continue
             noun = "a stat" if plan.profile.columns.games else "a column that a stat uses"
             raise ProfileError(f"[limits] names {name[:200]!r}, which is not {noun}.{suggestion(name[:200], names)}")
         limits[names[fold(name)]] = -NO_LIMIT, NO_LIMIT

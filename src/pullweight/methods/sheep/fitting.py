@@ -30,7 +30,7 @@ def fit_baseline(profile: Profile, rows: pl.DataFrame) -> Baseline:
         progress.log.info("The sample is %s, which leaves out %s.", span, counted(older, "row"))
     notes = []
     lower = {stat: _lower_is_better(profile, recent, stat) for stat in profile.stats}
-    if inferred := [stat for stat in lower if lower[stat] and stat not in section_of(profile).directions]:
+    if inferred := [stat for stat in lower if lower[stat] and stat not in profile.directions]:
         notes.append(f"Lower counts as better for {listed(inferred)}, by the correlation with winning.")
 
     cohort_rows = CohortRows(profile, recent)
@@ -80,8 +80,8 @@ def _recent(rows: pl.DataFrame, years: int) -> pl.DataFrame:
 
 
 def _lower_is_better(profile: Profile, rows: pl.DataFrame, stat: str) -> bool:
-    if stat in section_of(profile).directions:
-        return section_of(profile).directions[stat] == "lower"
+    if stat in profile.directions:
+        return profile.directions[stat] == "lower"
     correlation = rows.select(pl.corr(stat_column(stat), "outcome")).item()
     return bool((correlation or 0) < -_NO_CORRELATION)
 

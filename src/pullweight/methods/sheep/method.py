@@ -15,7 +15,7 @@ from pullweight.methods.cohorts import Cohorts
 from pullweight.methods.periods import Periods
 from pullweight.methods.sheep.samples import FEWEST_ROWS, split_cohorts
 from pullweight.methods.sheep.scales import GRADINGS, Grading, Scales, check_scales
-from pullweight.methods.sheep.section import SPLIT_COLUMN, section_of, term_column
+from pullweight.methods.sheep.section import SPLIT_COLUMN, SheepSection, section_of, term_column
 from pullweight.methods.summaries import CohortSummary, StatSummary, distribution_curve, histogram
 from pullweight.profile import Profile
 from pullweight.stats.groups import group_codes
@@ -31,6 +31,7 @@ class Sheep(Method):
     author = "Sheep Esports"
     standing_name = "grade"
     typical_score = 5.0
+    settings = SheepSection
     smallest_sample = FEWEST_ROWS
     decimals = 2
     rows_at_once = 24_000
@@ -41,8 +42,9 @@ class Sheep(Method):
 
     def __init__(self, profile: Profile, options: Options) -> None:
         super().__init__(profile, options)
+        profile = self.profile
         self.section = section = section_of(profile)
-        for key in ("weights", "directions", "skip_if_mostly_zero"):
+        for key in ("weights", "skip_if_mostly_zero"):
             for stat in getattr(section, key):
                 if stat not in profile.stats:
                     raise ProfileError(
@@ -111,7 +113,8 @@ class Sheep(Method):
         """Raise `ModelError` unless rows that were read through this other profile can be graded."""
         if profile.columns.games:
             raise ModelError("The table does not fit the model: its rows are totals, and the Sheep score grades games.")
-        if section_of(profile) != self.section:
+        theirs = section_of(profile.for_method(self.name))
+        if (theirs.split, theirs.terms) != (self.section.split, self.section.terms):
             raise ModelError("The table does not fit the model: their profiles differ in [sheep].")
 
     def score(self, baseline: Baseline, frame: pl.DataFrame, *, explain: bool = False) -> Scores:

@@ -1,6 +1,6 @@
 """The `[sheep]` section of a profile."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from msgspec import Meta, Struct
 
@@ -21,8 +21,6 @@ class SheepSection(Struct, frozen=True, forbid_unknown_fields=True, omit_default
     """An expression whose text is a last cohort column."""
     weights: dict[str, Size | dict[str, Size]] = {}
     """For a stat, one weight or one for each role. Any that is not given is 1."""
-    directions: dict[str, Literal["higher", "lower"]] = {}
-    """Which way a stat is better. The others go the way of their correlation with winning."""
     skip_if_mostly_zero: tuple[str, ...] = ()
     win: Size = 0.1
     exotic_pick: Size = 0.1
