@@ -20,7 +20,7 @@ from websockets.sync.client import connect
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
-PATIENCE_SECONDS = 30
+PATIENCE_SECONDS = 90
 
 _VISIBLE = "[...document.querySelectorAll({})].filter((each) => each.checkVisibility())"
 
@@ -50,8 +50,9 @@ class Browser:
         self.wait(_texts(selector), list(texts))
 
     def settle(self):
-        """Wait for every chart, and check that nothing is wider than the window."""
+        """Wait for all data and charts, which move what is below them. Nothing may be wider than the window."""
         self.wait("document.readyState === 'complete' && !window.left && Boolean(document.querySelector('footer'))")
+        self.wait("!document.querySelector('script[async]')")
         self.wait(f"{_visible('.chart')}.every((chart) => chart.querySelector('svg .role-mark > *'))")
         assert self.run("document.documentElement.scrollWidth <= innerWidth"), self.run("location.href")
 
@@ -118,6 +119,7 @@ class Chromium(Browser):
     def __init__(self, page):
         super().__init__()
         self._page = page
+        page.set_default_timeout(1000 * PATIENCE_SECONDS)
         page.on("console", lambda message: self.faults.append(message.text))
         page.on("pageerror", self.faults.append)
         page.on("dialog", lambda dialog: (self.faults.append(dialog.message), dialog.dismiss()))

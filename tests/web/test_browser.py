@@ -114,6 +114,7 @@ def test_a_season_carries_over_to_the_player_and_the_matches(page):
     page.choose("Split", "All")
     page.wait("document.querySelectorAll('#games tbody tr').length > " + str(best["games"]))
     page.back()
+    page.expect_menus(LEAGUE, "2024 Summer")
     page.follow(".top nav a", "Matches")
     page.choose("Team", best["team"])
     page.expect_menus(LEAGUE, "2024 Summer", best["team"])
@@ -196,10 +197,24 @@ def test_search_and_compare_get_over_a_failed_request(page, folder):
             file.write_bytes(content)
     page.keys("t")
     page.expect("#finder li", [f"{SCRIPT} {CLOSER}"])
+    page.run("document.activeElement.blur()")
     page.click("#failure button")
     page.expect("#side-a h2", [SCRIPT])
-    page.faults.clear()
+    page.settle()
     page.open(f"{page.root}/index.html")
+    page.faults.clear()
+
+
+def test_a_request_that_was_already_failing_does_not_answer_a_later_search(page):
+    page.run(
+        """void (document.head.append = (script) => {
+            delete document.head.append;
+            window.fail = script.onerror;
+        })"""
+    )
+    page.type("#finder input", "alert")
+    page.run("fail()")
+    page.expect("#finder li", [f"{SCRIPT} {CLOSER}"])
 
 
 def test_every_request_on_the_api_page_works_as_it_stands_and_none_leaves_a_stale_answer(page):

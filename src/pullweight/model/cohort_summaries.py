@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from pullweight.core.arrays import Floats, Ints
 from pullweight.core.errors import InputError
@@ -17,11 +18,12 @@ from pullweight.model.model import Model
 from pullweight.model.scorer import Scorer
 from pullweight.model.time_spans import TimeSpan, time_spans
 from pullweight.stats.correlations import correlations
-from pullweight.table.layout import SESSION_COLUMNS, input_column
+from pullweight.stats.groups import GroupCodes, group_codes
+from pullweight.table.keys import key_hashes
+from pullweight.table.layout import shown_column
 
 # Enough for a smooth picture. A larger cohort is thinned evenly.
 _MOST_ROWS = 20_000
-_ABOUT = ("player", "date", "league", "period", *map(input_column, SESSION_COLUMNS))
 
 
 def cohorts_in_use(scorer: Scorer, rows: pl.DataFrame) -> dict[str, int]:
@@ -48,6 +50,7 @@ class CohortSummaries:
     """The cohorts of a model, drawn with some canonical rows."""
 
     def __init__(self, model: Model, frame: pl.DataFrame) -> None:
+        frame = frame.drop(pl.selectors.starts_with(shown_column("")))
         self._model, self._frame, cohorts = model, frame, model.baseline.cohorts
         cohort_of_row = model.method.cohort_of(model.baseline, frame)
         self._order = np.argsort(cohort_of_row, kind="stable")
@@ -65,16 +68,36 @@ class CohortSummaries:
         return members[self._sampled[members]] if self._sampled[members].any() else members
 
     def sample(self, cohort: int) -> SampleFacts:
-        about = [each for each in self._frame if each.name in _ABOUT]
-        rows = pl.DataFrame(about)[self.members(cohort)]
-        leagues = rows["league"].drop_nulls().value_counts().rows() if "league" in rows else []
-        spelt = {str(name).lower(): str(name) for name in rows["period"].unique()} if "period" in rows else {}
-        return SampleFacts(
-            rows["player"].n_unique(),
-            time_spans(rows, self._model.profile).get(None, TimeSpan("games", None, None)),
-            sorted(leagues, key=lambda league: (-league[1], str(league[0]))),
-            [spelt[name] for name in self._periods if name in spelt],
-        )
+        members, times = self.members(cohort), self._times
+        dates = times[members][~np.isnat(times[members])]
+        span = self._span._replace(first=dates.min().item(), last=dates.max().item()) if len(dates) else self._span
+        leagues = sorted(self._counts("league", members), key=lambda league: (-league[1], league[0]))
+        periods = {name.lower(): name for name, _ in self._counts("period", members)}
+        players = len(np.unique(self._coded["player"].codes[members]))
+        return SampleFacts(players, span, leagues, [periods[name] for name in self._periods if name in periods])
+
+    def _counts(self, key: str, members: Ints) -> list[tuple[str, int]]:
+        if key not in self._coded:
+            return []
+        codes, first_rows = self._coded[key]
+        counts, column = np.bincount(codes[members]), self._frame.get_column(key)
+        found = ((column[int(first_rows[code])], int(counts[code])) for code in np.flatnonzero(counts))
+        return [(str(value), count) for value, count in found if value is not None]
+
+    @cached_property
+    def _coded(self) -> dict[str, GroupCodes]:
+        columns = (each for each in self._frame if each.name in ("player", "league", "period"))
+        return {each.name: group_codes(key_hashes([each]), in_key_order=False) for each in columns}
+
+    @cached_property
+    def _span(self) -> TimeSpan:
+        """Of no rows."""
+        return time_spans(self._frame.head(1), self._model.profile)[None]._replace(first=None, last=None)
+
+    @cached_property
+    def _times(self) -> NDArray[np.datetime64]:
+        dated = "date" in self._frame
+        return self._frame["date"].to_numpy() if dated else np.full(self._frame.height, "NaT", "datetime64[us]")
 
     @cached_property
     def _periods(self) -> list[str]:

@@ -49,7 +49,7 @@ def count_of(count: float, noun: str) -> str:
 def places_for(values: ArrayLike) -> Any:
     """The decimals that give each number about three digits."""
     size = np.abs(np.asarray(values, np.float64))
-    return np.select([size >= 100, size >= 10, size >= 1], [0, 1, 2], 3)
+    return 3 - (size >= 1).astype(np.intp) - (size >= 10) - (size >= 100)
 
 
 def figures(values: ArrayLike, decimals: ArrayLike | None = None, *, signed: bool = False, unit: str = "") -> list[str]:

@@ -13,18 +13,22 @@ const pullweight = (() => {
     return made;
   }
 
-  // A page from a folder may not fetch files, so data comes as a script that calls `receive`. A failure gives
-  // undefined, and is not remembered.
-  async function load(address) {
-    if (!loads.has(address)) {
-      const script = element("script", { src: address });
-      loads.set(address, new Promise((resolve) => { script.onload = script.onerror = () => resolve(script.received); }));
-      document.head.append(script);
-    }
-    const received = await loads.get(address);
-    if (received === undefined) loads.delete(address);
-    return received;
+  // A page from a folder may not fetch files, so data comes as a script that calls `receive`.
+  function request(address) {
+    const script = element("script", { src: address, async: true });
+    loads.set(address, new Promise((resolve) => {
+      script.onload = script.onerror = () => {
+        if (script.received === undefined) loads.delete(address);
+        script.remove();
+        resolve(script.received);
+      };
+    }));
+    document.head.append(script);
+    return loads.get(address);
   }
+
+  // Gives undefined only if a request that was made after this call fails.
+  const load = async (address) => (await loads.get(address)) ?? loads.get(address) ?? request(address);
 
   // What the visitor has chosen is in the address's fragment, so that it can be shared and gone back to.
   const state = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
