@@ -39,7 +39,7 @@ class Loaded:
         self.profile = site.site_data.source if site else self.first.profile
         names = site.site_data.pick_names if site else {}
         self.readers = {
-            name: Reader(model, method_for(name, self.profile, model.method.options).input_profile, names)
+            name: Reader(model, method_for(name, self.profile, model.method.options).profile, names)
             for name, model in self.models.items()
         }
         self.renderer = site and Renderer(site, served=True)
