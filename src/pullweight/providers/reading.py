@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias, TypeGuard
@@ -16,7 +17,7 @@ from pullweight.core.names import counted, listed
 from pullweight.core.progress import log
 from pullweight.files.inputs import Stacked
 from pullweight.files.paths import open_inputs
-from pullweight.profile import ProfileLike, load_profile
+from pullweight.profile import Profile, ProfileLike, load_profile
 from pullweight.providers.base import StoreInput, View, no_sessions
 from pullweight.providers.matching import match, unnamed_profile
 from pullweight.table import Input, Table
@@ -161,7 +162,9 @@ class Source:
         if self._whole is None:
             carry = [*self.carry, *(self._view.baseline_columns if self._view else ())]
             self._whole = assemble(_Together(self._inputs), self.profile, carry)
-            self._whole.baseline_filter = self._view.baseline_filter if self._view else None
+            if self._view:
+                self._whole.baseline_filter = self._view.baseline_filter
+                self._whole.snapshots = partial(_snapshots, self._view, self.profile)
         return self._whole
 
     @property
@@ -177,9 +180,24 @@ class Source:
         if session is not None:
             if view is None:
                 raise no_sessions()
-            view, until = view.session(session, until), None
-        table = self.whole if view is None or view is self._view else assemble(view, self.profile, self.carry)
-        return table.filter(where, since=since, until=until)
+            view = view.session(session, until)
+        if self._view is None or view is None or view is self._view:
+            return self.whole.filter(where, since=since, until=until)
+        table = assemble(view, self.profile, self.carry)
+        table.snapshots = partial(_snapshots, self._view, self.profile)
+        return table.filter(where, since=since, until=until if session is None else None)
+
+
+def _snapshots(
+    view: View,
+    profile: Profile,
+    player: str,
+    session: Moment | timedelta | None,
+    until: Moment | None,
+    carry: Sequence[str],
+) -> Table:
+    view = view.narrowed({"player": [player]})
+    return assemble(view if session is None else view.session(session, until), profile, carry)
 
 
 def _flattened(sources: Sequence[Any]) -> Iterator[Any]:

@@ -46,14 +46,20 @@ class Selection:
     where: Mapping[str, tuple[str, ...]]
     since: datetime | None
     until: datetime | None
+    condition: pl.Expr | None = None
+    """It is not part of `applied`, since it must see all the rows at once."""
 
     @classmethod
-    def of(cls, where: Where | None, since: Moment | None, until: Moment | None) -> "Selection":
+    def of(cls, where: Where | pl.Expr | None, since: Moment | None, until: Moment | None) -> "Selection":
+        condition, where = (where, None) if isinstance(where, pl.Expr) else (None, where)
+        if not isinstance(where, Mapping | None):
+            raise UsageError(f"A filter is a dict of columns and values, or a Polars expression, not {where!r:.60}.")
         values = {
             column: tuple(map(str, value if isinstance(value, Iterable) and not isinstance(value, str) else [value]))
             for column, value in (where or {}).items()
         }
-        return cls(values, moment(since) if since else None, moment(until, end_of_day=True) if until else None)
+        dates = moment(since) if since else None, moment(until, end_of_day=True) if until else None
+        return cls(values, *dates, condition)
 
     def check(self, profile: Profile, columns: Sequence[str]) -> None:
         """Refuse filters on what the table does not have."""
@@ -90,6 +96,8 @@ class Selection:
                 )
                 hint = suggestion(values[0], held.drop_nulls().unique().sort().head(20_000)) if values else ""
                 return f"No row has {name} = {' or '.join(map(repr, values))}.{hint}"
+        if self.condition is not None:
+            return f"No row passes the filter {self.condition}."
         dated = "date" in frame and frame["date"].count()
         span = f" The data runs from {frame['date'].min()!s:.10} to {frame['date'].max()!s:.10}." if dated else ""
         return f"No row passes all the filters.{span}"

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from functools import cache, cached_property, partial
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
@@ -13,8 +14,9 @@ from pullweight.core import progress
 from pullweight.core.errors import InputError
 from pullweight.core.names import counted, find_column
 from pullweight.profile import Profile
+from pullweight.table.conditions import holders_of, passing
 from pullweight.table.extremes import Limits
-from pullweight.table.layout import stat_columns
+from pullweight.table.layout import input_column, stat_columns
 from pullweight.table.partitions import Findings, Input, Partition, Rows, batches, in_threads, slices
 from pullweight.table.selection import Moment, Selection, Where
 from pullweight.table.slips import GAMES, SET_ASIDE, exceeds, spans_of
@@ -74,16 +76,36 @@ class Assembler(Protocol):
     def review(self, findings: Findings) -> pl.DataFrame: ...
 
 
+class Snapshots(Protocol):
+    def __call__(
+        self, player: str, session: Moment | timedelta | None, until: Moment | None, carry: Sequence[str]
+    ) -> "Table":
+        """A session's totals or, without one, the careers. They include the player's, if there are any."""
+
+
 @dataclass(eq=False, repr=False)
 class Table:
     """Box scores, read through a profile. Get one from `pullweight.read`.
+
+    Attributes
+    ----------
+    profile : Profile
+        What the input's columns mean.
+    frame : polars.DataFrame
+        All the rows, in memory.
+    left_out : dict of str to int
+        How many input rows were left out, by reason.
+    set_aside : polars.DataFrame
+        The impossible values and dates that count as missing.
 
     Examples
     --------
     >>> import pullweight as pw
     >>> table = pw.read(pw.simulate.league(games=20).rows)
-    >>> len(table), table.left_out
-    (200, {})
+    >>> len(table), table.left_out, table.set_aside.height
+    (200, {}, 0)
+    >>> table.frame.select("name", "role", "outcome", "stat:cs_per_minute").shape
+    (200, 4)
     """
 
     profile: Profile
@@ -100,6 +122,8 @@ class Table:
     baseline_filter: Callable[[Collection[str]], Where | None] | None = None
     """Given the columns filtered on, the rows to fit on, where the input knows that others would bias a fit."""
     renamed: Sequence[Renaming] = ()
+    snapshots: Snapshots | None = None
+    """Where a provider reads the input, the way to another period of it."""
     _within: "Table | None" = field(default=None, init=False)
 
     @classmethod
@@ -148,7 +172,8 @@ class Table:
                 return self
         if whole._within is None or whole._within.assembly is None or whole._within.assembly.given != limits:
             whole._within = whole.assembly.within(limits)
-        return self._selected_from(whole._within)
+            whole._within.snapshots = whole.snapshots
+        return self.selected_from(whole._within)
 
     def scaled_to_suit(self, strangeness: Callable[["Table"], float]) -> "Table":
         """The table, or the same with a workbook's 33.6% as 0.336 if that is the less strange to a model or state.
@@ -158,12 +183,14 @@ class Table:
         whole = self if self.unfiltered is None else self.unfiltered
         with suppress(InputError), progress.silenced():
             if whole.assembly and (other := whole.assembly.as_fractions()) is not None:
-                return min(self, self._selected_from(other), key=strangeness)
+                return min(self, self.selected_from(other), key=strangeness)
         return self
 
-    def _selected_from(self, table: "Table") -> "Table":
+    def selected_from(self, table: "Table") -> "Table":
+        """Another table under this one's filters."""
         for each in self.selections:
-            table = table.filter(each.where, since=each.since, until=each.until)
+            where = each.where if each.condition is None else each.condition
+            table = table.filter(where, since=each.since, until=each.until)
         return table
 
     def __len__(self) -> int:
@@ -173,21 +200,25 @@ class Table:
         return f"<Table of {self.tally or counted(len(self.partitions), 'partition')}>"
 
     def filter(
-        self, where: Where | None = None, *, since: Moment | None = None, until: Moment | None = None
+        self, where: Where | pl.Expr | None = None, *, since: Moment | None = None, until: Moment | None = None
     ) -> "Table":
-        """The rows that have one of the given values in each `where` column, between two dates (inclusive, UTC).
+        """Choose some of the rows.
+
+        The first filter on a column outside the profile reads the input again, unless `read` was told to `carry` it.
 
         Parameters
         ----------
-        where
-            For each column, a value or a list of them, in any letter case. The first filter on a column outside the
-            profile reads the input again, unless `read` was told to `carry` it.
-        since, until
-            Dates such as `"2023-01-31"`, or datetimes.
+        where : mapping of column to a value or a list of values, or polars.Expr, optional
+            Keep the rows that have one of the values in each column, in any letter case, or for which the expression
+            is true. In an expression, a name is a key of the profile's ``[columns]`` (ids are text), else one of its
+            stats, else an input column. ``input:NAME`` is always the input's.
+        since, until : str, date or datetime, optional
+            Keep the rows between these dates, such as ``"2023-01-31"``: inclusive, in UTC.
 
         Returns
         -------
-        A table of those rows. Their figures still come from their whole games.
+        Table
+            Those rows. Their figures still come from their whole games.
 
         Examples
         --------
@@ -195,8 +226,11 @@ class Table:
         >>> table = pw.read(pw.simulate.league(games=20).rows)
         >>> len(table.filter({"role": ["mid", "top"]}))
         80
+        >>> import polars as pl
+        >>> len(table.filter(pl.col("kills").rank("ordinal").over("game") == 10))
+        20
         """
-        if not (where or since or until):
+        if not (isinstance(where, pl.Expr) or where or since or until):
             return self
         selections = [*self.selections, Selection.of(where, since, until)]
         wanted = [name for selection in selections for name in selection.where]
@@ -205,11 +239,17 @@ class Table:
         unread = [
             name for name in wanted if find_column(name, whole.input_columns) and not whole._shows(name, selections)
         ]
-        whole._carry(unread)
-        partitions = [
-            partial(_filtered, partition, selections, self.profile, whole.input_columns)
-            for partition in whole.partitions
+        holders = [
+            {} if each.condition is None else holders_of(each.condition, self.profile, whole.input_columns)
+            for each in selections
         ]
+        carried = (holder for some in holders for holder in some.values() if holder.startswith(input_column("")))
+        whole._carry([*unread, *(holder.removeprefix(input_column("")) for holder in carried)])
+        partitions = whole.partitions
+        for each, its_holders in zip(selections, holders, strict=True):
+            if each.condition is not None:
+                partitions = passing(partitions, each.condition, its_holders)
+            partitions = [partial(_filtered, some, each, self.profile, whole.input_columns) for some in partitions]
         return replace(whole, partitions=partitions, selections=selections, tally=None, unfiltered=whole)
 
     def carrying(self, columns: Sequence[str]) -> "Table":
@@ -218,7 +258,7 @@ class Table:
         if not (whole.assembly and set(columns) - set(whole.assembly.carry)) and self.assembly is whole.assembly:
             return self
         whole._carry(columns)
-        return self._selected_from(whole)
+        return self.selected_from(whole)
 
     def _carry(self, columns: Sequence[str]) -> None:
         """In place, so that the next use of these columns is quick."""
@@ -285,9 +325,6 @@ def _no_cells() -> pl.DataFrame:
     return SET_ASIDE.to_frame()
 
 
-def _filtered(partition: Partition, selections: Sequence[Selection], profile: Profile, columns: Sequence[str]) -> Rows:
+def _filtered(partition: Partition, selection: Selection, profile: Profile, columns: Sequence[str]) -> Rows:
     rows = partition()
-    frame = rows.frame
-    for selection in selections:
-        frame = selection.applied(profile, columns, frame)
-    return Rows(frame, rows.left_out, rows.findings)
+    return Rows(selection.applied(profile, columns, rows.frame), rows.left_out, rows.findings)
