@@ -68,11 +68,15 @@ def read_input(
 def read_and_model(
     given: Input, scoring: Scoring, cluster: str | None = None, carry: Carry | None = None
 ) -> tuple[Data, Model]:
-    """The input, and the saved model or else one fitted to the whole of it."""
-    if saved := saved_model(scoring):
-        return read_input(given, saved.method.profile, fitting=Fitting(saved.method.name), carry=carry), saved
-    data = read_input(given, fitting=scoring, carry=carry)
-    return data, fit_model(data.whole, scoring, cluster)
+    """The input, and the saved model or else one fitted to the whole of it, with any ledger's grades."""
+    if model := saved_model(scoring):
+        data = read_input(given, model.method.profile, fitting=Fitting(model.method.name), carry=carry)
+    else:
+        data = read_input(given, fitting=scoring, carry=carry)
+        model = fit_model(data.whole, scoring, cluster)
+    if scoring.ledger:
+        model = model.with_ledger(data.chosen, scoring.ledger, regrade=scoring.regrade or ())
+    return data, model
 
 
 def saved_model(scoring: Scoring) -> Model | None:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from pullweight.core.errors import UsageError
 from pullweight.methods import DEFAULT_METHOD, METHODS, method_name
 
 
@@ -60,6 +61,10 @@ ModelOutput = Annotated[Path, Option("--output", "-o", metavar="MODEL", help="Wh
 Top = Annotated[
     int | None, Option(metavar="N", min=1, help="Only the first N rows, in each league if ranked by league.")
 ]
+MinGames = Annotated[int | None, Option(metavar="N", min=1, help="Leave out those with fewer games. Ranks close up.")]
+Sort = Annotated[
+    str | None, Option(metavar="COLUMN", help="Sort by a column, highest first. COLUMN:asc puts the lowest first.")
+]
 
 
 @dataclass(frozen=True)
@@ -95,6 +100,16 @@ class Fitting:
 
 @dataclass(frozen=True)
 class Scoring(Fitting):
-    """A saved model, or else how to fit one."""
+    """A saved model, or else how to fit one; and the grades that were published before."""
 
     model: ModelOption = None
+    ledger: Annotated[
+        Path | None, Option(metavar="FILE", help="Keep the grades that are in this file, and add those of new games.")
+    ] = None
+    regrade: Annotated[
+        list[str] | None, Option(metavar="GAME", help="Replace a game's grades in the --ledger, as after a correction.")
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.regrade and not self.ledger:
+            raise UsageError("--regrade changes a game's grades in a ledger, so it needs --ledger FILE.")

@@ -51,8 +51,10 @@ def _leagues_ranked_apart(frame: pl.DataFrame) -> int:
     return frame["league"].n_unique() if apart else 1
 
 
-def first_rows(frame: pl.DataFrame, count: int) -> pl.DataFrame:
+def first_rows(frame: pl.DataFrame, count: int, one_list: bool = False) -> pl.DataFrame:
     """The first rows; of each league, if the frame ranks within leagues. A series is never cut short."""
+    if one_list:
+        return frame.head(count)
     if "series" in frame:
         return frame.filter(pl.col("series").is_in(frame["series"].head(count).implode()))
     if _leagues_ranked_apart(frame) > 1:
@@ -72,17 +74,22 @@ def emit(
     output: Path | None,
     view: Callable[[pl.DataFrame, int], "RenderableType"],
     top: int | None = None,
+    *,
+    one_list: bool = False,
 ) -> None:
-    """Write a table to `output`; without one, as CSV to a pipe, or to a terminal as `view(frame, width)`."""
+    """Write a table to `output`; without one, as CSV to a pipe, or to a terminal as `view(frame, width)`.
+
+    A table that the user has sorted is `one_list`, whatever leagues or series it holds.
+    """
     if top:
-        batches = [first_rows(pl.concat(first_rows(batch, top) for batch in batches), top)]
+        batches = [first_rows(pl.concat(first_rows(batch, top, one_list) for batch in batches), top, one_list)]
     if output:
         export(batches, output)
         log.info("Wrote %s.", output)
     elif not sys.stdout.isatty():
         _pipe(batches)
     else:
-        _preview(batches, view, top)
+        _preview(batches, view, top, one_list)
 
 
 def _pipe(batches: Batches) -> None:
@@ -107,14 +114,17 @@ def printing() -> Iterator[None]:
         raise UsageError(f"Cannot write the output: {error.strerror or error}.") from None
 
 
-def _preview(batches: Batches, view: Callable[[pl.DataFrame, int], "RenderableType"], top: int | None) -> None:
+def _preview(
+    batches: Batches, view: Callable[[pl.DataFrame, int], "RenderableType"], top: int | None, one_list: bool
+) -> None:
     from shutil import get_terminal_size
 
     rest = iter(batches)
     frame = next(rest)
     total = frame.height + sum(batch.height for batch in rest)
     if not top and total > _TERMINAL_ROWS:
-        frame = first_rows(frame, max(_TERMINAL_ROWS // _leagues_ranked_apart(frame), _FEWEST_PER_LEAGUE))
+        lists = 1 if one_list else _leagues_ranked_apart(frame)
+        frame = first_rows(frame, max(_TERMINAL_ROWS // lists, _FEWEST_PER_LEAGUE), one_list)
     show(view(frame, get_terminal_size().columns))
     if frame.height < total:
         log.info(
@@ -124,10 +134,10 @@ def _preview(batches: Batches, view: Callable[[pl.DataFrame, int], "RenderableTy
         )
 
 
-def scores_on_screen(model: Model) -> Callable[[pl.DataFrame, int], "RenderableType"]:
+def scores_on_screen(model: Model, one_list: bool = False) -> Callable[[pl.DataFrame, int], "RenderableType"]:
     def view(scores: pl.DataFrame, width: int) -> "RenderableType":
         from pullweight.views.terminal import scores_view
 
-        return scores_view(scores, model.method, width)
+        return scores_view(scores, model.method, width, one_list)
 
     return view

@@ -10,3 +10,4 @@ MAX_EXPRESSION_DEPTH = 30
 # The sums grow with cohorts x stats x stats, so the two limits above are not enough.
 MAX_SUMS_BYTES = 2 << 30
 MAX_MODEL_BYTES = 6 << 30
+MAX_LEDGER_ROWS = 5_000_000

@@ -109,7 +109,9 @@ class Shown:
         slim = (each.select(pl.col(keys).cast(pl.String), "games", *self._columns) for each in rows)
         every = pl.concat(slim, how="vertical_relaxed")
         groups, ids = grouped(every, keys)
-        place = scores.select(keys).join(ids.with_row_index("place"), on=keys, maintain_order="left")["place"]
+        place = scores.select(keys).join(ids.with_row_index("place"), on=keys, nulls_equal=True, maintain_order="left")[
+            "place"
+        ]
         return self._beside(scores, [each.gather(place) for each in self._figures(every, groups)])
 
     def _figures(self, rows: pl.DataFrame, groups: Ints) -> list[pl.Series]:

@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
 import polars as pl
@@ -17,10 +17,13 @@ from pullweight.methods.partial_sums import Sums
 from pullweight.model.box_scores import Shown
 from pullweight.model.explanation import Explanation, explain_rows
 from pullweight.model.file import VERSION, read_model, write_model
+from pullweight.model.grades import Published
 from pullweight.model.lookup import rows_of
+from pullweight.model.picks import pick_column
 from pullweight.model.players import leaderboard
 from pullweight.model.scorer import ScoredSample, Scorer
 from pullweight.model.series import series_scores, with_distinct_series
+from pullweight.model.team_scores import by_name, team_scores
 from pullweight.profile import Profile, load_profile
 from pullweight.providers.detection import published_averages
 from pullweight.providers.reading import Data, as_table
@@ -28,11 +31,12 @@ from pullweight.stats.groups import group_means
 from pullweight.stats.shrinkage import NOBODY, Population
 from pullweight.table import Table
 from pullweight.table.extremes import Limits
+from pullweight.table.ordering import sorted_by, with_enough_games
 
 if TYPE_CHECKING:
     from distributed import Client
 
-Per = Literal["row", "series", "player"]
+Per = Literal["row", "series", "player", "pick", "team"]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -68,6 +72,7 @@ class Model:
     fitted_by: int = VERSION
     """The version of the model file that was current when it was fitted."""
     scored_sample: ScoredSample = field(default_factory=ScoredSample)
+    published: Published | None = None
 
     def __post_init__(self) -> None:
         if self.sums:
@@ -85,16 +90,24 @@ class Model:
 
     @property
     def scorer(self) -> Scorer:
-        return Scorer(self.method, self.baseline, self.scored_sample)
+        return Scorer(self.method, self.baseline, self.scored_sample, self.published)
 
     def __repr__(self) -> str:
         sizes = counted(len(self.baseline.cohorts), "cohort"), counted(len(self.method.stats), "stat")
         return f"<{self.method.title} model of {sizes[0]} and {sizes[1]}>"
 
     def score(
-        self, table: Table | Data, per: Per = "player", *, parts: bool = False, show: str | Sequence[str] = ()
+        self,
+        table: Table | Data,
+        per: Per = "player",
+        *,
+        parts: bool = False,
+        show: str | Sequence[str] = (),
+        min_games: float | None = None,
+        sort: str | None = None,
+        ledger: str | os.PathLike[str] | None = None,
     ) -> pl.DataFrame:
-        """Score players, series or rows.
+        """Score players, their picks, teams, series or rows.
 
         A row is scored on the stats that it has, and its score depends only on the model and its own game.
 
@@ -102,13 +115,19 @@ class Model:
         ----------
         table : Table, or anything that `read` takes
             The rows to score. They need not be those of the fit.
-        per : {"player", "series", "row"}
-            What gets a score. That of a player or a series is the mean of its rows, weighted by games.
+        per : {"player", "pick", "team", "series", "row"}
+            What gets a score: the mean of its rows, weighted by games. "pick" is each player on each of their picks.
         parts : bool
             Add `STAT_standing` and `STAT_part` for each stat. The parts add up to the unrounded score.
         show : str or list of str
             Add a column for each: a stat of the profile or of its ``[show]``, ``"win_rate"``, or any input column.
             ``"all"`` is the win rate and the whole of ``[show]``. Figures are means per game, scored or not.
+        min_games : float, optional
+            Leave out those with fewer scored games. Ranks close up.
+        sort : str, optional
+            A column to sort by, highest first. ``"COLUMN:asc"`` and ``"COLUMN:desc"`` say which way.
+        ledger : str or path, optional
+            Keep the scores that are in this file, and add the new ones to it, as `with_ledger` does.
 
         Returns
         -------
@@ -132,11 +151,15 @@ class Model:
         >>> pw.fit(table).score(table, show="kda").columns[-3:]
         ['kills', 'deaths', 'assists']
         """
-        if per == "row":
-            return pl.concat(self._row_batches(table, parts, show), how="vertical_relaxed")
-        if per not in ("series", "player"):
-            raise UsageError(f"Scores are per 'row', 'series' or 'player', not {per!r}.")
+        if per not in get_args(Per):
+            raise UsageError(f"Scores are per one of {listed(get_args(Per))}, not {per!r}.")
         suited = self.suited(table)
+        scores = (self.with_ledger(suited, ledger) if ledger else self)._scores(suited, per, parts, show)
+        return sorted_by(with_enough_games(scores, min_games, ["league"]), sort)
+
+    def _scores(self, suited: Table, per: Per, parts: bool, show: str | Sequence[str]) -> pl.DataFrame:
+        if per == "row":
+            return pl.concat(self._row_batches(suited, parts, show), how="vertical_relaxed")
         shown = Shown(suited, show) if show else None
         if per == "series":
             scores = series_scores(self.scorer, suited, parts)
@@ -145,8 +168,48 @@ class Model:
                 if shown
                 else scores
             )
-        scores = leaderboard(self.scorer, self.population, suited, parts)
-        return shown.beside_groups(scores, shown.table.map(lambda rows: rows, "Reading"), [per]) if shown else scores
+        if per == "team":
+            scores, keys = team_scores(self.scorer, suited, parts), ["team"]
+        else:
+            keys = ["player", *([pick_column(suited.profile)] if per == "pick" else [])]
+            scores = leaderboard(self.scorer, self.population, suited, parts, split_by=keys[1:])
+        if shown:
+            scores = shown.beside_groups(scores, shown.table.map(lambda rows: rows, "Reading"), keys)
+        return by_name(scores) if per == "team" else scores.rename(dict.fromkeys(keys[1:], "pick"))
+
+    def with_ledger(
+        self, table: Table | Data, ledger: str | os.PathLike[str], *, regrade: str | int | Sequence[str | int] = ()
+    ) -> "Model":
+        """Enter a table's new games in a ledger, and get a model that gives all its games their grades from there.
+
+        So a grade that was published once never changes, whatever model or figures come later.
+
+        Parameters
+        ----------
+        table : Table, or anything that `read` takes
+            Rows of single games, with `game`.
+        ledger : str or path
+            The file. It is made if need be, and replaced whole or not at all.
+        regrade : game id or list of them
+            Games to grade afresh, as after a correction.
+
+        Returns
+        -------
+        Model
+            Its `score` and `explain` use the ledger's grades for these rows. `save` writes the model without them.
+
+        Examples
+        --------
+        >>> import tempfile, pullweight as pw
+        >>> rows = pw.simulate.league(games=90).rows
+        >>> early = rows.head(600)
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     first = pw.fit(early).with_ledger(early, f"{folder}/grades.json").score(early, per="row")
+        ...     later = pw.fit(rows).with_ledger(rows, f"{folder}/grades.json").score(rows, per="row")
+        >>> later["score"].head(600).equals(first["score"])
+        True
+        """
+        return with_ledger([self], self.suited(table), ledger, regrade)[0]
 
     def score_batches(
         self, table: Table | Data, *, parts: bool = False, show: str | Sequence[str] = ()
@@ -295,6 +358,16 @@ class Model:
                 f"The table does not fit the model: its cohort is {list(theirs.cohort)}, not {list(ours.cohort)}."
             )
         self.method.check_table(theirs)
+
+
+def with_ledger(
+    models: Sequence[Model], table: Table, ledger: str | os.PathLike[str], regrade: str | int | Sequence[str | int] = ()
+) -> list[Model]:
+    """`Model.with_ledger` for models of several methods, in one change of the file."""
+    from pullweight.model.ledger import enter
+
+    scored = [(replace(model.scorer, published=None), model.suited(table)) for model in models]
+    return [replace(model, published=each) for model, each in zip(models, enter(ledger, scored, regrade), strict=True)]
 
 
 def load(path: str | os.PathLike[str]) -> Model:

@@ -1,12 +1,22 @@
-"""Names for the picks of rows that know them only by an id, such as a posted tank's."""
+"""Where a table has its picks, and names for those that a row knows only by an id, such as a posted tank's."""
 
 from collections.abc import Mapping
 
 import polars as pl
 
+from pullweight.core.errors import UsageError
 from pullweight.methods.cohorts import names_by_id
 from pullweight.profile import Profile
 from pullweight.table import cohort_columns
+
+
+def pick_column(profile: Profile) -> str:
+    """The canonical column of picks. Where the profile names none, it is the narrowest cohort within a role."""
+    if profile.columns.pick:
+        return "pick"
+    if len(profile.cohort) > 1 and profile.cohort[-1] != profile.columns.role:
+        return cohort_columns(profile)[-1]
+    raise UsageError("This needs `pick` in the profile's [columns]: the champion, hero, agent or tank.")
 
 
 def pick_names(rows: pl.DataFrame, profile: Profile) -> dict[str, str]:

@@ -24,20 +24,26 @@ def described_by(table: Table) -> list[str]:
 
 
 def leaderboard(
-    scorer: Scorer, population: Population, table: Table, parts: bool = False, within: Sequence[str] = ()
+    scorer: Scorer,
+    population: Population,
+    table: Table,
+    parts: bool = False,
+    within: Sequence[str] = (),
+    split_by: Sequence[str] = (),
 ) -> pl.DataFrame:
     """A row for each player, ranked by the shrunk estimate within their usual league.
 
-    With columns to rank `within`, each of their values has such a leaderboard of its own rows.
+    With columns to rank `within`, each of their values has such a leaderboard of its own rows. With columns to
+    `split_by`, a player has a row on the one leaderboard for each of their values.
     """
-    means = mean_scores(scorer, table, ["player", *within], described_by(table), parts)
+    means = mean_scores(scorer, table, ["player", *within, *split_by], described_by(table), parts)
     if population.self_compared_games and _are_the_sample(population, means):
         raise ModelError(
             "Each cohort holds only one player, who would be ranked against nobody but themself. Use a --model that "
             "was fitted on other players, or a wider cohort. Scores per row still show their better and worse games."
         )
     adjusted, margin = _estimates(population, means)
-    order, rank = _ranked(means, adjusted if population.players else _allowing_for_luck(means, within), within)
+    order, rank = ranked(means, adjusted if population.players else _allowing_for_luck(means, within), within)
     means, adjusted, margin = means[order], adjusted.take(order), margin.take(order)
     placed = {"adjusted": adjusted, "low": adjusted - margin, "high": adjusted + margin}
     placed["percentile"] = population.percentile(adjusted)
@@ -48,6 +54,7 @@ def leaderboard(
             pl.Series("rank", rank),
             *identity(means, "team", "role", "league"),
             *(means[key] for key in within),
+            *(means[key].cast(pl.String) for key in split_by),
             means["games"],
             means["score"],
             *(column(name, values) for name, values in placed.items()),
@@ -90,7 +97,9 @@ def _allowing_for_luck(means: pl.DataFrame, within: Sequence[str] = ()) -> Float
     return fit_population(players, games[some], score[some]).shrink(score, games)[0]
 
 
-def _ranked(players: pl.DataFrame, estimate: Floats, within: Sequence[str]) -> tuple[Ints, Ints]:
+def ranked(
+    players: pl.DataFrame, estimate: Floats, within: Sequence[str] = (), ties_by: str = "player"
+) -> tuple[Ints, Ints]:
     """The players' order, by league and then best first, and their ranks in it. Ties share a rank, in order of id."""
     order, rank = np.argsort(-estimate), np.arange(1, players.height + 1)
     if apart := [*within, *(["league"] if "league" in players else [])]:
@@ -103,7 +112,7 @@ def _ranked(players: pl.DataFrame, estimate: Floats, within: Sequence[str]) -> t
     if len(repeats):
         tied = np.union1d(repeats - 1, repeats)
         first_equal = np.maximum.accumulate(np.where(np.isin(tied, repeats), 0, tied))
-        ties = pl.DataFrame([pl.Series("tie", first_equal), players["player"].gather(order[tied]).cast(pl.String)])
-        order[tied] = order[tied][ties.select(pl.arg_sort_by("tie", "player")).to_series().to_numpy()]
+        ties = pl.DataFrame([pl.Series("tie", first_equal), players[ties_by].gather(order[tied]).cast(pl.String)])
+        order[tied] = order[tied][ties.select(pl.arg_sort_by("tie", ties_by)).to_series().to_numpy()]
         rank[tied] = rank[first_equal]
     return order, rank

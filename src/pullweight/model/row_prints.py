@@ -29,17 +29,16 @@ def prints_of(profile: Profile, rows: pl.DataFrame) -> list[int]:
     labels = ["player", *(["game"] if "game" in rows else cohort_columns(profile)[-1:])]
     figures = ["games", *stat_columns(profile)[:_FIGURES], *(["date"] if "date" in rows else [])]
     # The figures give the high bits, so only the few rows that can be lowest need their ids hashed.
-    high = _hashed(
-        rows[name].to_physical().cast(pl.Float64).fill_null(-1).to_numpy().view(np.int64) for name in figures
-    )
+    high = hashed(rows[name].to_physical().cast(pl.Float64).fill_null(-1).to_numpy().view(np.int64) for name in figures)
     high >>= 64 - _FIGURE_BITS
     last = min(_KEPT, len(high)) - 1
     some = np.flatnonzero(high <= np.partition(high, last)[last])
-    low = _hashed([high[some], *(id_numbers(rows[name].gather(some)).to_numpy() for name in labels)])
+    low = hashed([high[some], *(id_numbers(rows[name].gather(some)).to_numpy() for name in labels)])
     return lowest([np.sort(high[some] << _ID_BITS | low & (1 << _ID_BITS) - 1)[:_KEPT].tolist()])
 
 
-def _hashed(columns: Iterable[Ints]) -> Ints:
+def hashed(columns: Iterable[Ints]) -> Ints:
+    """A hash of each row of some columns. Stored files hold these, so it can never change."""
     hashes: Ints = np.zeros(1, np.int64)
     for column in columns:
         hashes = scrambled(hashes ^ column)

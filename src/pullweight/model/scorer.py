@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from pullweight.core.errors import ModelError
 from pullweight.core.names import listed
 from pullweight.methods import Baseline, Method, Reason, Scores
+from pullweight.model.grades import Published
 from pullweight.model.picks import with_pick_names
 from pullweight.profile import Profile
 from pullweight.table.layout import TEXT_COLUMNS, incomplete_column
@@ -72,10 +73,16 @@ class Scorer:
     method: Method
     baseline: Baseline
     sample: ScoredSample = field(default_factory=ScoredSample)
+    published: Published | None = None
+    """Earlier grades, which take the place of its own."""
 
     def scores(self, frame: pl.DataFrame, *, explain: bool = False) -> Scores:
-        if not explain and (known := self.sample.scores_of(frame)):
-            return known
+        scores = (None if explain else self.sample.scores_of(frame)) or self._own_scores(frame, explain)
+        if self.published:
+            self.published.put_into(scores, frame, self.baseline, self.method.stats)
+        return scores
+
+    def _own_scores(self, frame: pl.DataFrame, explain: bool) -> Scores:
         score, most = partial(self.method.score, self.baseline, explain=explain), self.method.rows_at_once
         slices = list(frame.iter_slices(most)) if most and frame.height > most else []
         scores = Scores.joined(list(in_threads(score, slices))) if slices else score(frame)

@@ -96,12 +96,12 @@ def _by_usual(
     """Join the groups that differ only in the usual columns, and say which each has joined."""
     codes, first_rows = GroupCoder().codes(key_hashes([groups.get_column(key) for key in by]))
     if len(first_rows) < groups.height:
-        most_played = [_most_played(codes, groups.get_column(key), games) for key in usual]
-        groups = groups.drop(usual)[first_rows].hstack(most_played)
+        values = [most_played(codes, groups.get_column(key), games) for key in usual]
+        groups = groups.drop(usual)[first_rows].hstack(values)
     return groups, codes
 
 
-def _most_played(codes: Ints, values: pl.Series, games: Floats) -> pl.Series:
+def most_played(codes: Ints, values: pl.Series, games: Floats) -> pl.Series:
     """Each group's most played value. Ties go to the first in the alphabet, so that row order does not matter."""
     pairs, first_rows = group_codes(codes, key_hashes([values]), in_key_order=False)
     values, codes = values.gather(first_rows), codes[first_rows]

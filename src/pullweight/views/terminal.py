@@ -58,8 +58,7 @@ def _width(frame: pl.DataFrame, decimals: Mapping[str, int]) -> int:
 
 def fitted_grid(frame: pl.DataFrame, decimals: Mapping[str, int], width: int, title: str | None = None) -> Table:
     """A `grid` without ids where there are names, empty columns, and whatever else keeps it from fitting."""
-    if "name" in frame:
-        frame = frame.drop("player", strict=False)
+    frame = frame.drop("team_id", *["player"] * ("name" in frame), strict=False)
     frame = frame.drop(column.name for column in frame if not column.count())
     frame = frame.drop(name for name in _LACKS if name in frame and not frame[name].sum())
     for name in _DISPENSABLE:
@@ -68,14 +67,15 @@ def fitted_grid(frame: pl.DataFrame, decimals: Mapping[str, int], width: int, ti
     return grid(frame, decimals, title)
 
 
-def scores_view(scores: pl.DataFrame, method: Method, width: int) -> RenderableType:
-    """Scores per row, series or player, under a line on what they measure. Each league or series stands apart."""
+def scores_view(scores: pl.DataFrame, method: Method, width: int, one_list: bool = False) -> RenderableType:
+    """Scores under a line on what they measure. Unless they are `one_list`, each league or series stands apart."""
     decimals = dict.fromkeys(("score", "adjusted", "low", "high"), method.decimals) | {"percentile": 0}
     wording = Wording(method.profile)
     for each in scores.select(pl.selectors.float()):
         factor, unit = wording.scale(each.name)
         scores = scores.with_columns(pl.Series(each.name, figures(factor * each, 1, unit=unit))) if unit else scores
     section = "series" if "series" in scores else "league" if "rank" in scores and "league" in scores else None
+    section = None if one_list else section
     parts: list[RenderableType] = [Text.assemble((method.title, "bold"), (f"  {method.measures}", "dim"))]
     for part in scores.partition_by(section, maintain_order=True) if section else [scores]:
         title = shown(part[section][0]) if section else None
