@@ -12,7 +12,7 @@ import polars as pl
 from pullweight.core.arrays import Floats, Ints, ratio
 from pullweight.evaluation.dataset import Dataset, codes_of
 from pullweight.stats.groups import group_codes, group_means
-from pullweight.table import cohort_columns, stat_columns
+from pullweight.table import cohort_columns, stat_column
 from pullweight.table.keys import per_game
 from pullweight.table.partitions import in_threads
 
@@ -28,7 +28,7 @@ class Farmer:
     """Changes the rows at `probes`, by what is usual in all the rows."""
 
     def __init__(self, rows: Dataset, probes: Ints) -> None:
-        self._columns = stat_columns(rows.profile)
+        self._columns = list(map(stat_column, rows.profile.every_stat))
         self._frame = rows.source[rows.place[probes]]
         self._games = rows.games[probes]
         everyone = per_game(rows.frame, self._columns)

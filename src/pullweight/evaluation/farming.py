@@ -22,7 +22,7 @@ _NO_SPREAD = 1e-9
 
 
 def measure_farming(held: HeldOut, measured: Measurements) -> None:
-    rows, stats = held.rows, list(held.rows.profile.stats)
+    rows, stats = held.rows, list(held.rows.profile.every_stat)
     played = rows.played
     players = np.flatnonzero(played)
     if len(players) < _FEWEST_PLAYERS or not held.scorers or len(held.folds) < 2:
