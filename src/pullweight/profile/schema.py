@@ -10,6 +10,7 @@ from pullweight.core.limits import MAX_COHORT_COLUMNS, MAX_STATS
 from pullweight.core.names import suggestion
 from pullweight.profile.expression import Formula
 from pullweight.profile.layout import MAX_JOINS, Join, Place, Wide
+from pullweight.profile.leagues import Leagues
 from pullweight.profile.show import Show
 
 _Limit = Annotated[float, Meta(ge=-float_info.max, le=float_info.max)]
@@ -92,6 +93,8 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     """The lowest and highest possible value of an input column or, in totals, of a stat for each game."""
     directions: Directions = {}
     """Which way each stat is better."""
+    leagues: Leagues = {}
+    """The tier of each league, as a prior for the rating."""
     rows: Place = Place()
     wide: Wide | None = None
     joins: Annotated[dict[str, Join], Meta(max_length=MAX_JOINS)] = {}

@@ -12,6 +12,7 @@ from pullweight.kernels.rating_filter import aged, faded_form, level_variance, p
 from pullweight.rating.beliefs import Dynamics
 from pullweight.rating.pool import Pool, days
 from pullweight.rating.settings import Settings
+from pullweight.stats.groups import group_sums
 
 
 class Strengths(NamedTuple):
@@ -57,7 +58,7 @@ def strengths(settings: Settings, pool: Pool, lineups: Sequence[Sequence[str]], 
     skill += dynamics.transfer * moved + dynamics.off_role * (1 - players["role_games"] / players["games"])
     own += dynamics.transfer_variance * moved
     weight = players["involvement"] / np.bincount(of_row, players["involvement"])[of_row]
-    form = np.bincount(of_row, weight * dynamics.form * faded_form(players, day))
+    form = group_sums(of_row, weight * dynamics.form * faded_form(players, day))
     mean = np.bincount(of_row, weight * skill) + form + dynamics.size_advantage * np.log(sizes / sizes.mean())
 
     person = np.unique(member, return_inverse=True)[1]
