@@ -33,7 +33,10 @@ def check_output(output: Path | None, inputs: Sequence[str], *, table: bool = Tr
         writer_for(output)
     if not output.expanduser().parent.is_dir():
         raise UsageError(f"Cannot write {output}: there is no folder {output.parent}.")
-    if output.expanduser().is_file() and any(output.expanduser().samefile(file) for file in _files_in(inputs)):
+    target = output.expanduser().resolve()
+    # A ledger is an input that may not exist yet.
+    named = any(target == Path(each).expanduser().resolve() for each in inputs) and not target.is_dir()
+    if named or (target.is_file() and any(map(target.samefile, _files_in(inputs)))):
         raise UsageError(f"Writing {output} would replace an input. Choose another name.")
     if table and (saved := format_of(output)):
         raise UsageError(f"Writing {output} would replace a {saved} with a table. Choose another name.")
