@@ -48,12 +48,7 @@ def read_input(
     given: GameInput, saved: Profile | None = None, *, fitting: Fitting | None = None, carry: Carry | None = None
 ) -> Data:
     """The input, by its --profile or else by that of a `saved` model or state. With a `fitting`, for one method."""
-    values: dict[str, list[str]] = {}
-    for condition in given.where or ():
-        column, equals, value = condition.partition("=")
-        if not (column.strip() and equals):
-            raise UsageError(f"--where takes COLUMN=VALUE, not {condition!r}.")
-        values.setdefault(column.strip(), []).append(value)
+    values = conditions(given.where)
     Selection.of(values, given.since, given.until)  # refuses a bad date before the files are read
     session = given.session if isinstance(given, Input) else None
     source = Source(given.files, given.profile or saved, list(values), session=session is not None)
@@ -65,8 +60,19 @@ def read_input(
     return Data(source, profile, source.chosen(values, given.since, given.until, session), session is not None)
 
 
+def conditions(where: Sequence[str] | None) -> dict[str, list[str]]:
+    """The values that --where asks of each column."""
+    values: dict[str, list[str]] = {}
+    for condition in where or ():
+        column, equals, value = condition.partition("=")
+        if not (column.strip() and equals):
+            raise UsageError(f"--where takes COLUMN=VALUE, not {condition!r}.")
+        values.setdefault(column.strip(), []).append(value)
+    return values
+
+
 def read_and_model(
-    given: Input, scoring: Scoring, cluster: str | None = None, carry: Carry | None = None
+    given: GameInput, scoring: Scoring, cluster: str | None = None, carry: Carry | None = None
 ) -> tuple[Data, Model]:
     """The input, and the saved model or else one fitted to the whole of it, with any ledger's grades."""
     if model := saved_model(scoring):
