@@ -86,8 +86,18 @@ def test_the_readme_lists_every_page():
 def test_the_exports_are_these_and_each_is_documented():
     assert sorted(dir(pw)) == [
         *("Evaluation", "Explanation", "InputError", "Model", "ModelError", "Profile", "ProfileError"),
-        *("PullweightError", "Ratings", "Table", "UsageError", "check", "evaluate", "fetch", "fit", "guess_profile"),
-        *("load", "merge", "rate", "read", "simulate"),
+        *(
+            "PullweightError",
+            "Ratings",
+            "Table",
+            "UsageError",
+            "awards",
+            "check",
+            "evaluate",
+            "fetch",
+            "fit",
+        ),
+        *("guess_profile", "load", "merge", "rate", "read", "simulate"),
     ]
     reference = (ROOT / "docs" / "python.md").read_text()
     assert [name for name in pw.__all__ if f"`{name}" not in reference or not getattr(pw, name).__doc__] == []

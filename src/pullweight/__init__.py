@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pullweight.diagnose.guess.guessing import guess_profile
     from pullweight.evaluation import Evaluation, evaluate
     from pullweight.model import Model, fit, load, merge
+    from pullweight.model.awards import awards
     from pullweight.model.explanation import Explanation
     from pullweight.profile import Profile
     from pullweight.providers.reading import read
@@ -33,6 +34,7 @@ __all__ = [
     "Ratings",
     "Table",
     "UsageError",
+    "awards",
     "check",
     "evaluate",
     "fetch",
@@ -52,6 +54,7 @@ _HOMES = {
     "evaluation": ("Evaluation", "evaluate"),
     "model": ("Model", "fit", "load", "merge"),
     "profile": ("Profile",),
+    "model.awards": ("awards",),
     "model.explanation": ("Explanation",),
     "rating": ("Ratings", "rate"),
     "providers.reading": ("read",),

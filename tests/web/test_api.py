@@ -18,6 +18,7 @@ from pullweight.web.site import Site
 from pullweight.web.site_data import SiteData
 from tests.providers import blitz_rows
 from tests.support import profile_for, random_rows, real, run
+from tests.test_docs import ROOT
 from tests.web.serving import CLIMBER, SCRIPT, as_json, box_scores, game, league_site, served, snapshots
 
 METHODS = ["wss", "kitscore", "sheep"]
@@ -263,10 +264,7 @@ def test_other_sites_are_kept_out_unless_allowed(client, headers, status):
 
 def test_openapi_describes_every_route(client):
     paths = client.get("/openapi.json").json()["paths"]
-    assert set(paths) == {
-        f"/api/{name}"
-        for name in ("score", "explain", "leaderboard", "players/{player}", "players/{player}/games", "health")
-    }
+    assert set(paths) == {*re.findall(r"^\| `(?:GET|POST) (\S+)`", (ROOT / "docs/api.md").read_text(), re.MULTILINE)}
     assert [each["name"] for each in paths["/api/score"]["post"]["parameters"]] == ["method", "per", "parts"]
 
 
@@ -312,3 +310,17 @@ def test_serve_says_when_its_port_is_taken_or_it_has_nothing_to_serve(client):
     taken = run("serve", "games.csv", "--port", client.base_url.port)
     assert (taken.code, "Choose another --port" in taken.err) == (2, True)
     assert "Give the files" in run("serve").err
+
+
+@pytest.mark.parametrize("every", [None, "week"])
+def test_awards_equal_the_librarys_for_any_period(client, every):
+    league = box_scores()["league"][0]
+    rows = pw.read(box_scores()).filter({"league": league}, since="2024-01-03")
+    expected = pw.awards(rows, every, model=league_site().method_views["sheep"].model)
+    expected = expected.sort("start", descending=True, maintain_order=True).cast({pl.Date: pl.String})
+    query = {"method": "sheep", "league": league, "since": "2024-01-03"} | ({"every": every} if every else {})
+    found = client.get("/api/awards", params=query).json()["awards"]
+    assert all("kills" in each.pop("box_score") for each in found)
+    assert found == [pytest.approx(each) for each in expected.to_dicts()]
+    assert client.get("/api/awards?since=2030-01-01").json()["total"] == 0
+    assert [client.get(f"/api/awards?{bad}").status_code for bad in ("method=kitscore", "until=soon")] == [422, 422]

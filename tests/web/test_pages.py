@@ -18,6 +18,7 @@ from pullweight.views.wording import score_text
 from pullweight.web.export import export_site
 from pullweight.web.pages import KINDS, evaluation
 from pullweight.web.rendering import Renderer
+from pullweight.web.scopes import Scope
 from pullweight.web.site import Site
 from pullweight.web.site_data import SiteData
 from tests.support import profile_for, random_rows, real, run
@@ -268,3 +269,17 @@ def test_blitz_pages_and_cards_use_its_words_and_say_whether_they_are_of_a_sessi
             assert any(colour in text for _, colour in WN8.bands)
         assert period in (front := (tmp_path / "site/index.html").read_text())
         assert "Player or clan" in front
+
+
+@pytest.mark.parametrize(("every", "end"), [("week", ""), ("month", "-month"), (None, "-whole")])
+def test_the_awards_pages_name_the_librarys_winners(every, end):
+    site, league = league_site(), box_scores()["league"][0]
+    won = pw.awards(box_scores(), every, model=site.front.model).sort("start", descending=True, maintain_order=True)
+    for scope, rows in ((Scope(), won), (Scope(league), won.filter(league=league))):
+        page = text_of(site, f"wss/awards/{site.site_data.scopes.slugs.of[scope]}{end}.html")
+        lines = [
+            f"{award.capitalize()} {name} {team} {games} game"
+            for award, name, team, games in rows["award", "name", "team", "games"].rows()
+        ]
+        assert all(page.count(line) == lines.count(line) for line in lines)
+        assert page.count("★") == rows.height // 6

@@ -19,6 +19,7 @@ _COMMANDS = (
     "fit",
     "score",
     "explain",
+    "awards",
     "rate",
     "evaluate",
     "report",

@@ -15,10 +15,12 @@ from starlette.datastructures import QueryParams
 from pullweight.core.errors import UsageError
 from pullweight.core.names import listed, suggestion
 from pullweight.model import Model
+from pullweight.model.awards import check_method, published, with_periods
 from pullweight.model.careers import PLAIN
 from pullweight.model.explanation import Explanation
 from pullweight.model.time_spans import time_spans
 from pullweight.table import Table
+from pullweight.table.selection import Selection
 from pullweight.web import schemas
 from pullweight.web.pages.logs import game_log
 from pullweight.web.posted import body_of, json_rows
@@ -122,6 +124,21 @@ def player(request: Request, player: str, query: Annotated[schemas.PlayerQuery, 
         "page": f"/{method_view.method.name}/player/{site_data.players.of[key]}.html",
     }
     return _reply(_explained(explanation, **more))
+
+
+@router.get("/awards", response_model=schemas.Awards)
+def awards(request: Request, query: Annotated[schemas.AwardsQuery, Query()]) -> Response:
+    """Read the best player, and the best in each role, in each league: for any period, or every week or month."""
+    method_view = _method_view(_service(request).loaded, query)
+    site_data, dates = method_view.site_data, Selection.of(None, query.since, query.until)
+    check_method(method_view.method)
+    dates.check(site_data.profile, [])
+    rows = dates.applied(site_data.profile, [], _scope(method_view, query).of(site_data.rows))
+    if rows.is_empty():
+        return _page(method_view, "awards", pl.DataFrame(), query)
+    won = method_view.awards_in(with_periods(rows, query.every), query.every)
+    won = won.sort("start", descending=True, maintain_order=True)
+    return _page(method_view, "awards", published(won).hstack(won.select(pl.selectors.starts_with(PLAIN))), query)
 
 
 @router.get("/health")

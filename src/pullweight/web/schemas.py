@@ -58,6 +58,12 @@ class LeaderboardQuery(PageQuery, ScopeQuery):
     search: str | None = Field(None, description="List only the players whose name holds this text.")
 
 
+class AwardsQuery(PageQuery, ScopeQuery):
+    every: Literal["day", "week", "month"] | None = Field(None, description="Default: all the games together.")
+    since: str | None = Field(None, description="Take only the games from this date on.")
+    until: str | None = Field(None, description="Take only the games up to and including this date.")
+
+
 class Scores(BaseModel):
     method: str
     scores: list[dict[str, Any]] = Field(description="The rows that the score command gives.")
@@ -104,6 +110,10 @@ class Leaderboard(Page):
 class Games(Page):
     player: str = Field(description="The player's id.")
     games: list[dict[str, Any]] = Field(description=f"As far as they are known: {', '.join(GAME_COLUMNS)}, box_score.")
+
+
+class Awards(Page):
+    awards: list[dict[str, Any]] = Field(description="The rows of the awards command, newest first, with box_score.")
 
 
 class Health(BaseModel):

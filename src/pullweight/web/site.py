@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 import polars as pl
@@ -11,6 +11,7 @@ from pullweight.core.errors import ModelError, PullweightError
 from pullweight.core.progress import silenced
 from pullweight.methods import METHODS
 from pullweight.model import Model, fit
+from pullweight.model.awards import PERIOD, Every, winners
 from pullweight.model.careers import last_ratings, records, with_form
 from pullweight.model.cohort_summaries import CohortSummaries, cohorts_in_use
 from pullweight.model.players import leaderboard, with_role_ranks
@@ -38,6 +39,7 @@ class MethodView:
         # Now, because a model that can rank nobody has no view.
         self._overall = self._ranked(site_data.rows, site_data.scopes.levels[:1])
         self._other_board = lru_cache(_BOARDS_KEPT)(self._board)
+        self.awards = cache(lambda every: self.awards_in(site_data.award_rows(every), every))
 
         everyone = site_data.matches.table.frame if site_data.matches else site_data.rows
         same = everyone.height == site_data.rows.height
@@ -67,7 +69,8 @@ class MethodView:
         return best
 
     @cached_property
-    def _boards(self) -> RowIndex:
+    def boards(self) -> RowIndex:
+        """The `board` of every scope, by its number."""
         rows, boards = self.site_data.rows, []
         rated = rows.hstack(self.site_data.ratings)
         for number, level in enumerate(self.site_data.scopes.levels):
@@ -79,24 +82,29 @@ class MethodView:
     @cached_property
     def places(self) -> RowIndex:
         """Each player's rows of the boards, with the number of each one's `scope`."""
-        return RowIndex(self._boards.frame, "player")
+        return RowIndex(self.boards.frame, "player")
 
     def board(self, scope: Scope) -> pl.DataFrame:
         """The library's leaderboard for the rows in a scope, with `role_rank`, the `records` and any `rating`."""
         number = self.site_data.scopes.number.get(scope)
-        return self._other_board(scope) if number is None else self._boards[number].drop("scope")
+        return self._other_board(scope) if number is None else self.boards[number].drop("scope")
 
     def boards_by_pick(self, scope: Scope, picks: Iterable[str]) -> pl.DataFrame:
         """The same for each `pick` of these, in turn."""
         chosen = pl.col("pick").is_in(pl.Series(list(picks), dtype=pl.String).implode())
         return self._board(scope, chosen, ["pick"])
 
+    def awards_in(self, rows: pl.DataFrame, every: Every | None) -> pl.DataFrame:
+        """The `winners` among some rows that have their periods, with their `records`."""
+        with silenced():
+            return winners(self._with_records(self._ranked(rows, PERIOD), rows, PERIOD), every)
+
     def _board(self, scope: Scope, chosen: pl.Expr | bool = True, within: Sequence[str] = ()) -> pl.DataFrame:
         rows = scope.of(self.site_data.rows.hstack(self.site_data.ratings)).filter(chosen)
         with suppress(ModelError), silenced():
             if rows.height:
                 return self._with_records(self._ranked(rows, within), rows, within)
-        return self._boards[None].drop("scope").with_columns(pl.lit("").alias(key) for key in within)
+        return self.boards[None].drop("scope").with_columns(pl.lit("").alias(key) for key in within)
 
     def _ranked(self, rows: pl.DataFrame, within: Sequence[str]) -> pl.DataFrame:
         table = Table.of(self.site_data.profile, rows)

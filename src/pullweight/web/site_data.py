@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
 from contextvars import copy_context
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from threading import Thread
 from typing import TypeVar
 
@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from pullweight.core.errors import PullweightError, UsageError
 from pullweight.core.progress import silenced
 from pullweight.evaluation import Evaluation, evaluate
+from pullweight.model.awards import Every, with_periods
 from pullweight.model.box_scores import known_in
 from pullweight.model.careers import current_teams, in_order_of_play
 from pullweight.model.headlines import for_display
@@ -61,6 +62,7 @@ class SiteData:
         self.scopes = Scopes(rows)
         self.rows = rows = in_order_of_play(self.scopes.assigned(rows)).rechunk()
         self.by_player = RowIndex(rows, "player")
+        self.award_rows = cache(partial(with_periods, rows))
         self.span = time_spans(rows, self.profile)[None]
         self.period = self.wording.period(self.span)
 
@@ -122,6 +124,18 @@ class SiteData:
             for pick, file in picks.items():
                 files.setdefault(file, (scope, []))[1].append(pick)
         return files
+
+    @cached_property
+    def award_periods(self) -> tuple[Every | None, ...]:
+        return ("week", "month", None) if self.matches and self.span.last else (None,)
+
+    @cached_property
+    def award_pages(self) -> dict[str, tuple[Scope, Every | None]]:
+        """By slug. That of a scope leads to its shortest periods."""
+        ends = {every: f"-{every or 'whole'}" for every in self.award_periods} | {self.award_periods[0]: ""}
+        return {
+            slug + end: (scope, every) for scope, slug in self.scopes.slugs.of.items() for every, end in ends.items()
+        }
 
     @cached_property
     def ratings(self) -> pl.DataFrame:

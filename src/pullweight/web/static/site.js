@@ -125,6 +125,7 @@ const pullweight = (() => {
     for (const menu of document.querySelectorAll("select[data-folder]")) {
       menu.onchange = () => location.assign(`${menu.dataset.folder}${menu.value}.html${location.hash}`);
     }
+    for (const link of document.querySelectorAll("a[data-in-scope]")) link.hash = inScope();
     document.querySelector(".skip").onclick = (event) => {
       event.preventDefault();
       document.getElementById("main").focus();

@@ -1,0 +1,31 @@
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Option
+
+from pullweight.cli import options as o
+
+
+class Every(StrEnum):
+    day = "day"
+    week = "week"
+    month = "month"
+
+
+def awards(
+    given: o.Input,
+    scoring: o.Scoring,
+    every: Annotated[
+        Every | None, Option(case_sensitive=False, help="Give them for each such period, and not for all the rows.")
+    ] = None,
+    output: o.Output = None,
+) -> None:
+    """Name the best player, and the best in each role, in each league. The filters choose the period."""
+    from pullweight.cli.loading import paths_in, read_and_model
+    from pullweight.cli.output import check_output, emit, scores_on_screen
+    from pullweight.model.awards import awards
+
+    check_output(output, paths_in(given, scoring.model))
+    data, used = read_and_model(given, scoring)
+    emit([awards(data.chosen, every.value if every else None, model=used)], output, scores_on_screen(used))
+    data.report()
