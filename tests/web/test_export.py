@@ -88,3 +88,21 @@ def test_a_report_after_a_match_day_keeps_what_is_the_same_and_equals_a_first_on
     renamed = pl.when(pl.col("player_id") == "3").then(pl.lit("Renamed")).otherwise("player_name").alias("player_name")
     rows.with_columns(renamed, pl.col("kills") + (pl.col("game_id") == 7)).write_csv(file)
     same_as_a_first()
+
+
+def test_with_a_ledger_old_games_keep_their_grades_and_pages_until_one_is_regraded(tmp_path):
+    file, site, rows = tmp_path / "games.csv", tmp_path / "site", box_scores()
+    given = file, "--ledger", tmp_path / "ledger.json", "--where", "role=mid", "-o", site
+
+    def pages_after(rows, *options):
+        rows.write_csv(file)
+        for path in site.rglob("*.*"):
+            os.utime(path, (1, 1))
+        assert run("report", *given, *options).code == 0
+        games = {path.name.split("-")[0]: path for path in site.glob("wss/game/*")}
+        return games["5"].read_text(), {game for game, path in games.items() if path.stat().st_mtime > 1}
+
+    first, _ = pages_after(rows.filter(pl.col("game_id") <= 45))
+    assert pages_after(rows) == (first, {"46", "47", "48"})
+    regraded, written = pages_after(rows, "--regrade", "5")
+    assert (regraded != first, written) == (True, {"4", "5", "6"})

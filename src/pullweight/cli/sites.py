@@ -3,6 +3,7 @@
 from pullweight.cli.loading import Data, fit_model, read_input, saved_model
 from pullweight.cli.options import Input, Scoring
 from pullweight.model import Model
+from pullweight.model.model import with_ledger
 from pullweight.web.site import Site, with_other_methods
 from pullweight.web.site_data import SiteData, for_pages
 
@@ -12,6 +13,7 @@ class Sites:
 
     def __init__(self, given: Input, scoring: Scoring) -> None:
         self._given, self._scoring = given, scoring
+        self._regrade = scoring.regrade or []
         self._last: tuple[Data, SiteData] | None = None
 
     def made(self, new_data: bool = True) -> Site:
@@ -22,7 +24,8 @@ class Sites:
             return self._scored_by(model)
         data = read_input(self._given, carry=for_pages)
         first = fit_model(data.whole, self._scoring)
-        site = Site(SiteData(data.chosen, data.whole), with_other_methods(first, data.whole))
+        site_data = SiteData(data.chosen, data.whole)
+        site = self._site(site_data, with_other_methods(first, data.whole))
         data.report()
         return site
 
@@ -32,10 +35,19 @@ class Sites:
         data = last[0] if last else read_input(self._given, model.profile, carry=for_pages)
         chosen = model.suited(data.chosen)
         if last and last[1].chosen is chosen:
-            return Site(last[1], [model], saved_model=True)
+            return self._site(last[1], [model])
         # Totals have no team-mates or opponents, so a store need not be read beyond the chosen players.
         alone = chosen.profile.columns.games or data.chosen is data.whole
         site_data = SiteData(chosen, chosen if alone else model.suited(data.whole))
         data.report()
         self._last = data, site_data
-        return Site(site_data, [model], saved_model=True)
+        return self._site(site_data, [model])
+
+    def _site(self, site_data: SiteData, models: list[Model]) -> Site:
+        scoring = self._scoring
+        if scoring.ledger:
+            # A server regrades once, and not with each new file.
+            regrade, self._regrade = self._regrade, []
+            whole_games = site_data.matches.table if site_data.matches else site_data.chosen
+            models = with_ledger(models, whole_games, scoring.ledger, regrade)
+        return Site(site_data, models, saved_model=bool(scoring.model))

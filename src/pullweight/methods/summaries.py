@@ -11,7 +11,7 @@ from pullweight.stats.distributions import cdf
 
 _MOST_BINS = 30
 _CURVE_POINTS = 48
-_TAILS = (0.002, 0.998)
+_TAILS = np.array([0.002, 0.998])
 
 Curve = dict[str, Floats]
 
@@ -50,14 +50,18 @@ def histogram(values: Floats, rows: pl.DataFrame) -> Curve:
     values, games = values[known], rows.get_column("games").to_numpy()[known]
     if not len(values):
         return dict.fromkeys(("start", "end", "share"), values)
-    low, high = np.quantile(values, _TAILS, method="inverted_cdf", weights=games if np.ptp(games) else None)
+    # In order, the quantiles and the bins both follow from the running total.
+    order = np.argsort(values)
+    values, running = values[order], np.append(0.0, games[order].cumsum())
+    low, high = values[np.searchsorted(running[1:], _TAILS * running[-1])]
     count = int(np.clip(np.sqrt(len(values)), 6, _MOST_BINS))
     if low == high or np.array_equal(values, values.round()):
         step = max(1.0, np.ceil((high - low + 1) / count))
         edges = low - 0.5 + step * np.arange((high - low) // step + 2)
     else:
         edges = np.linspace(low, high, count + 1)
-    return {"start": edges[:-1], "end": edges[1:], "share": np.histogram(values, edges, weights=games)[0] / games.sum()}
+    below = running[np.append(values.searchsorted(edges[:-1]), values.searchsorted(edges[-1], "right"))]
+    return {"start": edges[:-1], "end": edges[1:], "share": np.diff(below) / running[-1]}
 
 
 def points_across(bins: Curve) -> Floats:

@@ -11,6 +11,7 @@ from pullweight.core.arrays import Floats, Ints
 from pullweight.kernels.hashing import scrambled
 from pullweight.stats.sampling import text_numbers
 
+_FEWEST_TO_FILL = 20_000
 _READ_IN_PLACE = (pl.Int64, pl.Int32, pl.UInt32)
 
 
@@ -41,8 +42,9 @@ def id_numbers(ids: pl.Series) -> pl.Series:
 def numbers(column: pl.Series) -> NDArray[Any]:
     """A column as one of the kernels' types, with NaN for missing values; without a copy where it is so already."""
     if column.has_nulls():
-        # Several times quicker than leaving it to `to_numpy`.
-        return column.cast(pl.Float64).fill_null(np.nan).to_numpy()
+        # Filling takes longer to start than `to_numpy`, and is then several times quicker.
+        floats = column.cast(pl.Float64)
+        return (floats if len(floats) < _FEWEST_TO_FILL else floats.fill_null(np.nan)).to_numpy()
     return (column if column.dtype in _READ_IN_PLACE else column.cast(pl.Float64)).to_numpy()
 
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, cached_property, lru_cache
 
 import numpy as np
 import polars as pl
 
+from pullweight.core.arrays import Ints
 from pullweight.core.errors import ModelError, PullweightError
 from pullweight.core.progress import silenced
 from pullweight.methods import METHODS
@@ -14,16 +16,19 @@ from pullweight.model import Model, fit
 from pullweight.model.awards import PERIOD, Every, winners
 from pullweight.model.careers import last_ratings, records, with_form
 from pullweight.model.cohort_summaries import CohortSummaries, cohorts_in_use
+from pullweight.model.grades import named_figures
 from pullweight.model.players import leaderboard, with_role_ranks
-from pullweight.model.scorer import ScoredSample, Scorer, column
+from pullweight.model.scorer import ScoredSample, column
 from pullweight.model.series import series_scores
 from pullweight.table import Table
+from pullweight.views.wording import tones
 from pullweight.web.addresses import Slugs
 from pullweight.web.indexes import RowIndex
 from pullweight.web.scopes import Scope
 from pullweight.web.site_data import SiteData
 
 _BOARDS_KEPT = 64
+_ROWS_EXPLAINED_AT_ONCE = 100_000
 
 
 class MethodView:
@@ -34,7 +39,7 @@ class MethodView:
         model.suited(site_data.chosen)
         self.average = model.average_score
         scores = model.scorer.scores(site_data.rows)
-        self.scorer = Scorer(model.method, model.baseline, ScoredSample(site_data.rows, scores))
+        self.scorer = replace(model.scorer, sample=ScoredSample(site_data.rows, scores))
         self._score = column("score", scores.score)
         # Now, because a model that can rank nobody has no view.
         self._overall = self._ranked(site_data.rows, site_data.scopes.levels[:1])
@@ -56,6 +61,20 @@ class MethodView:
         assert self.site_data.matches
         with silenced():
             return RowIndex(series_scores(self.scorer, self.site_data.matches.table), "player")
+
+    @cached_property
+    def line_hashes(self) -> Ints:
+        """For each row of the matches, a hash of it and of all that a scoreboard says of its score."""
+        assert self.site_data.matches
+        hashes = []
+        for rows in self.site_data.matches.table.frame.iter_slices(_ROWS_EXPLAINED_AT_ONCE):
+            scores = self.scorer.scores(rows, explain=True)
+            figures = (pl.Series(each) for _, each in named_figures(scores, self.method.stats) if each.dtype == float)
+            cohort = self.model.baseline.cohorts.named(scores.cohort, rows["pick"])
+            shades = pl.Series(tones(scores.score, self.method, self.average))
+            columns = rows.hash_rows(), *figures, cohort, shades, pl.Series(scores.reason)
+            hashes.append(pl.DataFrame({str(place): each for place, each in enumerate(columns)}).hash_rows())
+        return pl.concat(hashes).to_numpy()
 
     @cached_property
     def best(self) -> dict[str, list[tuple[str, str, float]]]:

@@ -1,6 +1,5 @@
 """What each file of an export was made from. A file whose stamp is the same as last time need not be made again."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import cache
@@ -12,7 +11,6 @@ import msgspec
 import polars as pl
 
 import pullweight
-from pullweight.model import Model
 from pullweight.web.addresses import ALL
 from pullweight.web.pages import KINDS
 from pullweight.web.rendering import ASSETS, Renderer, path_of
@@ -30,12 +28,12 @@ def stamps_of(renderer: Renderer, earlier: dict[str, str]) -> dict[str, str]:
     shared = _digest(_code(), msgspec.json.encode(about))
     found = dict.fromkeys(ASSETS, _code())
     for method_view in site.method_views.values():
-        model = _digest(shared, *_contents(method_view.model))
+        settings = _digest(shared, msgspec.json.encode((method_view.model.profile, method_view.method.options)))
         for name, kind in KINDS.items():
             if kind.stamps and (slugs := list(kind.slugs(method_view))):
                 for slug, own in zip(slugs, kind.stamps(method_view, slugs), strict=True):
                     links = [address for _, address in renderer.switch(name, slug)]
-                    found[path_of(method_view, name, slug)] = _digest(model, links, own)
+                    found[path_of(method_view, name, slug)] = _digest(settings, links, *own)
     paths = [path_of(method_view, "evaluation", ALL) for method_view in site.method_views.values()]
     return found | dict.fromkeys(paths, _evaluation(site_data, shared, earlier.get(paths[0], "")))
 
@@ -64,13 +62,6 @@ def _evaluation(site_data: SiteData, shared: str, earlier: str) -> str:
 
 def _unordered_hash(frame: pl.DataFrame) -> int:
     return int(frame.hash_rows().to_numpy().sum())
-
-
-def _contents(model: Model) -> Iterator[object]:
-    baseline = model.baseline
-    yield msgspec.json.encode((model.profile, model.method.options, model.average_score, baseline.labels))
-    yield baseline.cohorts.keys, baseline.cohorts.rows
-    yield from (array.tobytes() for array in baseline.arrays.values())
 
 
 @cache

@@ -18,8 +18,8 @@ class Kind(NamedTuple):
     """One for each of some slugs. Many pages at once cost far less than one at a time."""
     suffixes: tuple[str, ...] = ("html",)
     """A `js` file holds the context's `data`, for other pages to load."""
-    stamps: Callable[[MethodView, Sequence[str]], Iterable[object]] | None = None
-    """For each slug, all that its page depends on besides the model. An export keeps a page whose stamp is the same."""
+    stamps: Callable[[MethodView, Sequence[str]], Iterable[Iterable[object]]] | None = None
+    """For each slug, the data and figures that its page depends on. An export keeps a page whose stamp is the same."""
 
 
 def _single(method_view: MethodView) -> list[str]:

@@ -1,6 +1,7 @@
 """The list of cohorts, and what the model has learnt about each."""
 
 from collections.abc import Sequence
+from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -26,9 +27,13 @@ def cohorts(method_view: MethodView, slug: str) -> dict[str, Any]:
     }
 
 
-def stamps(method_view: MethodView, slugs: Sequence[str]) -> list[object]:
+def stamps(method_view: MethodView, slugs: Sequence[str]) -> list[list[object]]:
     hashes, summaries = method_view.site_data.sample.hash_rows().to_numpy(), method_view.summaries
-    return [hashes[summaries.members(_number(method_view, slug))].tobytes() for slug in slugs]
+    baseline = method_view.model.baseline
+    model = blake2b(repr((baseline.labels, baseline.cohorts.keys, baseline.cohorts.rows)).encode())
+    for array in baseline.arrays.values():
+        model.update(array.tobytes())
+    return [[model.digest(), hashes[summaries.members(_number(method_view, slug))].tobytes()] for slug in slugs]
 
 
 def _number(method_view: MethodView, slug: str) -> int:

@@ -8,7 +8,7 @@ import polars as pl
 from pullweight.model.careers import in_order_of_play, records
 from pullweight.model.grouping import grouped
 from pullweight.model.scoreboards import best_of, scoreboard
-from pullweight.views.wording import ordinal
+from pullweight.views.wording import ordinal, tones
 from pullweight.web.matches import Matches
 from pullweight.web.pages.parts import Parts, parts_of
 from pullweight.web.pages.tables import joined, plain_columns, runs, texts
@@ -61,21 +61,24 @@ def games(method_view: MethodView, slugs: Sequence[str]) -> Iterator[dict[str, A
         yield _match(matches, summary, results, game, lines[game])
 
 
-def series_stamps(method_view: MethodView, slugs: Sequence[str]) -> list[object]:
+def series_stamps(method_view: MethodView, slugs: Sequence[str]) -> list[list[object]]:
     matches = _matches(method_view)
     return _stamps(method_view, [matches.series.keys[slug] for slug in slugs])
 
 
-def game_stamps(method_view: MethodView, slugs: Sequence[str]) -> list[object]:
+def game_stamps(method_view: MethodView, slugs: Sequence[str]) -> list[list[object]]:
     matches = _matches(method_view)
     return _stamps(method_view, [matches.series_of[matches.games.keys[slug]] for slug in slugs])
 
 
-def _stamps(method_view: MethodView, series: list[str]) -> list[object]:
-    """A game's page also shows the rest of its series."""
-    matches = _matches(method_view)
-    hashes = matches.table.frame.hash_rows().to_numpy()
-    return [hashes[matches.by_series.positions([name])].tobytes() for name in series]
+def _stamps(method_view: MethodView, series: list[str]) -> list[list[object]]:
+    """A game's page also shows the rest of its series. Grades from a ledger outlast the model that gave them."""
+    by_series, hashes = _matches(method_view).by_series, method_view.line_hashes
+    lines = method_view.series_by_player.frame
+    shades: dict[str, list[str]] = {}
+    for name, tone in zip(lines["series"], tones(lines["score"], method_view.method, method_view.average), strict=True):
+        shades.setdefault(name, []).append(tone)
+    return [[hashes[by_series.positions([name])].tobytes(), shades.get(name)] for name in series]
 
 
 def _summaries(matches: Matches, series: list[str]) -> Iterator[tuple[dict[str, Any], list[dict[str, Any]]]]:
