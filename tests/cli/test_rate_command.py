@@ -33,7 +33,8 @@ def test_per_game_has_a_row_for_each_team(file):
 
 def test_filters_choose_who_is_shown_and_leave_the_ratings_alone(file):
     whole, some = run("rate", file).table, run("rate", file, "--where", "role=mid").table
-    assert_frame_equal(some.drop("rank"), whole.filter(role="mid").drop("rank"))
+    assert_frame_equal(some, whole.filter(role="mid"))
+    assert_frame_equal(run("rate", file, "--where", f"name={whole['name'][7]}").table, whole[7])
     games = run("rate", file, "--per", "game").table
     chosen = run("rate", file, "--per", "game", "--where", "team=Mesa", "--since", "2024-01-15").table
     assert_frame_equal(chosen, games.filter(pl.col("date") >= "2024-01-15", team="Mesa"))
@@ -58,6 +59,34 @@ def test_a_team_and_its_players_give_the_same_forecast(file):
     assert by_team["win_probability"].sum() == pytest.approx(1)
 
 
+def test_teams_series_and_swaps_are_as_in_python(file):
+    ratings = pw.rate(ROWS)
+    leaving, joining = (ROWS.filter(team=team, role="mid")["player_name"][0] for team in ("Mesa", "Summit"))
+    twins = {
+        ("--per", "team", "--sort", "form", "--min-games", 5): ratings.teams(sort="form", min_games=5),
+        ("--team", "mesa"): ratings.team_history("Mesa"),
+        ("--lineup", "Mesa", "--against", "Summit", "--best-of", 5): ratings.series("Mesa", "Summit", best_of=5),
+        ("--lineup", "Mesa", "--swap", f"{leaving} = {joining}"): ratings.swap("Mesa", {leaving: joining}),
+    }
+    for options, twin in twins.items():
+        table, figures = (
+            run("rate", file, *options).table,
+            pl.selectors.float() - pl.selectors.by_name("outcome", require_all=False),
+        )
+        assert table.columns == twin.columns
+        assert_frame_equal(table.select(figures), twin.select(figures))
+        assert "─" in run("rate", file, *options, terminal=True).out
+
+
+def test_a_state_needs_no_files(file, tmp_path):
+    state = tmp_path / "state.json"
+    assert run("rate", file, "--save", state).code == 0
+    for options in ([], ["--player", "AmberFox"], ["--per", "team", "--where", "team=mesa"]):
+        assert run("rate", "--state", state, *options).out == run("rate", file, *options).out != ""
+    assert "needs their files" in run("rate", "--state", state, "--per", "game").err
+    assert "Give the files" in run("rate").err
+
+
 def test_a_state_can_be_continued_in_place(file, tmp_path):
     state, tuning = tmp_path / "state.json", ("--tune-until", "2024-01-15")
     assert run("rate", file, *tuning, "--until", "2024-01-25", "--save", state).code == 0
@@ -65,7 +94,7 @@ def test_a_state_can_be_continued_in_place(file, tmp_path):
         assert run("rate", file, "--state", state, "--save", state).out == run("rate", file, *tuning).out
 
 
-@pytest.mark.parametrize("per", ["player", "game", "history", "league"])
+@pytest.mark.parametrize("per", ["player", "team", "game", "history", "league"])
 def test_a_terminal_gets_a_table(file, per):
     finished = run("rate", file, "--per", per, terminal=True)
     assert finished.code == 0
@@ -107,6 +136,11 @@ def test_a_file_of_corrections_is_enough_beside_a_state(file, tmp_path):
     [
         (["--lineup", "Mesa"], "both --lineup and --against"),
         (["--lineup", "Mesa", "--against", "Sumit"], "Did you mean 'Summit'"),
+        (["--lineup", "AmberFox", "--against", "Summit"], "No team plays with 1 player"),
+        (["--best-of", "3"], "both --lineup and --against"),
+        (["--lineup", "Mesa", "--swap", "AmberFox"], "takes OUT=IN"),
+        (["--per", "game", "--min-games", "5"], "leaderboards of players and teams"),
+        (["--tier", "9"], "Nobody is in tier 9"),
         (["--player", "AmberFx"], "Did you mean 'AmberFox'"),
         (["--player", "AmberFox", "--per", "game"], "shows a history"),
         (["--state", "absent.json"], "no pullweight rating state"),

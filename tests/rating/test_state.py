@@ -309,7 +309,9 @@ def test_a_released_state_continues_alike_from_any_files_and_when_saved_again(re
     for given in (games, games[200:], games[270:]):
         continued = reopened(state).update(given)
         assert continued.games().height == 2 * 9
-        assert_frame_equal(reopened(continued).players(), expected, check_dtypes=False, rel_tol=1e-9)
+        assert_frame_equal(
+            reopened(continued).players().select(expected.columns), expected, check_dtypes=False, rel_tol=1e-9
+        )
 
 
 def test_a_released_state_takes_corrections_from_all_the_files_and_from_any_after_that(released):

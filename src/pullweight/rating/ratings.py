@@ -1,7 +1,7 @@
 """`rate`, and the ratings, histories and forecasts that it returns."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from functools import cached_property
 
@@ -10,20 +10,23 @@ import polars as pl
 
 from pullweight.core.arrays import Floats
 from pullweight.core.errors import InputError, UsageError
-from pullweight.core.names import counted
+from pullweight.core.names import counted, listed
 from pullweight.core.progress import silenced
 from pullweight.model.lookup import rows_of
 from pullweight.profile import Profile, ProfileLike
 from pullweight.providers.reading import Data, as_table
 from pullweight.rating.evidence import GAME_FEATURES
-from pullweight.rating.lineups import lineup_rows
+from pullweight.rating.lineups import Lineup
+from pullweight.rating.matchups import Matchups
 from pullweight.rating.runs import Run, first_run, next_run
 from pullweight.rating.scale import Scale
 from pullweight.rating.schedule import PLAYED, game_heads, lineup_starts, schedule
 from pullweight.rating.state import damaged, read_state, write_state
+from pullweight.rating.teams import current_teams, team_history, with_form
 from pullweight.rating.tuning import walk_forward, win_probability
 from pullweight.table import Table
 from pullweight.table.game_ids import folded
+from pullweight.table.ordering import sorted_by, with_enough_games
 from pullweight.table.selection import Moment, moment
 
 _RETIRED_AFTER = timedelta(days=365)
@@ -103,30 +106,132 @@ class Ratings:
         players = counted(self._players.height, "player")
         return f"<Ratings of {players} after {counted(games, 'game')}, as of {self.as_of:%F}>"
 
-    def players(self, among: Table | None = None) -> pl.DataFrame:
+    def players(
+        self,
+        among: Table | None = None,
+        *,
+        min_games: int | None = None,
+        tier: int | None = None,
+        sort: str | None = None,
+    ) -> pl.DataFrame:
         """The leaderboard. Players with no game for a year are ranked after all those who still play.
 
         Parameters
         ----------
         among : Table, optional
-            A filtered table. Only the players who appear there are ranked; their ratings stay the same.
+            A filtered table. Only the players who appear there are listed, with the ranks that they have among all.
+        min_games : int, optional
+            Leave out those with fewer games, and close up the ranks.
+        tier : int, optional
+            List only those whose home league is of this tier.
+        sort : str, optional
+            A column to order by. `"form:asc"` or `"form:desc"` says which way.
 
         Returns
         -------
         DataFrame
             `rank`, `player`, `name`, `games`, `rating` and its 95% interval `low` to `high`; the latest `team` and
-            `role`, the home `league`, and the date of the `last_game`.
+            `role`, the home `league`, the date of the `last_game`, and `form`: the points gained in the last 10 games.
 
         Examples
         --------
         >>> import pullweight as pw
         >>> table = pw.read(pw.simulate.league(teams=4, games=60).rows)
-        >>> pw.rate(table).players(table.filter({"role": "mid"}))["rank"].to_list()
+        >>> ratings = pw.rate(table)
+        >>> last = ratings.players()["name"][-1]
+        >>> ratings.players(table.filter({"name": last}))["rank"].to_list()
+        [20]
+        """
+        players = self._ranked(self._players, pl.col("last_game") >= self.active_since, min_games)
+        players = players if among is None else players.filter(self._is_among(among, "player"))
+        return sorted_by(_in_tier(players, tier), sort)
+
+    def teams(
+        self,
+        among: Table | None = None,
+        *,
+        min_games: int | None = None,
+        tier: int | None = None,
+        sort: str | None = None,
+    ) -> pl.DataFrame:
+        """The teams, each rated by its current line-up: those who played its latest game and have not moved since.
+
+        Parameters
+        ----------
+        among, min_games, tier, sort : optional
+            As for `players`.
+
+        Returns
+        -------
+        DataFrame
+            `rank`, `team`, its `league` and `league_rank`, `games`, `rating` and its 95% interval `low` to `high`, its
+            players' mean `form`, its `recent` results (oldest first), the names in its `lineup`, and its `last_game`.
+            A team that has broken up, or has had no game for a year, is not `active` and is ranked after the others.
+
+        Examples
+        --------
+        >>> import pullweight as pw
+        >>> pw.rate(pw.simulate.league(teams=4, games=60).rows).teams()["rank"].to_list()
         [1, 2, 3, 4]
         """
-        players = self._players if among is None else self._players.filter(self._is_among(among, "player"))
-        place = pl.struct(pl.col("last_game") < self.active_since, -pl.col("rating"))
-        return players.select(place.rank("min").alias("rank"), pl.all()).sort("rank", "player")
+        teams = self._ranked(self._teams, pl.col("active"), min_games)
+        if "league" in teams:
+            within = pl.col("rank").rank("min").over("league").alias("league_rank")
+            teams.insert_column(teams.get_column_index("league") + 1, within)
+        if among is not None:
+            teams = teams.filter(teams.select(team="team_id").select(self._is_among(among, "team")).to_series())
+        return sorted_by(_in_tier(teams, tier).drop("team_id", "members", "size", "intact"), sort)
+
+    def lineup(self, team: str) -> pl.DataFrame:
+        """A team's current line-up, or its last one if it has broken up.
+
+        Parameters
+        ----------
+        team : str
+            Its name or id, in any letter case.
+
+        Returns
+        -------
+        DataFrame
+            Those players' rows of `players`.
+
+        Examples
+        --------
+        >>> import pullweight as pw
+        >>> pw.rate(pw.simulate.league(teams=4, games=60).rows).lineup("Harbour").height
+        5
+        """
+        members = self._matchups.lineups.team(team)["members"].item().to_frame("player")
+        return self.players().join(members, on="player", maintain_order="right")
+
+    def team_history(self, team: str | None = None, among: Table | None = None) -> pl.DataFrame:
+        """The rating of each line-up that a team has fielded, after its game.
+
+        Parameters
+        ----------
+        team : str, optional
+            The name or id of one team. Without it, all are listed.
+        among : Table, optional
+            A filtered table. Only the teams and games that appear there are listed.
+
+        Returns
+        -------
+        DataFrame
+            `team`, `game`, `date`, `opponent`, `outcome`, `rating`, `low`, `high` and `lineup`, by date.
+
+        Examples
+        --------
+        >>> import pullweight as pw
+        >>> pw.rate(pw.simulate.league(teams=4, games=60).rows).team_history("Harbour").columns[:4]
+        ['team', 'game', 'date', 'opponent']
+        """
+        history = self._team_history
+        if team is not None:
+            history = history.filter(team_id=self._matchups.lineups.team(team)["team_id"].item())
+        if among is not None:
+            ids = history.select("game", team="team_id")
+            history = history.filter(ids.select(self._is_among(among, "game", "team")).to_series())
+        return history.drop("team_id")
 
     def games(self, among: Table | None = None) -> pl.DataFrame:
         """Each game's forecast from before it was played. After `update`, those of the new and corrected games.
@@ -253,15 +358,18 @@ class Ratings:
             }
         )
 
-    def forecast(self, lineup: str | Sequence[str], against: str | Sequence[str], *, side: str | None = None) -> float:
+    def forecast(self, lineup: Lineup, against: Lineup, *, side: str | None = None, best_of: int = 1) -> float:
         """The chance that one line-up would beat another, a day after `as_of`.
 
         Parameters
         ----------
         lineup, against : str or list of str
-            Players' ids or names, or the name of a team, for those who played its latest game.
+            Players' ids or names, or the name of a team, for its current line-up. A line-up of a size or with roles
+            that the rated games never have is refused.
         side : str, optional
-            The first line-up's, such as "home". Without it neither has an advantage.
+            The first line-up's, such as "home". Without it neither has an advantage. In a series, sides alternate.
+        best_of : int, default 1
+            The length of the series.
 
         Returns
         -------
@@ -272,13 +380,88 @@ class Ratings:
         --------
         >>> import pullweight as pw
         >>> ratings = pw.rate(pw.simulate.league(teams=4, games=60).rows)
-        >>> names = ratings.players()["name"].to_list()
-        >>> ratings.forecast(names[:5], names[-5:]) > 0.5
+        >>> best, *_, worst = ratings.teams()["team"]
+        >>> 0.5 < ratings.forecast(best, worst) < ratings.forecast(best, worst, best_of=5)
         True
         """
-        pool, date = self._run.filtered.pool, self.as_of + timedelta(days=1)
-        rows = lineup_rows(self._state, pool, self._players, (lineup, against), side, date)
-        return float(win_probability(self._state.settings.run(rows, self.profile, pool).log_odds)[0])
+        return float(self.series(lineup, against, side=side, best_of=best_of)["win_probability"][0])
+
+    def series(self, lineup: Lineup, against: Lineup, *, best_of: int = 1, side: str | None = None) -> pl.DataFrame:
+        """A `forecast` with its interval and the chance of each score, allowing for what a series' games share.
+
+        Parameters
+        ----------
+        lineup, against, best_of, side
+            As for `forecast`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each `lineup`, with its `win_probability`, the 95% interval `low` to `high`, and a column for each
+            final score. A single game has no scores, but a `draw_probability` where games are drawn.
+
+        Examples
+        --------
+        >>> import pullweight as pw
+        >>> pw.rate(pw.simulate.league(teams=4, games=60).rows).series("Harbour", "Summit", best_of=3).columns
+        ['lineup', 'win_probability', 'low', 'high', '2-0', '2-1', '1-2', '0-2']
+        """
+        return self._matchups.series(lineup, against, best_of, side)
+
+    def swap(
+        self,
+        team: Lineup,
+        swaps: Mapping[str, str],
+        *,
+        against: Lineup | None = None,
+        best_of: int = 1,
+        side: str | None = None,
+    ) -> pl.DataFrame:
+        """What a signing would do to a team's chances.
+
+        Parameters
+        ----------
+        team : str or list of str
+            A team's name, or a line-up.
+        swaps : mapping of str to str
+            For each player who leaves, the one who joins.
+        against : str or list of str, optional
+            One opponent. By default, the mean over the other teams of the league, as they are now.
+        best_of, side : optional
+            As for `forecast`.
+
+        Returns
+        -------
+        DataFrame
+            Two rows, `when` "before" and "after": the `lineup`, its `rating`, and its `win_probability` from `low` to
+            `high`. The `change` in the rating has a 95% interval of its own, `change_low` to `change_high`.
+
+        Examples
+        --------
+        >>> import pullweight as pw
+        >>> ratings = pw.rate(pw.simulate.league(teams=4, games=60).rows)
+        >>> best, *_, worst = ratings.players().filter(role="mid").rows(named=True)
+        >>> before, after = ratings.swap(worst["team"], {worst["name"]: best["name"]})["win_probability"]
+        >>> before < after
+        True
+        """
+        return self._matchups.swap(team, swaps, against, best_of, side)
+
+    def table(self) -> Table:
+        """The rated rows, to filter for `among` where the files are not at hand, as after `load`.
+
+        Returns
+        -------
+        Table
+
+        Examples
+        --------
+        >>> import pullweight as pw
+        >>> ratings = pw.rate(pw.simulate.league(teams=4, games=60).rows)
+        >>> ratings.players(ratings.table().filter({"role": "mid"})).height
+        4
+        """
+        return Table.of(self.profile, self._state.rows)
 
     def update(self, data: Table | Data, *, until: Moment | None = None, tune_until: Moment | None = None) -> "Ratings":
         """Take in new, late and corrected games.
@@ -369,13 +552,35 @@ class Ratings:
                 "last_game": pool.last_games(),
             }
         ).join(self._run.roster(), on="player")
-        return players.select(
-            "player",
-            pl.coalesce("name", "player"),
-            *("games", "rating", "low", "high", "team"),
-            *(key for key in ("role", "league") if getattr(columns, key)),
-            "last_game",
-        ).sort("rating", "player", descending=[True, False])
+        return (
+            with_form(players, self._run)
+            .select(
+                "player",
+                pl.coalesce("name", "player"),
+                *("games", "rating", "low", "high", "team"),
+                *(key for key in ("role", "league") if getattr(columns, key)),
+                "last_game",
+                "form",
+            )
+            .sort("rating", "player", descending=[True, False])
+        )
+
+    @cached_property
+    def _teams(self) -> pl.DataFrame:
+        return current_teams(self._run, self._scale, self._players, self.active_since)
+
+    @cached_property
+    def _team_history(self) -> pl.DataFrame:
+        return team_history(self._run, self._scale)
+
+    @cached_property
+    def _matchups(self) -> Matchups:
+        return Matchups(self._run, self._players, self._teams)
+
+    def _ranked(self, board: pl.DataFrame, active: pl.Expr, min_games: int | None) -> pl.DataFrame:
+        """Players or teams, best first."""
+        rank = pl.struct(~active, -pl.col("rating")).rank("min")
+        return with_enough_games(board, min_games).select(rank.alias("rank"), pl.all()).sort("rank", pl.nth(1))
 
     @cached_property
     def _forecasts(self) -> Floats:
@@ -390,6 +595,16 @@ class Ratings:
         ids = (pl.col(key).cast(pl.String).replace(self._run.renamed.get(key, {})) for key in keys)
         frame = table.frame if self.profile.columns.team else table.frame.with_columns(team=folded("side"))
         return pl.struct(keys).is_in(frame.select(pl.struct(ids).unique()).to_series().implode())
+
+
+def _in_tier(board: pl.DataFrame, tier: int | None) -> pl.DataFrame:
+    if tier is None:
+        return board
+    tiers = board["tier"].drop_nulls().unique().sort() if "tier" in board else ()
+    if tier not in tiers:
+        known = f"The tiers are {listed(tiers)}." if len(tiers) else "The profile gives none of these leagues a tier."
+        raise UsageError(f"Nobody is in tier {tier}. {known}")
+    return board.filter(tier=tier)
 
 
 def _end_of(date: Moment | None) -> datetime | None:

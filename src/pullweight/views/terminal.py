@@ -1,6 +1,6 @@
 """Tables for a terminal."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 from rich import box
@@ -56,12 +56,18 @@ def _width(frame: pl.DataFrame, decimals: Mapping[str, int]) -> int:
     )
 
 
-def fitted_grid(frame: pl.DataFrame, decimals: Mapping[str, int], width: int, title: str | None = None) -> Table:
+def fitted_grid(
+    frame: pl.DataFrame,
+    decimals: Mapping[str, int],
+    width: int,
+    title: str | None = None,
+    dispensable: Sequence[str] = _DISPENSABLE,
+) -> Table:
     """A `grid` without ids where there are names, empty columns, and whatever else keeps it from fitting."""
     frame = frame.drop("team_id", *["player"] * ("name" in frame), strict=False)
     frame = frame.drop(column.name for column in frame if not column.count())
     frame = frame.drop(name for name in _LACKS if name in frame and not frame[name].sum())
-    for name in _DISPENSABLE:
+    for name in dispensable:
         if _width(frame, decimals) > width + 2:
             frame = frame.drop(name, strict=False)
     return grid(frame, decimals, title)

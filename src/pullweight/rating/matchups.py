@@ -1,0 +1,167 @@
+"""Forecasts for games that the user imagines: two line-ups, or a team with a player swapped."""
+
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from pullweight.core.arrays import Floats
+from pullweight.core.errors import UsageError
+from pullweight.core.names import listed
+from pullweight.rating.lineups import Lineup, Lineups, Members
+from pullweight.rating.runs import Run
+from pullweight.rating.scale import POINTS_PER_LOG_ODDS
+from pullweight.rating.strengths import strengths
+
+if TYPE_CHECKING:
+    from pullweight.rating.series import SeriesModel
+
+_Z_95 = 1.959964
+# A league's teams are those that have played within this long of when most of them last did.
+_SAME_SEASON = timedelta(days=120)
+
+
+class Meetings(NamedTuple):
+    """[line-up, opponent], in log-odds."""
+
+    log_odds: Floats
+    """The forecast of one game without sides."""
+    edge: Floats
+    """What the reference side's advantage adds to it."""
+    covariance: Floats
+    """Of the line-ups' true strengths."""
+
+    @property
+    def doubt(self) -> Floats:
+        """The variance of the true lead."""
+        variances = np.diag(self.covariance)
+        return np.asarray((np.add.outer(variances, variances) - 2 * self.covariance).clip(0))
+
+
+class Matchups:
+    """Forecasts for a day after the last rated game."""
+
+    def __init__(self, run: Run, players: pl.DataFrame, teams: pl.DataFrame) -> None:
+        self.run, self.players, self.teams = run, players, teams
+        self.lineups = Lineups(run, players, teams)
+
+    @cached_property
+    def model(self) -> "SeriesModel":
+        from pullweight.rating.series import SeriesModel  # a leaderboard does not wait for SciPy to load
+
+        return SeriesModel.learn(self.run)
+
+    def meetings(self, lineups: Sequence[Members]) -> Meetings:
+        settings, date = self.run.state.settings, self.run.as_of + timedelta(days=1)
+        found = strengths(settings, self.run.filtered.pool, [each.players for each in lineups], date)
+        # How many played a team's last game says nothing of its next, and it will fill its empty places.
+        named = not all(each.team_id for each in lineups)
+        sizes = np.log([(self.lineups.size(each) if named else 1) / len(each.players) for each in lineups])
+        log_odds = found.log_odds + found.slope * settings.dynamics["size_advantage"] * np.subtract.outer(sizes, sizes)
+        return Meetings(log_odds, found.slope * settings.dynamics["side_advantage"], found.covariance)
+
+    def side_sign(self, side: str | None) -> int:
+        """1 for the reference side, -1 for the one that faces it, and 0 for any other."""
+        if side is None:
+            return 0
+        side, known = side.strip().lower(), self.run.state.settings.sides
+        if side not in known:
+            hint = f"The sides are {listed(known)}." if known else "The rated games have no sides."
+            raise UsageError(f"There is no side {side!r}. {hint}")
+        return {0: 1, 1: -1}.get(known.index(side), 0)
+
+    def chances(self, log_odds: Floats, doubt: Floats, edge: Floats, best_of: int) -> dict[str, Floats]:
+        """The `win_probability` of each match-up, and its 95% interval."""
+        from pullweight.rating.series import win_chance
+
+        chance = win_chance(self.model.scores(log_odds, doubt, best_of, edge))
+        low, high = (self.model.interval(log_odds, doubt, best_of, edge, reach) for reach in (-_Z_95, _Z_95))
+        return {"win_probability": chance, "low": low, "high": high}
+
+    def series(self, lineup: Lineup, against: Lineup, best_of: int, side: str | None) -> pl.DataFrame:
+        from pullweight.rating.series import check_best_of
+
+        check_best_of(best_of)
+        sign, pair = self.side_sign(side), self.lineups.opposed(lineup, against)
+        met, both = self.meetings(pair), ([0, 1], [1, 0])
+        log_odds, doubt, edge = met.log_odds[both], met.doubt[both], met.edge[both] * [sign, -sign]
+        columns = self.chances(log_odds, doubt, edge, best_of)
+        if best_of > 1:
+            scores = self.model.scores(log_odds, doubt, best_of, edge)
+            columns |= {f"{wins}-{losses}": chance for (wins, losses), chance in scores.items()}
+        elif self.model.draw_margin:
+            columns["draw_probability"] = self.model.draw_chance(log_odds + edge)
+        return pl.DataFrame({"lineup": [each.label for each in pair], **columns})
+
+    def swap(
+        self, team: Lineup, swaps: Mapping[str, str], against: Lineup | None, best_of: int, side: str | None
+    ) -> pl.DataFrame:
+        from pullweight.rating.series import check_best_of
+
+        check_best_of(best_of)
+        sign, before = self.side_sign(side), self.lineups.members(team)
+        after = self._swapped(before, swaps)
+        if against is None:
+            opponents = self._rivals(before)
+        else:
+            opponents = [self.lineups.opposed(team, against)[1]]
+            self.lineups.check_distinct([*after.players, *opponents[0].players])
+        met, rivals = self.meetings([before, after, *opponents]), np.s_[:2, 2:]
+        # Against many opponents, only what is wrong with the team's own rating adds up.
+        contrast = np.hstack([np.eye(2), np.full((2, len(opponents)), -1 / len(opponents))])
+        doubt = np.diag(contrast @ met.covariance @ contrast.T).clip(0)[:, None].repeat(len(opponents), axis=1)
+        chances = self.chances(met.log_odds[rivals], doubt, sign * met.edge[rivals], best_of)
+        ratings = np.array([self._rating(each) for each in (before, after)])
+        change, reach = ratings[1] - ratings[0], _Z_95 * POINTS_PER_LOG_ODDS * np.sqrt(met.doubt[0, 1])
+        return pl.DataFrame(
+            {
+                "when": ["before", "after"],
+                "lineup": [", ".join(self.lineups.names(each.players)) for each in (before, after)],
+                "rating": ratings,
+                **{name: values.mean(axis=1) for name, values in chances.items()},
+                "change": [None, change],
+                "change_low": [None, change - reach],
+                "change_high": [None, change + reach],
+            }
+        )
+
+    def league_of(self, league: str | None) -> pl.DataFrame:
+        """The teams that play in a league now, or all that do where there are no leagues."""
+        teams = self.teams.filter("active")
+        if "league" in teams:
+            teams = teams.filter(pl.col("league").eq_missing(league))
+        return teams.filter(pl.col("last_game") >= pl.col("last_game").median() - _SAME_SEASON)
+
+    def _rivals(self, lineup: Members) -> list[Members]:
+        leagues = self.players.filter(pl.col("player").is_in(lineup.players)).get_column("league", default=None)
+        rivals = self.league_of(None if leagues is None else leagues.mode().sort()[0])
+        kept = pl.col("members").list.set_intersection(lineup.players).list.len()
+        rivals = rivals.filter(2 * kept <= pl.col("members").list.len())
+        if rivals.is_empty():
+            raise UsageError(f"No other team plays in the league of {lineup.label}. Name an opponent.")
+        return [Members(*each) for each in rivals.select("team", "members", "team_id").iter_rows()]
+
+    def _swapped(self, lineup: Members, swaps: Mapping[str, str]) -> Members:
+        if not swaps:
+            raise UsageError("A swap needs a player who leaves and one who joins.")
+        players, names = list(lineup.players), self.lineups.names(lineup.players)
+        moves = [(self.lineups.player(out, among=players), self.lineups.player(new)) for out, new in swaps.items()]
+        self.lineups.check_distinct([out for out, _ in moves])
+        for leaving, joining in moves:
+            if leaving not in lineup.players:
+                raise UsageError(f"{self.lineups.names([leaving])[0]} is not in the line-up: {listed(names, 30)}.")
+            if joining in lineup.players:
+                raise UsageError(f"{self.lineups.names([joining])[0]} is in the line-up already.")
+            players[lineup.players.index(leaving)] = joining
+        self.lineups.check_distinct(players)
+        self.lineups.check_whole(after := lineup._replace(players=players))
+        return after
+
+    def _rating(self, lineup: Members) -> float:
+        pool = self.run.filtered.pool
+        weights = pool.players["involvement"][[pool.player_ids.index(player) for player in lineup.players]]
+        ratings = [self.players.filter(player=player)["rating"].item() for player in lineup.players]
+        return float(np.average(ratings, weights=weights))

@@ -1,0 +1,114 @@
+"""Teams' ratings: now, and after each game."""
+
+from datetime import datetime
+
+import numpy as np
+import polars as pl
+
+from pullweight.core.arrays import Floats, Ints
+from pullweight.rating.beliefs import TRACE, Records
+from pullweight.rating.labels import numbered
+from pullweight.rating.rosters import played_lineups, rosters
+from pullweight.rating.runs import Run
+from pullweight.rating.scale import POINTS_PER_LOG_ODDS, Scale
+from pullweight.rating.schedule import PLAYED, lineup_starts
+
+FORM_GAMES = 10
+_RECENT_RESULTS = 5
+
+
+def with_form(players: pl.DataFrame, run: Run) -> pl.DataFrame:
+    """Adds the rating points that each player gained in their last games. Null if a state lacks those games' rows."""
+    skill = pl.col("skill").tail(FORM_GAMES + 1)
+    rows = run.rows.select("player", "result", skill=pl.Series(run.filtered.trace["skill"].copy())).filter(PLAYED)
+    form = rows.group_by("player").agg(form=POINTS_PER_LOG_ODDS * (skill.last() - skill.first()), rows=pl.len())
+    known = pl.col("rows") >= pl.col("games").clip(upper_bound=FORM_GAMES + 1)
+    joined = players.join(form.cast({"player": pl.String}), on="player", how="left")
+    return joined.with_columns(pl.when(known).then("form")).drop("rows")
+
+
+def current_teams(run: Run, scale: Scale, players: pl.DataFrame, active_since: datetime) -> pl.DataFrame:
+    """A row for each team, not yet ranked, with its `team_id`, its `members`' ids, and the `size` of its last line-up.
+
+    A team is `active` if it has played in the last year and most of that line-up has stayed. One that has
+    broken up is rated by its last line-up.
+    """
+    pool, about = run.filtered.pool, [key for key in ("league", "tier", "group") if key in players]
+    members = (
+        rosters(run)
+        .with_columns(size=pl.len().over("team_id"), intact=pl.col("stays").mean().over("team_id") > 0.5)
+        .filter(pl.col("stays") | ~pl.col("intact"))
+        .join(players.select("player", "name", "form", *about), on="player", maintain_order="left")
+    )
+    places = numbered(members["player"], pool.player_ids)[0]
+    records = pool.players[places]
+    members = members.with_columns(weight=records["involvement"].copy(), position=records["role"].copy())
+    starts = np.flatnonzero(np.diff(members["team_id"].rle_id().cast(pl.Int64).to_numpy(), prepend=-1))
+    weight, at_home = pl.col("weight"), pl.struct(about).mode().sort().first() if about else pl.lit(None)
+    teams = members.group_by("team_id", maintain_order=True).agg(
+        pl.col("team", "games", "last_game", "size", "intact").first(),
+        home=at_home,
+        form=((pl.col("form") * weight).sum() / weight.filter(pl.col("form").is_not_null()).sum()).fill_nan(None),
+        lineup=pl.col("name").sort_by("position", -weight, "name").str.join(", "),
+        members=pl.col("player").sort_by("position", -weight, "name"),
+    )
+    return (
+        teams.with_columns(**scale.points(_together(scale.now[places], records["involvement"], starts)))
+        .join(_recent_results(run), on="team_id", how="left")
+        .select(
+            "team",
+            *(pl.col("home").struct.field(key) for key in about),
+            "games",
+            pl.col("^(rating|(league_)?(low|high))$"),
+            *("form", "recent", "lineup", "last_game"),
+            (pl.col("intact") & (pl.col("last_game") >= active_since)).alias("active"),
+            *("team_id", "members", "size", "intact"),
+        )
+    )
+
+
+def team_history(run: Run, scale: Scale) -> pl.DataFrame:
+    """A row for each team in each played game, with its `team_id` and the line-up's rating after it."""
+    rows, trace, starts = run.rows, run.filtered.trace, lineup_starts(run.rows)[:-1]
+    played = rows["result"].is_not_null().to_numpy()
+    pool = run.filtered.pool
+    involvement = pool.players["involvement"][numbered(rows["player"], pool.player_ids)[0]]
+    together = _together(trace, np.where(played, involvement, 1.0), starts)[played[starts]]
+    names = rows.filter(PLAYED).group_by("lineup").agg(names=pl.coalesce("name", "player").sort().str.join(", "))
+    name = pl.coalesce("team_name", "team")
+    other = pl.when(pl.int_range(pl.len()) == 0).then(name.last()).otherwise(name.first())
+    lineups = played_lineups(run).join(names, on="lineup", maintain_order="left")
+    return lineups.select(
+        name.alias("team"),
+        pl.col("game").cast(pl.String),
+        "date",
+        pl.when(pl.len() == 2).then(other).over("game").alias("opponent"),
+        "outcome",
+        *(pl.Series(key, values) for key, values in scale.points(together).items()),
+        lineup="names",
+        team_id="team",
+    )
+
+
+def _together(trace: Records, involvement: Floats, starts: Ints) -> Records:
+    """Each line-up as one point of a trace. Its players' own errors average out, and those that they share do not."""
+    sizes = np.diff(starts, append=len(trace))
+    weight = involvement / np.add.reduceat(involvement, starts).repeat(sizes)
+    lineups = TRACE.zeros(len(starts))
+    for name in ("skill", "shared_variance", "league_variance"):
+        lineups[name] = np.add.reduceat(weight * trace[name], starts)
+    lineups["own_variance"] = np.add.reduceat(weight**2 * trace["own_variance"], starts)
+    # Where most of the players share a home, it is the median too.
+    by_home = np.sort(np.arange(len(starts)).repeat(sizes) << 32 | trace["home"])
+    lineups["home"], lineups["role"] = by_home[starts + sizes // 2] & 0xFFFFFFFF, np.bincount(trace["role"]).argmax()
+    return lineups
+
+
+def _recent_results(run: Run) -> pl.DataFrame:
+    outcome = pl.col("outcome")
+    level = outcome.min().over("game") == outcome.max().over("game")
+    drawn = level & (outcome.count().over("game") > 1) | (outcome == 0.5)
+    won = outcome >= outcome.max().over("game").clip(0.5)
+    letter = pl.when(drawn).then(pl.lit("D")).when(won).then(pl.lit("W")).otherwise(pl.lit("L"))
+    letters = played_lineups(run).select(team_id="team", recent=letter)
+    return letters.group_by("team_id").agg(pl.col("recent").tail(_RECENT_RESULTS).str.join(""))
