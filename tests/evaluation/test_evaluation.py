@@ -28,6 +28,10 @@ def reasons(evaluation, **where):
     return " ".join(evaluation.omitted.filter(**where)["reason"])
 
 
+def season(evaluation):
+    return evaluation.advice.filter(purpose="season")["text"].item()
+
+
 def assert_same(first, second):
     for name in TABLES:
         assert_frame_equal(getattr(first, name), getattr(second, name), check_exact=True)
@@ -113,14 +117,30 @@ def test_a_renamed_team_is_no_change_of_team():
 def test_a_score_that_goes_with_the_player_is_recommended():
     evaluation = pw.evaluate(seasons(300, 40, draft=True), ["wss", "kitscore"], profile=seasons_profile())
     assert evaluation.recommended == ["wss"]
-    assert (
-        evaluation.recommendation[-1] == "Use WSS: of the scores tested, it foretells wins after a change of team best."
-    )
+    assert season(evaluation).endswith("use WSS: of the scores tested, it foretells wins after a change of team best.")
 
 
 def test_a_steady_score_that_has_nothing_to_do_with_winning_loses_to_win_rate():
     rows = seasons(300, 40, draft=True).with_columns(habit=pl.col("player") * 37 % 100 / 10 + pl.col("c"))
-    assert pw.evaluate(rows, "wss", profile=seasons_profile("habit")).recommended == ["win_rate"]
+    evaluation = pw.evaluate(rows, "wss", profile=seasons_profile("habit"))
+    assert evaluation.recommended == ["win_rate"]
+    # A win rate cannot grade one game.
+    assert "win_rate" not in evaluation.advice.filter(purpose="game")["methods"].item()
+
+
+@pytest.mark.parametrize("rows", [seasons(2, 1), seasons(skill=0), seasons(60, 40)], ids=["tiny", "luck", "skill"])
+def test_it_always_ends_with_advice_for_each_purpose(rows):
+    lines = pw.evaluate(rows, profile=seasons_profile()).recommendation[-1].splitlines()
+    assert [line.partition(",")[0] for line in lines] == ["To grade a game", "To rank a season", "To forecast"]
+
+
+def test_chosen_rows_that_are_too_few_get_the_advice_for_the_whole_input():
+    table = pw.read(seasons(100, 40, draft=True), profile=seasons_profile())
+    whole, few = (pw.evaluate(table, "wss", among=among) for among in (None, table.filter({"player": [0, 1, 2]})))
+    first, _, rest = few.recommendation[-1].partition("\n")
+    assert first.startswith("The 120 chosen rows are too few to decide")
+    assert (rest, few.recommended) == (whole.recommendation[-1], ["wss"])
+    assert few.notes[0].startswith("Tested on 120 rows")
 
 
 def test_nothing_is_recommended_where_nobody_has_skill():
@@ -134,8 +154,7 @@ def test_a_teams_record_is_not_recommended_for_judging_its_players():
     evaluation = pw.evaluate(rows, ["wss", "kitscore"], profile=seasons_profile("habit"))
     assert evaluation.figures.filter(measure="later_wins", method="win_rate")["low"].item() > 0
     assert evaluation.recommended == []
-    assert evaluation.recommendation[-1].startswith("Leave aside KitScore and plain win rate")
-    assert evaluation.recommendation[-1].endswith("the most reliable is WSS.")
+    assert "the most reliable is WSS. Leave aside KitScore and plain win rate" in season(evaluation)
 
 
 @pytest.mark.parametrize("together", [True, False], ids=["line-ups", "clans"])
@@ -171,7 +190,7 @@ def test_methods_that_cannot_be_told_apart_are_all_named():
 def test_totals_say_what_they_cannot_tell_and_put_wn8_beside_the_others(tanks):
     evaluation = pw.evaluate(tanks.rows, profile=tanks.profile)
     assert set(evaluation.figures["method"]) == {"wss", "kitscore", "wn8", "win_rate"}
-    assert set(MEASURES) - set(evaluation.figures["measure"]) == {"later_wins", "later_wins_new_team"}
+    assert set(MEASURES) - set(evaluation.figures["measure"]) == {"later_wins", "later_wins_new_team", "carry_over"}
     assert "Totals do not say" in reasons(evaluation, measure="later_wins")
     assert "single games" in reasons(evaluation, method="sheep")
     assert evaluation.farming.filter(method="wn8", stat="shots", linked=False)["gain"].to_list() == [0, 0]
@@ -243,7 +262,7 @@ def test_a_method_that_is_added_is_evaluated_and_recommended_like_any_other(monk
     evaluation = pw.evaluate(seasons(100, 40, draft=True), [name, "kitscore"], profile=seasons_profile())
     assert set(evaluation.figures.filter(method=name)["measure"]) == set(MEASURES) - {"other_wins"}
     assert evaluation.recommended == [name]
-    assert evaluation.recommendation[-1].startswith(f"Use {title(name)}")
+    assert season(evaluation).startswith(f"To rank a season, use {title(name)}")
 
 
 def test_a_method_that_needs_more_players_than_there_are_is_left_out():

@@ -1,216 +1,128 @@
-"""The recommendation in plain words. Every sentence is read off the figures and their paired comparisons."""
+"""Which score to use for what: grading a game, ranking a season, and forecasting."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
-import polars as pl
-
-from pullweight.evaluation.measures import MEASURES, RATING, TARGET_RELIABILITY, WIN_RATE, contenders, in_sentence
+from pullweight.evaluation.findings import FORECASTS, Findings, joined
+from pullweight.evaluation.measures import RATING, WIN_RATE, contenders, in_sentence
 from pullweight.methods import method_class
 
-# The strongest evidence about the player, as against the team, comes first.
-_FORECASTS = {
-    "later_wins_new_team": "wins after a change of team",
-    "later_wins": "later wins",
-    "other_wins": "wins in a player's other games",
-}
-_FARMING = {
-    "farming": "by raising one stat",
-    "farming_either_way": "by raising or lowering one",
-    "farming_linked": "when linked stats move too",
-}
+PURPOSES = {"game": "To grade a game", "season": "To rank a season", "forecast": "To forecast"}
 # A score that correlates this closely with the game's result says little more than who won.
 _JUST_THE_RESULT = 0.9
 
 
-class _Figure(NamedTuple):
-    value: float
-    low: float
-    high: float
-    detail: str | None
+class Answer(NamedTuple):
+    methods: list[str]
+    """Several if the data cannot choose among them, and none if it supports none."""
+    text: str
 
 
 class Advice:
-    """`recommended` holds the scores to judge players by, and `paragraphs` the reasons and cautions.
+    """In `settled_teams`, players mostly stay together, so a team's record foretells their wins whatever they do.
 
-    In `settled_teams`, players mostly stay together, so a team's record foretells each one's wins whatever they do.
+    `usual` is the profile's own method, which stands where the data cannot choose. `unrated` is why there is no rating.
     """
 
-    def __init__(self, figures: pl.DataFrame, comparisons: pl.DataFrame, settled_teams: bool) -> None:
-        self._settled_teams = settled_teams
-        self._figures: dict[str, dict[str, _Figure]] = {measure: {} for measure in MEASURES}
-        for measure, method, *figure in figures.select("measure", "method", *_Figure._fields).rows():
-            self._figures[measure][method] = _Figure(*figure)
-        self._better = set(comparisons.filter(verdict="better").select("measure", "method", "against").rows())
-        self.recommended, conclusion = self._conclusion()
-        paragraphs = (
-            *map(self._forecast, reversed(_FORECASTS)),
-            self._steadiness(),
-            self._result(),
-            self._roles(),
-            self._farming(),
-            self._against_replaced(),
-            conclusion,
-        )
-        self.paragraphs = [text[0].upper() + text[1:] for text in paragraphs if text]
-
-    def _leaders(self, measure: str, among: Iterable[str] | None = None) -> list[str]:
-        """Those that none of the others is shown to beat, best first."""
-        figures = self._figures[measure]
-        methods = [method for method in (figures if among is None else among) if method in figures]
-        unbeaten = [each for each in methods if not any((measure, other, each) in self._better for other in methods)]
-        return sorted(unbeaten, key=lambda each: figures[each].value, reverse=MEASURES[measure].higher_is_better)
-
-    def _positive(self, measure: str) -> list[str]:
-        return [method for method, figure in self._figures[measure].items() if figure.low > 0]
-
-    def _scores(self, measure: str) -> list[str]:
-        return [method for method in self._figures[measure] if method not in (WIN_RATE, RATING)]
-
-    def _with_values(self, measure: str, methods: Iterable[str]) -> str:
-        return _joined(f"{in_sentence(method)} ({self._figures[measure][method].value:z.2f})" for method in methods)
-
-    def _ranking(self, measure: str, best: str) -> str:
-        first, *level = self._leaders(measure)
-        rest = f", but cannot be told apart from {self._with_values(measure, level)}" if level else ""
-        return f"{self._with_values(measure, [first])} {best}{rest}."
-
-    def _forecast(self, measure: str) -> str:
-        figures, what = self._figures[measure], _FORECASTS[measure]
-        if not self._positive(measure):
-            return f"Nothing here is shown to foretell {what}: no interval lies above 0." if figures else ""
-        text = self._ranking(measure, f"foretells {what} best")
-        if WIN_RATE not in figures or self._leaders(measure)[0] == WIN_RATE:
-            return text
-        baseline = self._with_values(measure, [WIN_RATE])
-        if ahead := [method for method in figures if (measure, method, WIN_RATE) in self._better]:
-            only = " alone" if len(ahead) < len(figures) - 1 else ""
-            return f"{text} A clear lead over {baseline} is held by {_joined(map(in_sentence, ahead))}{only}."
-        return f"{text} Nothing is shown to beat {baseline}."
-
-    def _steadiness(self) -> str:
-        if not (steady := self._positive("reliability")):
-            return (
-                "No score is shown to agree between halves of a player's games." if self._figures["reliability"] else ""
-            )
-        games = {method: self._figures["games_needed"][method].value for method in steady}
-        needed = _joined(
-            f"{games[method]:,.0f} for {in_sentence(method)}" for method in sorted(games, key=games.__getitem__)
-        )
-        return f"{self._ranking('reliability', 'is the most reliable')} Games to reach {TARGET_RELIABILITY}: {needed}."
-
-    def _result(self) -> str:
-        measure = "result_dependence"
-        scores = self._scores(measure)
-        least = self._leaders(measure, scores)
-        if len(scores) < 2:
-            return ""
-        if len(least) == len(scores):
-            return f"In how closely they follow the result, {self._with_values(measure, least)} cannot be told apart."
-        others = self._with_values(measure, (method for method in scores if method not in least))
-        verb = "follows" if len(least) == 1 else "follow"
-        return f"{self._with_values(measure, least)} {verb} the result less closely than {others}."
-
-    def _roles(self) -> str:
-        figures = self._figures["role_gap"]
-        uneven = [
-            f"{in_sentence(method)} favours {figures[method].detail} "
-            f"(by {100 * figures[method].value:.0f} in 100 players)"
-            for method in self._positive("role_gap")
+    def __init__(self, found: Findings, settled_teams: bool, usual: str, unrated: str | None) -> None:
+        self._found, self._settled_teams, self._usual, self._unrated = found, settled_teams, usual, unrated
+        self._proven = [
+            each for each in contenders() if each != RATING and any(each in found.positive(m) for m in FORECASTS)
         ]
-        if uneven:
-            return f"For a place in the top fifth, {_joined(uneven)}."
-        return "No score is shown to favour a role for a place in the top fifth." if figures else ""
+        following = found.figures["result_dependence"]
+        self._like_result = [each for each, figure in following.items() if figure.value > _JUST_THE_RESULT]
 
-    def _farming(self) -> str:
-        figures = self._figures["farming_either_way"]
-        ways = [
-            f"{figures[method].value:.2f} SD of {in_sentence(method)} ({figures[method].detail})"
-            for method in self._positive("farming_either_way")
-        ]
-        return f"Without winning more, a player can gain {_joined(ways)}." if ways else ""
+    def answers(self) -> dict[str, Answer]:
+        return {"game": self._for_a_game(), "season": self._for_a_season(), "forecast": self._for_forecasts()}
 
-    def _against_replaced(self) -> str:
-        """Some scores were published with the claim that they are harder to farm than an older one."""
-        pairs = ((method, method_class(method).replaces) for method in self._scores("farming"))
-        return " ".join(
-            f"Beside {in_sentence(older)}, {in_sentence(method)} is "
-            f"{_joined(self._verdict(measure, method, older) for measure in _FARMING)}."
-            for method, older in pairs
-            if older in self._figures["farming"]
+    def _tells_team_mates_apart(self, method: str) -> bool:
+        return method not in (WIN_RATE, *self._like_result) and method_class(method).picks_best
+
+    def _for_a_game(self) -> Answer:
+        candidates = list(filter(self._tells_team_mates_apart, self._proven))
+        answer = self._best_of(candidates, " that tell team-mates apart") or self._without_evidence(
+            "none that tells team-mates apart"
         )
+        fairest = self._found.leaders("result_dependence", candidates)
+        if len(fairest) == 1 and fairest[0] not in answer.methods:
+            return answer._replace(text=f"{answer.text} To see who played well in a loss, try {in_sentence(*fairest)}.")
+        return answer
 
-    def _verdict(self, measure: str, method: str, older: str) -> str:
-        verdict = "not clearly harder"
-        if (measure, method, older) in self._better:
-            verdict = "harder"
-        elif (measure, older, method) in self._better:
-            verdict = "easier"
-        ours, theirs = (self._figures[measure][each].value for each in (method, older))
-        return f"{verdict} to farm {_FARMING[measure]} ({ours:z.2f} against {theirs:z.2f})"
+    def _for_a_season(self) -> Answer:
+        records = self._team_records()
+        if answer := self._best_of([each for each in self._proven if each not in records]):
+            if not set(answer.methods) & set(self._found.positive("later_wins_new_team")):
+                doubt = "That may be the team's doing: nothing here shows that it goes with a player to a new team."
+                answer = answer._replace(text=f"{answer.text} {doubt}")
+        else:
+            answer = self._without_evidence("no score of a player's own" if records else "no score")
+        if records:
+            aside = f"Leave aside {joined(map(in_sentence, records))}, which here can only repeat the team's record."
+            answer = answer._replace(text=f"{answer.text} {aside}")
+        return answer
 
-    def _conclusion(self) -> tuple[list[str], str]:
+    def _best_of(self, proven: Sequence[str], kind: str = "") -> Answer | None:
         """Of the scores that foretell wins and are not beaten on the strongest evidence, the most reliable."""
-        proven = [
-            each for each in contenders() if each != RATING and any(each in self._positive(m) for m in _FORECASTS)
-        ]
-        aside = ""
-        if set_aside := self._team_records(proven):
-            proven = [each for each in proven if each not in set_aside]
-            aside = (
-                f"Leave aside {_joined(map(in_sentence, set_aside))}, which here can only repeat the team's record. "
-            )
-        for measure, what in _FORECASTS.items():
-            if not set(proven) & set(self._positive(measure)):
-                continue
-            level = self._leaders(measure, proven)
-            steadiest = self._leaders("reliability", level)
-            chosen = [method for method in level if method in steadiest or method not in self._figures["reliability"]]
-            names, rivals = (
-                _joined(map(in_sentence, chosen), "or"),
-                [method for method in level if method not in chosen],
-            )
-            if len(chosen) > 1:
-                text = f"Use {names}: this data cannot tell them apart, in foretelling {what} or in reliability."
-            elif rivals:
-                text = f"Use {names}: it cannot be told apart from {_joined(map(in_sentence, rivals))} "
-                text += f"in foretelling {what}, but is more reliable."
-            elif all(
-                (measure, chosen[0], each) in self._better for each in self._figures[measure].keys() - {RATING, *chosen}
-            ):
-                text = f"Use {names}: of the scores tested, it foretells {what} best."
-            else:
-                text = f"Use {names}: of the scores shown to foretell wins it is the best, but others may be as good."
-            if measure != "later_wins_new_team":
-                text += " That may be the team's doing: nothing here shows that a score carries over to a new team."
-            cautions = (method_class(method).caution for method in chosen if method != WIN_RATE)
-            return chosen, aside + " ".join(filter(None, [text, *cautions])) + self._rating()
-        why = f"{'no other' if aside else 'none'} is shown to foretell wins"
-        if not any(self._figures[measure] for measure in _FORECASTS):
+        found = self._found
+        measure = next((each for each in FORECASTS if set(proven) & set(found.positive(each))), None)
+        if measure is None:
+            return None
+        what, level = FORECASTS[measure], found.leaders(measure, proven)
+        # The team's record also carries over, so only a score of the player's own can break a tie by that.
+        own = list(filter(self._tells_team_mates_apart, level))
+        lasting = [each for each in level if not any(("carry_over", other, each) in found.better for other in own)]
+        steadiest = found.leaders("reliability", lasting)
+        chosen = [method for method in lasting if method in steadiest or method not in found.figures["reliability"]]
+        # Where the data cannot choose, there is no reason to leave the usual one.
+        chosen.sort(key=lambda method: method != self._usual)
+        names, rivals = joined(map(in_sentence, chosen), "or"), [method for method in level if method not in chosen]
+        if len(chosen) > 1:
+            text = f"use {names}: this data cannot tell them apart, in foretelling {what} or in reliability."
+        elif rivals:
+            merits = {"carries over better": lasting != level, "is more reliable": chosen != lasting}
+            text = f"use {names}: it cannot be told apart from {joined(map(in_sentence, rivals))} in foretelling "
+            text += f"{what}, but {joined(merit for merit, held in merits.items() if held)}."
+        elif all((measure, *chosen, each) in found.better for each in self._others(measure, chosen, bool(kind))):
+            text = f"use {names}: of the scores tested{kind}, it foretells {what} best."
+        else:
+            text = f"use {names}: of the scores shown to foretell wins it is the best, but others may be as good."
+        cautions = (method_class(method).caution for method in chosen if method != WIN_RATE)
+        return Answer(chosen, " ".join(filter(None, [text, *cautions])))
+
+    def _others(self, measure: str, chosen: Sequence[str], own_only: bool) -> list[str]:
+        others = [each for each in self._found.figures[measure] if each not in (RATING, *chosen)]
+        return list(filter(self._tells_team_mates_apart, others)) if own_only else others
+
+    def _without_evidence(self, which: str) -> Answer:
+        found, why = self._found, f"{which} is shown to foretell wins"
+        if not any(found.figures[measure] for measure in FORECASTS):
             why = "none could be tested on a player's other games"
-        text = f"{aside}This data cannot say which score to trust: {why}."
-        others = [each for each in self._positive("reliability") if each not in (WIN_RATE, *set_aside)]
-        if aside and others:
-            names = _joined(map(in_sentence, self._leaders("reliability", others)), "or")
+        text = f"stay with {in_sentence(self._usual)}, the profile's default. "
+        text += f"This data cannot say which score to trust: {why}."
+        if steady := list(filter(self._tells_team_mates_apart, found.positive("reliability"))):
+            names = joined(map(in_sentence, found.leaders("reliability", steady)), "or")
             text += f" To describe how someone plays, the most reliable is {names}."
-        return [], text + self._rating()
+        return Answer([], text)
 
-    def _team_records(self, proven: list[str]) -> list[str]:
+    def _team_records(self) -> list[str]:
         """Those whose forecasts may be all the team's: they repeat the result, and no move to a new team tests them."""
-        if not self._settled_teams or set(proven) & set(self._positive("later_wins_new_team")):
+        if not self._settled_teams or set(self._proven) & set(self._found.positive("later_wins_new_team")):
             return []
-        following = self._figures["result_dependence"]
-        return [each for each in proven if each in following and following[each].value > _JUST_THE_RESULT]
+        return [each for each in self._proven if each in self._like_result]
 
-    def _rating(self) -> str:
-        ahead = [
-            what
-            for measure, what in _FORECASTS.items()
-            if RATING in self._positive(measure) and self._leaders(measure) == [RATING]
-        ]
-        return f" To foretell {_joined(reversed(ahead))}, use the skill rating (`rate`)." if ahead else ""
-
-
-def _joined(parts: Iterable[str], word: str = "and") -> str:
-    *others, last = parts
-    return f"{', '.join(others)} {word} {last}" if others else last
+    def _for_forecasts(self) -> Answer:
+        found, rating = self._found, "the skill rating (`rate`)"
+        measure = next((each for each in ("later_wins", "other_wins", *FORECASTS) if found.positive(each)), None)
+        if measure is None:
+            if self._unrated:
+                return Answer(
+                    [], f"nothing here is shown to help, and the skill rating is not at hand. {self._unrated}"
+                )
+            return Answer([], f"try {rating}, which is built for it. This data does not show that anything helps.")
+        what, leaders = FORECASTS[measure], found.leaders(measure)
+        if leaders == [RATING]:
+            return Answer(leaders, f"use {rating}: it foretells {what} best.")
+        if RATING in leaders:
+            return Answer([RATING], f"use {rating}: nothing is shown to foretell {what} better, and it gives chances.")
+        text = f"use {joined(map(in_sentence, leaders), 'or')}: nothing tested is shown to foretell {what} better."
+        return Answer(leaders, text if self._unrated else f"{text} For a game's chances, use {rating}.")

@@ -1,23 +1,25 @@
 """`evaluate`, and the tables that it returns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from pullweight.core.errors import UsageError
 from pullweight.core.names import counted, listed
-from pullweight.evaluation.advice import Advice
+from pullweight.evaluation.advice import PURPOSES, Advice
+from pullweight.evaluation.carry_over import CarryOver
 from pullweight.evaluation.dataset import Dataset, dataset_of
 from pullweight.evaluation.fairness import measure_result_dependence, measure_roles
 from pullweight.evaluation.farming import measure_farming
+from pullweight.evaluation.findings import Findings
 from pullweight.evaluation.intervals import FEWEST_TEAMS, distinct, few_teams
 from pullweight.evaluation.measurements import Measurements
 from pullweight.evaluation.measures import RATING, contenders
 from pullweight.evaluation.prediction import Forecasts
 from pullweight.evaluation.reliability import measure_reliability
 from pullweight.evaluation.scoring import CrossValidation, HeldOut, work_through
-from pullweight.methods import METHODS, Method, Options, method_class, method_for
+from pullweight.methods import DEFAULT_METHOD, METHODS, Method, Options, method_class, method_for, method_name
 from pullweight.profile import Profile, ProfileLike
 from pullweight.providers.reading import Data, as_table
 from pullweight.rating.schedule import lacking_columns
@@ -43,9 +45,11 @@ class Evaluation:
     notes : list of str
         What the figures rest on.
     recommendation : list of str
-        Paragraphs in plain words. The last is the conclusion.
+        Paragraphs in plain words. The last is the conclusion, with a line for each purpose.
+    advice : DataFrame
+        For each `purpose` (game, season, forecast): its `title`, the `methods` that the data supports, and the `text`.
     recommended : list of str
-        The score to judge players by: several if the data cannot choose among them, and none if it supports none.
+        The score to rank a season by: several if the data cannot choose among them, and none if it supports none.
 
     Examples
     --------
@@ -62,10 +66,14 @@ class Evaluation:
     omitted: pl.DataFrame
     notes: list[str]
     recommendation: list[str]
-    recommended: list[str]
+    advice: pl.DataFrame
+
+    @property
+    def recommended(self) -> list[str]:
+        return list(self.advice.filter(purpose="season")["methods"].item())
 
     def __repr__(self) -> str:
-        return f"<Evaluation of {counted(self.figures['method'].n_unique(), 'method')}: {self.recommendation[-1]}>"
+        return f"<Evaluation of {counted(self.figures['method'].n_unique(), 'method')}:\n{self.recommendation[-1]}>"
 
 
 def evaluate(
@@ -87,7 +95,8 @@ def evaluate(
     methods : str or list of str, optional
         Names as for `fit`, and "rating" for the skill rating. By default, all that suit the data.
     among : Table, optional
-        A filtered table. Only its rows are tested, and the others help to fit.
+        A filtered table. Only its rows are tested, and the others help to fit. If they are too few to choose a score,
+        the advice is that for all the rows, and says so.
     profile : str, path, mapping or Profile, optional
         As for `read`, if `data` is not a table yet.
 
@@ -105,13 +114,26 @@ def evaluate(
     names = [name.lower() for name in ([methods] if isinstance(methods, str) else methods or contenders())]
     if unknown := [name for name in names if name not in contenders()]:
         raise UsageError(f"There is no method {unknown[0]!r} to evaluate. The methods are {listed(contenders())}.")
-    table, measured = as_table(data, profile), Measurements()
-    fitting = _methods_for(table.profile, names, bool(methods), measured)
-    dataset = dataset_of(table, None if among is table else among)
+    table = as_table(data, profile)
+    among = None if among is table else among
+    chosen = _evaluated(table, among, names, bool(methods))
+    if among is None or len(chosen.recommended) == 1 or len(among) == len(table):
+        return chosen
+    whole = _evaluated(table, None, names, bool(methods))
+    why = f"The {counted(len(among), 'chosen row')} are too few to decide, so this is the advice for the whole input."
+    conclusion = f"{why}\n{whole.recommendation[-1]}"
+    return replace(chosen, recommendation=[*chosen.recommendation[:-1], conclusion], advice=whole.advice)
+
+
+def _evaluated(table: Table, among: Table | None, names: Sequence[str], asked_for: bool) -> Evaluation:
+    measured = Measurements()
+    fitting = _methods_for(table.profile, names, asked_for, measured)
+    dataset = dataset_of(table, among)
     unrated = _why_not_rated(dataset)
     folds, forecasts = CrossValidation(dataset, fitting), Forecasts(dataset, fitting, RATING in names and not unrated)
-    # As one list, so that no core waits for the last fit of either.
-    work_through("Fitting and scoring", [*folds.jobs, *forecasts.jobs])
+    carry_over = CarryOver(dataset, fitting)
+    # As one list, so that no core waits for the last fit of any.
+    work_through("Fitting and scoring", [*folds.jobs, *carry_over.jobs, *forecasts.jobs])
     held = folds.held_out(measured)
     measured.notes += _basis(dataset, held)
     if RATING in names and unrated:
@@ -121,13 +143,22 @@ def evaluate(
 
     measure_reliability(held, measured)
     forecasts.measure(held.methods, measured)
+    carry_over.measure(held.methods, measured)
     measure_roles(held, measured)
     measure_result_dependence(held, measured)
     measure_farming(held, measured)
 
     tables = {name: measured.table(name) for name in measured.rows}
-    advice = Advice(tables["figures"], tables["comparisons"], dataset.has_settled_teams())
-    return Evaluation(**tables, notes=measured.notes, recommendation=advice.paragraphs, recommended=advice.recommended)
+    found = Findings(tables["figures"], tables["comparisons"])
+    usual = method_name(table.profile.method or DEFAULT_METHOD)
+    answers = Advice(found, dataset.has_settled_teams(), usual, unrated).answers()
+    advice = pl.DataFrame(
+        [(key, PURPOSES[key], methods, f"{PURPOSES[key]}, {text}") for key, (methods, text) in answers.items()],
+        {"purpose": pl.String, "title": pl.String, "methods": pl.List(pl.String), "text": pl.String},
+        orient="row",
+    )
+    paragraphs = [*found.paragraphs(), "\n".join(advice["text"])]
+    return Evaluation(**tables, notes=measured.notes, recommendation=paragraphs, advice=advice)
 
 
 def _methods_for(profile: Profile, names: Sequence[str], asked_for: bool, measured: Measurements) -> list[Method]:

@@ -136,3 +136,16 @@ def player_correlation(
     if few_teams(teams[0]):
         return correlation(x, y, weights, group_codes(strata, teams[0]).codes, players)
     return crossed_correlation(x, y, weights, strata, teams)
+
+
+def mean_over_games(values: Floats, teams: Ints) -> Estimate:
+    """The mean of each line of `values`, over games that each go with the other games of both `teams`: [side, game].
+
+    The variance is that by team, less that by game, which the teams count twice (Aronow, Samii and Assenova).
+    """
+    games = values.shape[-1]
+    by_team = Estimate.of(Jackknife(teams.ravel()).means(np.tile(values, 2), np.ones(2 * games)))
+    by_game = Estimate.of(Jackknife(np.arange(games)).means(values, np.ones(games)))
+    # Leaving a team out takes away only its half of each game. Two of these make up the variance by team.
+    half = by_team.value[..., None] + np.sqrt(2) * (by_team.replicates[0] - by_team.value[..., None])
+    return Estimate(by_game.value, [half, half], by_game.replicates[0])

@@ -20,6 +20,7 @@ MEASURES = {
     "games_needed": Measure("Games needed", f"Games for a reliability of {TARGET_RELIABILITY}.", False, 0),
     "later_wins": Measure("Later wins", "Correlation with the player's later win rate.", True),
     "later_wins_new_team": Measure("Later wins, new team", "The same, in games after a change of team.", True),
+    "carry_over": Measure("Carry-over", "Log loss saved on next season's games, by the line-ups' scores.", True, 3),
     "other_wins": Measure("Other wins", "Correlation with the win rate in the player's other games.", True),
     "role_gap": Measure("Role gap", "Widest gap between two roles' shares of players in the top fifth.", False),
     "result_dependence": Measure("Follows the result", "Correlation with the result of the games scored.", False),

@@ -40,7 +40,7 @@ class Forecasts:
     """Once its `jobs` are done, each contender has ranked the players of each stretch from that stretch alone."""
 
     def __init__(self, dataset: Dataset, methods: Sequence[Method], with_rating: bool) -> None:
-        self._dataset, self._stretch = dataset, _stretches(dataset)
+        self._dataset, self._stretch = dataset, stretches(dataset)
         self._steps = list(pairwise(range(int(self._stretch.max()) + 1))) if dataset.dated else [(0, 1), (1, 0)]
         self._known = {before: dataset[self._stretch == before] for before, _ in self._steps}
         self._methods = {method.name: method for method in methods}
@@ -85,7 +85,7 @@ class Forecasts:
             )
 
 
-def _stretches(dataset: Dataset) -> Ints:
+def stretches(dataset: Dataset) -> Ints:
     """Each row's stretch of time, or -1. They have about as many rows each, and enough games for a typical player."""
     if not dataset.dated:
         return dataset.time.astype(np.int64)

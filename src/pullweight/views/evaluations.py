@@ -62,7 +62,7 @@ def evaluation_view(evaluation: Evaluation) -> RenderableType:
         "Findings": reasons,
     }.items():
         parts += _section(heading, lines) if lines else []
-    return Group(*parts, *_section("Recommendation", [conclusion])[:-1])
+    return Group(*parts, *_section("Recommendation", conclusion.splitlines())[:-1])
 
 
 def details_view(frame: pl.DataFrame, width: int) -> RenderableType:
