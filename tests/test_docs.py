@@ -92,6 +92,7 @@ def test_the_exports_are_these_and_each_is_documented():
             "Table",
             "UsageError",
             "awards",
+            "cards",
             "check",
             "evaluate",
             "fetch",

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from pullweight.providers.reading import read
     from pullweight.rating import Ratings, rate
     from pullweight.table import Table
+    from pullweight.views import cards
 
 __all__ = [
     "Evaluation",
@@ -35,6 +36,7 @@ __all__ = [
     "Table",
     "UsageError",
     "awards",
+    "cards",
     "check",
     "evaluate",
     "fetch",
@@ -48,6 +50,7 @@ __all__ = [
 ]
 
 # Exports load on first use, so that `pullweight --help` does not wait for Polars.
+_MODULES = {"cards": "views.cards", "fetch": "fetch", "simulate": "simulate"}
 _HOMES = {
     "diagnose": ("check", "guess_profile"),
     "core.errors": ("InputError", "ModelError", "ProfileError", "PullweightError", "UsageError"),
@@ -63,8 +66,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("fetch", "simulate"):
-        return import_module(f"pullweight.{name}")
+    if name in _MODULES:
+        return import_module(f"pullweight.{_MODULES[name]}")
     for home, names in _HOMES.items():
         if name in names:
             return getattr(import_module(f"pullweight.{home}"), name)

@@ -55,7 +55,7 @@ def test_the_guide_goes_from_an_empty_store_to_a_session_score(server):
     assert (too_soon.code, too_soon.out) == (2, "")
 
     played = pl.DataFrame(server.play([server.ids[1]], battles=4))
-    _, _, month = follow(SESSION, server)
+    _, _, month, _ = follow(SESSION, server)
     expected = pw.load("blitz.json").score(played)
     assert_frame_equal(
         month.table["player", "games", "score"], expected["player", "games", "score"], check_dtypes=False
@@ -85,14 +85,17 @@ def test_the_guides_bot_command_answers(server):
             answers = [await bot["score_command"](blitz, model, *words) for words in (["[HERO]"], ["tanker_7", "30d"])]
             server.play([server.ids[7]], battles=3)
             answers.append(await bot["score_command"](blitz, model, "tanker_7", "30d"))
+            answers.append(await bot["score_command"](blitz, model, "tanker_7"))
             server.hidden.add(server.ids[7])
             return [*answers, await bot["score_command"](blitz, model, "tanker_7")]
 
-    unknown, too_soon, session, hidden = asyncio.run(chat())
+    (unknown, too_soon, session, career, hidden), pictures = zip(*asyncio.run(chat()), strict=True)
+    assert [picture and picture[1:4] for picture in pictures] == [None, None, b"PNG", b"PNG", None]
+    assert "Career up to" in career
     assert unknown == "There is no player 'HERO' in eu."
     assert too_soon.startswith("No battles are known")
     first_seen = Store("blitz-store").snapshots([server.ids[7]])["seen_at"].min()
-    assert re.fullmatch(rf"Tanker_7: [-\d,]+ over 18 battles since {first_seen:%Y-%m-%d %H:%M} UTC", session)
+    assert re.search(rf"Tanker_7, WSS .*\nSession from {first_seen:%Y-%m-%d %H:%M} to .* 18 battles", session)
     assert hidden == "That player's statistics are hidden."
 
 

@@ -19,6 +19,7 @@ _COMMANDS = (
     "fit",
     "score",
     "explain",
+    "card",
     "awards",
     "rate",
     "evaluate",

@@ -17,15 +17,14 @@ def explain(
     """Show where one player's score comes from, stat by stat."""
     from pullweight.cli.loading import paths_in, read_and_model
     from pullweight.cli.output import check_output, emit
-    from pullweight.core.extras import require
     from pullweight.core.progress import log
     from pullweight.model.headlines import for_display, headline
     from pullweight.views.terminal import explanation_view
 
     check_output(output, paths_in(given, scoring.model))
     if plot:
-        require("web")
-        from pullweight.views.charts.card import check_card, save_card
+        from pullweight.views import cards
+        from pullweight.views.cards.card import check_card
 
         check_card(plot)
         check_output(plot, paths_in(given, scoring.model), table=False)
@@ -33,7 +32,7 @@ def explain(
     explanation = used.explain(data.chosen, player, game)
     heading = headline(used.suited(data.chosen), explanation)
     if plot:
-        save_card(explanation, heading, used.method, plot)
+        cards.player(used, data.chosen, player, game).save(plot)
         log.info("Wrote %s.", plot)
     emit(
         [explanation.stats],

@@ -9,6 +9,7 @@ from pullweight.model.box_scores import known_in, plain_stats, to_carry
 from pullweight.model.careers import current_teams, records
 from pullweight.model.explanation import Explanation
 from pullweight.model.matches import game_results, match_facts, with_lineups
+from pullweight.model.picks import with_picks
 from pullweight.model.time_spans import TimeSpan, time_spans
 from pullweight.profile import Profile
 from pullweight.profile.show import PlainStat
@@ -38,7 +39,7 @@ def headline(table: Table, explanation: Explanation) -> Headline:
     """For an explanation of some rows of this table."""
     table, profile = table.carrying(for_display(table.profile)), table.profile
     own = pl.col("player").cast(pl.String) == explanation.summary["player"]
-    rows, match = _matching(table, own), None
+    rows, match = matching(table, own), None
     if explanation.game is not None:
         whole = table if table.unfiltered is None else table.unfiltered
         this_game = pl.col("game").cast(pl.String) == explanation.game
@@ -50,14 +51,15 @@ def headline(table: Table, explanation: Explanation) -> Headline:
         together = this_game
         if "series" in rows and rows["series"].count():
             together |= pl.col("series").cast(pl.String) == str(rows["series"][0])
-        lineups = with_lineups(_matching(whole, together))
+        lineups = with_lineups(matching(whole, together))
         results = game_results(lineups, profile, []).with_columns(in_series=pl.col("number").max().over("series") > 1)
         match = results.filter(this_game, lineup=lineups.filter(this_game, own)["lineup"][0]).row(0, named=True)
     stats = known_in(rows, profile)
-    about = [*current_teams(rows).drop("player").row(0), *(rows["pick"] if match and "pick" in rows else [])]
+    about = [*current_teams(rows).drop("player").row(0), *(with_picks(rows, profile)["pick"] if match else [])]
     span = time_spans(rows, profile)[None]
     return Headline(profile, list(filter(None, about)), span, stats, records(rows, profile, ["player"], stats), match)
 
 
-def _matching(table: Table, test: pl.Expr) -> pl.DataFrame:
+def matching(table: Table, test: pl.Expr) -> pl.DataFrame:
+    """The rows that pass, of a table that may not fit in memory."""
     return pl.concat(table.map(lambda frame: frame.filter(test), "Searching"), how="vertical_relaxed")

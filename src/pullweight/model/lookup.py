@@ -45,6 +45,14 @@ def rows_of(table: Table, who: str, game: str | None = None) -> pl.DataFrame:
     return rows
 
 
+def only_player(table: Table) -> str:
+    """The id of the one player whom the rows are all of."""
+    players = pl.concat(table.map(lambda frame: frame["player"].unique().cast(pl.String), "Searching")).unique()
+    if len(players) > 1:
+        raise UsageError(f"Name a player: the rows are of {counted(len(players), 'player')}.")
+    return str(players[0])
+
+
 def _resembling(who: str, frame: pl.DataFrame) -> pl.DataFrame:
     tests = [pl.lit(False)]
     for key in ("player", "name"):

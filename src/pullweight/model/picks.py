@@ -8,6 +8,7 @@ from pullweight.core.errors import UsageError
 from pullweight.methods.cohorts import names_by_id
 from pullweight.profile import Profile
 from pullweight.table import cohort_columns
+from pullweight.table.layout import ID_MARK
 
 
 def pick_column(profile: Profile) -> str:
@@ -17,6 +18,15 @@ def pick_column(profile: Profile) -> str:
     if len(profile.cohort) > 1 and profile.cohort[-1] != profile.columns.role:
         return cohort_columns(profile)[-1]
     raise UsageError("This needs `pick` in the profile's [columns]: the champion, hero, agent or tank.")
+
+
+def with_picks(rows: pl.DataFrame, profile: Profile) -> pl.DataFrame:
+    """With `pick` as text, which is empty if the profile has none."""
+    try:
+        pick = pl.col("pick" if "pick" in rows else pick_column(profile))
+    except UsageError:
+        pick = pl.lit(None)
+    return rows.with_columns(pick=pick.cast(pl.String).str.split(ID_MARK).list.first())
 
 
 def pick_names(rows: pl.DataFrame, profile: Profile) -> dict[str, str]:

@@ -103,6 +103,13 @@ def weight_texts(weights: ArrayLike, method: Method) -> list[str]:
     return percents(values, 1) if method.weights_are_shares else figures(values, np.where(np.abs(values) < 10, 2, 0))
 
 
+def games_texts(records: pl.DataFrame) -> list[str]:
+    """The games that were scored, as `11 of 17` where some were not."""
+    games, unscored = records["games"].to_numpy(), records[UNSCORED].to_numpy()
+    both = zip(figures(games, 0), figures(games + unscored, 0), strict=True)
+    return [scored if scored == played else f"{scored} of {played}" for scored, played in both]
+
+
 def standing_label(method: Method) -> str:
     return titled(method.standing_name) if len(method.standing_name) > 1 else method.standing_name
 
