@@ -30,6 +30,7 @@ METHODS = {
     "wss": "pullweight.methods.wss:WSS",
     "kitscore": "pullweight.methods.kitscore:KitScore",
     "sheep": "pullweight.methods.sheep.method:Sheep",
+    "impact": "pullweight.methods.impact.method:Impact",
     "wn8": "pullweight.methods.wn8:WN8",
 }
 DEFAULT_METHOD = "wss"

@@ -283,6 +283,14 @@ class Method(ABC):
             scores.by_stat = {"typical": typical, "standing": standing, "weight": weight, "part": part}
         return scores
 
+    def totals(self, score: Floats, games: Floats) -> dict[str, Floats]:
+        """Further columns of a leaderboard, from each player's mean score over so many games."""
+        return {}
+
+    def worths(self, baseline: Baseline, cohort: int) -> dict[str, float]:
+        """The points for one more of each stat, in its own units, if that is the same at any value."""
+        return {}
+
     def overall_standing(self, means: Mapping[str, Floats]) -> Floats:
         """The standing over several games, from the means of `value` and of the tables of `Scores.by_stat`."""
         return means["standing"]

@@ -1,6 +1,7 @@
 """The leaderboard."""
 
 from collections.abc import Sequence
+from itertools import starmap
 
 import numpy as np
 import polars as pl
@@ -58,6 +59,7 @@ def leaderboard(
             means["games"],
             means["score"],
             *(column(name, values) for name, values in placed.items()),
+            *starmap(column, scorer.method.totals(means["score"].to_numpy(), means["games"].to_numpy()).items()),
             *means.get_columns()[means.get_column_index("score") + 1 :],
         ]
     )
