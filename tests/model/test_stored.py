@@ -1,7 +1,7 @@
 """Files that released versions wrote must open with the same scores for ever.
 
 Each folder in `stored/` is one release's files, all from simulated data. Never change one: when a format changes, add a
-folder with `python -m tests.test_stored FOLDER`.
+folder with `python -m tests.model.test_stored FOLDER`.
 """
 
 import os
@@ -20,19 +20,23 @@ from tests.fetch.stand_in import KEY, RiotStandIn, WargamingStandIn
 from tests.support import run
 
 RELEASES = sorted((Path(__file__).parents[1] / "stored").iterdir())
-ROWS = {"wss": "games", "sheep": "games", "kitscore": "totals", "wn8": "totals"}
+ROWS = {"wss": "games", "sheep": "games", "impact": "games", "kitscore": "totals", "wn8": "totals"}
 
 
 def results(folder):
     """What each stored file gives, by name."""
     games = pl.read_parquet(folder / "games.parquet")
     for method, rows in ROWS.items():
+        if not (folder / f"{method}.json").exists():
+            continue
         model = pw.load(folder / f"{method}.json")
         rows = pl.read_parquet(folder / f"{rows}.parquet").head(30)
         yield f"{method}-rows", model.score(rows, "row", parts=True)
         yield f"{method}-players", model.score(rows)
-        if method != "sheep":
+        if model.sums:
             yield f"{method}-merged", pw.merge(model, model).score(rows, "row")
+        if (ledger := folder / "ledger.json").exists() and rows.schema == games.schema:
+            yield f"{method}-ledger", model.score(rows, "row", parts=True, ledger=ledger)
     ratings = pw.Ratings.load(folder / "ratings.json")
     yield "ratings", ratings.players()
     yield "ratings-continued", ratings.update(games).players()
@@ -84,8 +88,13 @@ def write(folder):
 
     for method, rows in ROWS.items():
         pw.fit(folder / f"{rows}.parquet", method).save(folder / f"{method}.json")
+        if rows == "games":
+            # By another fit, so that only the ledger can give these grades.
+            pw.fit(games.head(320), method).with_ledger(games.head(100), folder / "ledger.json")
     for name, table in results(folder):
         table.write_parquet(folder / "expected" / f"{name}.parquet")
+    for lock in folder.rglob(".*.lock"):
+        lock.unlink()
 
 
 if __name__ == "__main__":
