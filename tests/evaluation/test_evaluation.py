@@ -71,7 +71,7 @@ def test_a_forecast_does_not_move_with_the_games_that_it_foretells(monkeypatch):
     changed = rows.with_columns(pl.when(late).then(1 - pl.col(c)).otherwise(c).alias(c) for c in ("a", "b", "win"))
     for each in (rows, changed):
         pw.evaluate(each, profile=seasons_profile())
-    assert set(forecasts[0]) == {"wss", "kitscore", "sheep", "rating", "win_rate"}
+    assert set(forecasts[0]) == {"wss", "kitscore", "sheep", "impact", "rating", "win_rate"}
     assert forecasts[0] == {name: pytest.approx(each, rel=1e-10) for name, each in forecasts[-1].items()}
 
 
