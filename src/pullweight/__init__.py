@@ -8,6 +8,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from pullweight.core import display as _display
+
 if TYPE_CHECKING:
     from pullweight import fetch, simulate
     from pullweight.core.errors import InputError, ModelError, ProfileError, PullweightError, UsageError
@@ -63,6 +65,8 @@ _HOMES = {
     "providers.reading": ("read",),
     "table": ("Table",),
 }
+
+_display.as_html = lambda thing: import_module("pullweight.views.notebook").as_html(thing)
 
 
 def __getattr__(name: str) -> Any:

@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pullweight.core.arrays import Flags, Floats, Ints
+from pullweight.core.display import Displayed
 from pullweight.core.errors import ModelError
 from pullweight.core.names import counted
 from pullweight.methods import Method, Reason
@@ -21,7 +22,7 @@ from pullweight.table import Table
 
 
 @dataclass(frozen=True, repr=False)
-class Explanation:
+class Explanation(Displayed):
     """One player's score, in one game or over many. Get one from `Model.explain`.
 
     Figures over many games are means, weighted by games.

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 import numpy as np
 import polars as pl
 
+from pullweight.core.display import Displayed
 from pullweight.core.errors import ModelError, UsageError
 from pullweight.core.names import counted, listed
 from pullweight.methods import Baseline, Method, Options, method_for
@@ -40,7 +41,7 @@ Per = Literal["row", "series", "player", "pick", "team"]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Model:
+class Model(Displayed):
     """All that scoring needs. Get one from `fit`, `load` or `merge`.
 
     A model names no player, and can be shared among threads.

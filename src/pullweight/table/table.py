@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple, Protocol, TypeVar
 import polars as pl
 
 from pullweight.core import progress
+from pullweight.core.display import Displayed
 from pullweight.core.errors import InputError
 from pullweight.core.names import counted, find_column
 from pullweight.profile import Profile
@@ -84,7 +85,7 @@ class Snapshots(Protocol):
 
 
 @dataclass(eq=False, repr=False)
-class Table:
+class Table(Displayed):
     """Box scores, read through a profile. Get one from `pullweight.read`.
 
     Attributes

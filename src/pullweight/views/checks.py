@@ -26,7 +26,10 @@ _CORRELATIONS = {
 
 
 def overview(check: Check) -> list[str]:
-    """What was read."""
+    return [*what_was_read(check), *_set_aside(check.set_aside), *_identities(check.identities)]
+
+
+def what_was_read(check: Check) -> list[str]:
     games = f" in {counted(check.games, 'game')}" if check.games else ""
     read = check.rows + sum(check.left_out.values())
     missing = ", ".join(f"{key} {rows:,}" for key, rows in check.missing.items())
@@ -45,7 +48,7 @@ def overview(check: Check) -> list[str]:
             f"The mean score is {shown(drift.score, 2) or 'unknown'}{theirs}. "
             f"A parent cohort stands in for {counted(drift.fallen_back, 'row')}."
         )
-    return [*lines, *_set_aside(check.set_aside), *_identities(check.identities)]
+    return lines
 
 
 def _set_aside(cells: pl.DataFrame) -> list[str]:

@@ -84,21 +84,21 @@ def percent(share: float | None) -> str:
     return percents([share])[0]  # type: ignore[arg-type]
 
 
-def score_texts(scores: ArrayLike, method: Method) -> list[str]:
+def score_texts(scores: ArrayLike, method: Method | type[Method]) -> list[str]:
     """Scores, with their signs where 0 is the average."""
     return figures(scores, method.decimals, signed=not method.neutral)
 
 
-def score_text(score: float | None, method: Method) -> str:
+def score_text(score: float | None, method: Method | type[Method]) -> str:
     return score_texts([score], method)[0]  # type: ignore[arg-type]
 
 
-def points_texts(points: ArrayLike, method: Method) -> list[str]:
+def points_texts(points: ArrayLike, method: Method | type[Method]) -> list[str]:
     """Parts of a score."""
     return figures(points, method.decimals or 1, signed=not method.neutral)
 
 
-def weight_texts(weights: ArrayLike, method: Method) -> list[str]:
+def weight_texts(weights: ArrayLike, method: Method | type[Method]) -> list[str]:
     values = np.asarray(weights, np.float64)
     return percents(values, 1) if method.weights_are_shares else figures(values, np.where(np.abs(values) < 10, 2, 0))
 
@@ -110,7 +110,7 @@ def games_texts(records: pl.DataFrame) -> list[str]:
     return [scored if scored == played else f"{scored} of {played}" for scored, played in both]
 
 
-def standing_label(method: Method) -> str:
+def standing_label(method: Method | type[Method]) -> str:
     return titled(method.standing_name) if len(method.standing_name) > 1 else method.standing_name
 
 
