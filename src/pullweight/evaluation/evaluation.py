@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from pullweight.core.display import Displayed
 from pullweight.core.errors import UsageError
 from pullweight.core.names import counted, listed
 from pullweight.evaluation.advice import PURPOSES, Advice
@@ -27,7 +28,7 @@ from pullweight.table import Table
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Evaluation:
+class Evaluation(Displayed):
     """How the methods compare on some data. Get one from `evaluate`. `low` and `high` bound a 95% interval.
 
     Attributes
