@@ -12,8 +12,10 @@ from pullweight.views.wording import count_of
 
 # These can be read on white and on black.
 UP, DOWN, GREY = "#3b8eea", "#d9791c", "#8a93a3"
-_CHART = 160
-_LONGEST_CELL = 120
+_CHART = 140
+_SHORT_CELL, _LONGEST_CELL = 24, 120
+
+Columns = Mapping[str, Sequence[object]]
 
 
 class Html(str):
@@ -30,7 +32,7 @@ def _tag(name: str, style: str, *content: object) -> Html:
 
 def display(*parts: Html) -> Html:
     """The classes keep MathJax from reading a name with dollar signs as a formula."""
-    return Html(f'<div class="pullweight tex2jax_ignore mathjax_ignore" style="max-width:900px">{"".join(parts)}</div>')
+    return Html(f'<div class="pullweight tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>')
 
 
 def title(text: str, about: str = "") -> Html:
@@ -50,21 +52,29 @@ def folded(summary: str, *parts: Html) -> Html:
     return _tag("details", "margin:8px 0", _tag("summary", "cursor:pointer", summary), *parts)
 
 
-def table(columns: Mapping[str, Sequence[object]], words: Iterable[str] = ()) -> Html:
+def table(columns: Columns, words: Iterable[str] = ()) -> Html:
     """The columns that are `words` are aligned on the left."""
     words = set(words)
     styles = [f"padding:3px 10px;text-align:{'left' if name in words else 'right'}" for name in columns]
 
     def row(name: str, cells: Iterable[object]) -> Html:
-        return _tag("tr", "", *(_tag(name, style, cell) for style, cell in zip(styles, cells, strict=True)))
+        return _tag(
+            "tr", "", *(_tag(name, style + _unbroken(cell), cell) for style, cell in zip(styles, cells, strict=True))
+        )
 
     body = (row("td", cells) for cells in zip(*columns.values(), strict=True))
     grid = _tag("table", "margin:4px 0", _tag("thead", "", row("th", columns)), _tag("tbody", "", *body))
     return _tag("div", "overflow-x:auto", grid)
 
 
-def frame_table(frame: pl.DataFrame, most: int = 10, decimals: int | None = None, **more: Sequence[Html]) -> Html:
-    """The first rows of any frame, without its empty columns. Keywords add charts."""
+def _unbroken(cell: object) -> str:
+    return ";white-space:nowrap" if len(str(cell)) <= _SHORT_CELL else ""
+
+
+def frame_table(
+    frame: pl.DataFrame, most: int = 10, decimals: int | None = None, charts: Columns | None = None
+) -> Html:
+    """The first rows of any frame, without its empty columns."""
     first = frame.head(most)
 
     def cell(value: object) -> str:
@@ -74,7 +84,7 @@ def frame_table(frame: pl.DataFrame, most: int = 10, decimals: int | None = None
     columns = {each.name: list(map(cell, each.to_list())) for each in first if each.count()}
     rest = f"and {count_of(frame.height - most, 'more row')}" if frame.height > most else ""
     words = [each.name for each in first if not each.dtype.is_numeric()]
-    return Html(table(columns | more, words) + notes([rest]))
+    return Html(table({**columns, **(charts or {})}, [*words, *(charts or ())]) + notes([rest]))
 
 
 def _block(width: float, height: float, colour: str = "transparent", align: str = "middle") -> Html:

@@ -10,7 +10,18 @@ from pullweight.model.explanation import Explanation
 from pullweight.model.totals import UNSCORED
 from pullweight.rating import Ratings
 from pullweight.views.evaluations import omissions
-from pullweight.views.notebook.markup import Html, bars, folded, frame_table, heading, intervals, notes, table, title
+from pullweight.views.notebook.markup import (
+    Columns,
+    Html,
+    bars,
+    folded,
+    frame_table,
+    heading,
+    intervals,
+    notes,
+    table,
+    title,
+)
 from pullweight.views.text import shown
 from pullweight.views.wording import (
     ADJUSTED,
@@ -44,7 +55,7 @@ def of_model(model: Model) -> list[Html]:
         notes([method.measures, within, literal, *model.baseline.notes]),
         table(stats, stats),
         heading(count_of(sizes.height, "cohort")),
-        frame_table(sizes, _FIRST_ROWS, **{" ": bars(sizes["rows"].head(_FIRST_ROWS).to_numpy())}),
+        frame_table(sizes, _FIRST_ROWS, charts={"": bars(sizes["rows"].head(_FIRST_ROWS).to_numpy())}),
     ]
     if population.players:
         scores = np.interp(_PERCENTILES, np.linspace(0, 100, len(population.quantiles)), population.quantiles)
@@ -89,7 +100,7 @@ def of_ratings(ratings: Ratings) -> list[Html]:
     for name, board, about in boards[: 1 + bool(ratings.profile.columns.team)]:
         board = board.select(key for key in ("rank", *about, "games", "rating", "low", "high") if key in board)
         chart = {"95% interval": intervals(board.head(_FIRST_ROWS), "rating")}
-        parts += [heading(name), frame_table(board, _FIRST_ROWS, 0, **chart)]
+        parts += [heading(name), frame_table(board, _FIRST_ROWS, 0, chart)]
     return parts
 
 
@@ -101,7 +112,7 @@ def of_evaluation(evaluation: evaluating.Evaluation) -> list[Html]:
         value, low, high = (
             [shown(each, measure.decimals) or "∞" for each in rows[key]] for key in ("value", "low", "high")
         )
-        columns = {
+        columns: Columns = {
             "method": list(map(evaluating.title, rows["method"])),
             "value": value,
             "95% interval": [f"{start} to {end}" for start, end in zip(low, high, strict=True)],

@@ -11,7 +11,18 @@ from pullweight.stats.groups import group_means
 from pullweight.table import Table, stat_columns
 from pullweight.table.keys import per_game
 from pullweight.views import checks
-from pullweight.views.notebook.markup import Html, bars, folded, frame_table, heading, histogram, notes, table, title
+from pullweight.views.notebook.markup import (
+    Columns,
+    Html,
+    bars,
+    folded,
+    frame_table,
+    heading,
+    histogram,
+    notes,
+    table,
+    title,
+)
 from pullweight.views.wording import Wording, count_of, figures, percents
 
 _FIRST_ROWS, _MOST_DRAWN, _MOST_LISTED = 5, 50_000, 50
@@ -40,7 +51,7 @@ def of_table(rows: Table) -> list[Html]:
     known = identity(first, "game", "date", "team", "role", "league", "pick")
     counts = first.select(*(["games"] if profile.columns.games else []), "outcome")
     counts = counts.with_columns(pl.Series(each.name, figures(each.to_numpy())) for each in counts)
-    parts += [heading("First rows"), frame_table(pl.DataFrame([*known, *counts]))]
+    parts += [heading("First rows"), frame_table(pl.DataFrame([*known[1:], *counts]))]
     return [*parts, heading(f"Stats, per {wording.game}"), _stats(rows, frame)] if profile.stats else parts
 
 
@@ -51,7 +62,7 @@ def _stats(rows: Table, frame: pl.DataFrame) -> Html:
     bins = [bins_of(each[::step], frame.select("games")[::step]) for each in values]
     spread = [(each["start"][0], each["end"][-1]) if len(each["share"]) else (None, None) for each in bins]
     lows, highs = (figures(ends) for ends in zip(*spread, strict=True))
-    columns = {
+    columns: Columns = {
         "stat": list(rows.profile.stats),
         "missing": percents([frame[name].null_count() / frame.height for name in names]),
         "mean": figures(means[:, 0]),
@@ -69,10 +80,10 @@ def of_check(check: Check) -> list[Html]:
         "missing": percents((stats["missing"] / check.rows).to_numpy(), 1),
         "mean": figures(stats["mean"].to_numpy()),
     }
-    for name, label in {"win_pearson": "with winning", "length_pearson": "with length"}.items():
-        if stats[name].count():
-            values = stats[name].to_numpy()
-            columns |= {f"r {label}": figures(values, 2), " " * len(columns): bars(values, largest=1)}
+    with_winning = stats["win_pearson"].to_numpy()
+    columns |= {"r, winning": figures(with_winning, 2), "": bars(with_winning)}
+    if stats["length_pearson"].count():
+        columns["r, length"] = figures(stats["length_pearson"].to_numpy(), 2)
     if check.drift:
         columns |= {"model's mean": figures(stats["model_mean"].to_numpy()), "shift (SD)": figures(stats["shift"], 2)}
     columns["flags"] = stats["flags"].to_list()
