@@ -11,9 +11,9 @@ from sklearn.linear_model import LogisticRegression
 import pullweight as pw
 from benchmarks import careers, rating_peers
 from benchmarks.harness import best_times, real, report, report_speedup
+from pullweight.rating.beliefs import POINTS_PER_LOG_ODDS
 from pullweight.rating.passes import rated
 from pullweight.rating.pool import Pool
-from pullweight.rating.scale import POINTS_PER_LOG_ODDS
 from pullweight.rating.schedule import lineup_starts, schedule_of
 from pullweight.rating.tuning import tune
 
@@ -175,7 +175,7 @@ def speed(table):
     """Both get their games in the form that they take, and both forecast and update for every game."""
     rows = schedule_of(table)
     settings, games = tune(rows, table.profile), rating_peers.as_games(rows)
-    pool, fixtures = Pool().entering(rows, settings.sides)
+    pool, fixtures = Pool().entering(rows, table.profile, settings.sides)
     evidence = settings.standards.evidence(rows, table.profile)
 
     def one_pass():

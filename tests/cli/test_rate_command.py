@@ -17,9 +17,10 @@ def file(tmp_path_factory):
     return path
 
 
-def test_the_default_is_a_leaderboard_across_leagues(file):
+def test_the_default_is_a_leaderboard_that_ranks_leagues_which_never_meet_apart(file):
     finished = run("rate", file)
-    assert finished.table["rank"].to_list() == list(range(1, 41))
+    assert finished.table["rank"].to_list() == list(range(1, 21)) * 2
+    assert "each group has ranks of its own" in finished.err
     assert finished.table["rating"].to_list() == pytest.approx(pw.rate(ROWS).players()["rating"].to_list())
     assert "settings learned from games up to" in finished.err
     assert run("rate", file, "--top", 3).table["rank"].to_list() == [1, 2, 3]
@@ -108,9 +109,10 @@ def test_a_terminal_shows_the_latest_games_first(file):
 
 @pytest.mark.parametrize("terminal", [False, True])
 def test_retired_players_are_ranked_last(tmp_path, terminal):
-    best = pw.rate(ROWS).players().row(0, named=True)
+    rows = ROWS.with_columns(league=pl.lit("one"))
+    best = pw.rate(rows).players().row(0, named=True)
     path, old = tmp_path / "games.csv", (pl.col("team") == best["team"]).any().over("game_id")
-    ROWS.with_columns(date=pl.when(old).then(pl.col("date").dt.offset_by("-400d")).otherwise("date")).write_csv(path)
+    rows.with_columns(date=pl.when(old).then(pl.col("date").dt.offset_by("-400d")).otherwise("date")).write_csv(path)
     finished = run("rate", path, "--top", 35, terminal=terminal)
     assert finished.out
     assert best["name"] not in finished.out

@@ -19,11 +19,11 @@ def test_trials_side_by_side_equal_passes_one_at_a_time(monkeypatch, interpreted
     table = pw.read(rows, profile=PROFILE)
     ordered = schedule_of(table)
     standards, evidence = Standards.learn(ordered, table.profile)
-    prior = Prior(standards, evidence)
+    prior = Prior(standards, evidence, len(ordered) // 3)
     points = np.random.default_rng(0).normal(size=(WIDTH, prior.size))
     alone = []
     for point in points:
-        pool, fixtures = Pool().entering(ordered, ["home"])
+        pool, fixtures = Pool().entering(ordered, table.profile, ["home"])
         alone.append(passes.rated(fixtures, evidence, prior.at(point), pool)[0])
     if interpreted:
         monkeypatch.setattr(passes, "run", passes.run.function)

@@ -32,7 +32,9 @@ def rate(
     player: Annotated[str | None, Option(metavar="WHO", help="Show the history of one player.")] = None,
     team: Annotated[str | None, Option(metavar="NAME", help="Show the history of one team.")] = None,
     lineup: Annotated[str | None, Option(metavar=_LINEUP, help="Forecast a game for this line-up.")] = None,
-    against: Annotated[str | None, Option(metavar=_LINEUP, help="The other line-up.")] = None,
+    against: Annotated[
+        str | None, Option(metavar=_LINEUP, help="The other line-up or, with --player, another player.")
+    ] = None,
     side: Annotated[str | None, Option(metavar="NAME", help="The side of --lineup, such as home.")] = None,
     best_of: Annotated[int | None, Option(metavar="N", min=1, help="Forecast a series, with each score.")] = None,
     swap: Annotated[
@@ -49,10 +51,10 @@ def rate(
     """Rate players' and teams' skill, allowing for team-mates and opponents, and forecast games."""
     if swap and lineup is None:
         raise UsageError("--swap needs the team, as --lineup TEAM.")
-    if not swap and ((lineup is None) != (against is None) or ((side or best_of) and lineup is None)):
-        raise UsageError("A forecast needs both --lineup and --against.")
     if lineup is not None and (per or player or team):
         raise UsageError("A forecast for two line-ups cannot be combined with --per, --player or --team.")
+    if not swap and ((lineup is None) != (against is None or bool(player)) or ((side or best_of) and lineup is None)):
+        raise UsageError("A forecast needs both --lineup and --against.")
     if player and (team or per not in (None, Per.history)):
         raise UsageError(f"--player shows a history. For one player's rows, use --where name={player}.")
     if team and per not in (None, Per.history, Per.team):
@@ -80,6 +82,8 @@ def rate(
         frame = ratings.swap(lineup, swaps, against=against, best_of=best_of or 1, side=side)
     elif lineup is not None and against is not None:
         frame = ratings.series(lineup, against, best_of=best_of or 1, side=side)
+    elif player and against is not None:
+        frame = ratings.compare(player, against)
     elif team:
         frame = ratings.team_history(team, among)
     elif player or per is Per.history:
@@ -99,6 +103,11 @@ def rate(
         log.info("Ranked last: %s that broke up or had no game for a year.", counted(away, "team"))
     elif "last_game" in frame and (away := int((frame["last_game"] < ratings.active_since).sum())):
         log.info("Ranked last: %s with no game for a year.", counted(away, "player"))
+    if "group" in frame:
+        log.info(
+            "Too few games and players link some of these leagues, so each group has ranks of its own, and ratings "
+            "cannot be compared between groups. For one ranking, give the leagues' tiers in the profile's [leagues]."
+        )
     if per is Per.game:
         log.info("Each game was forecast with settings learned from earlier games only.")
 

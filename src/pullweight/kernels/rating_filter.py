@@ -1,4 +1,4 @@
-"""The rating's Gaussian filter: one pass over the games, forecasting each and then learning from it.
+"""The rating's Gaussian filter: one pass over games between two teams, forecasting each and then learning from it.
 
 `rating.beliefs` describes the records. Tuning runs this same code on several settings at once, by passing records in
 which each float is a SIMD vector. So no branch may depend on a setting or a belief. And since the interpreter's vectors
@@ -10,16 +10,23 @@ from typing import Any
 import numpy as np
 
 from pullweight.kernels.compiled import kernel
+from pullweight.kernels.league_levels import (
+    expose,
+    is_coming_home,
+    learn_from_movers,
+    level_variance,
+    open_leagues,
+    predictability,
+    settle,
+    store_skills,
+    update_favourites,
+)
 
-# A player's home league changes after this many more games elsewhere, so a tournament does not change it.
-_MAX_LOYALTY = 20
-_LEAGUE_MEMORY = 75
 _INVOLVEMENT_MEMORY = 4
 _MIN_INVOLVEMENT = 0.05
 # Form fades to a quarter in this many days, and to this share with each game.
 _FORM_DAYS = 10
 _FORM_KEPT = 0.85
-_FAVOURITES_KEPT = 0.999
 # A game this soon after a player's last, about five hours, is a repeat.
 _REPEAT_DAYS = 0.2
 
@@ -39,34 +46,33 @@ def faded_form(player: Any, day: float) -> Any:
     return player["form"] / (1 + (day - player["day"]) / _FORM_DAYS) ** 2
 
 
-def level_variance(league: Any, day: float, dynamics: Any) -> Any:
-    """The variance of a league's level on a later day."""
-    return league["variance"] + dynamics.league_drift * (day - league["day"])
+def together_until(game: int, day: Any) -> int:
+    """The next game with a later timestamp."""
+    end = game
+    while end < len(day) and day[end] == day[game]:
+        end += 1
+    return end
 
 
-def _open_league(game: int, fixtures: Any, dynamics: Any, players: Any, leagues: Any) -> None:
-    """A new league starts at the level of the rated players in its first game."""
-    total, known = 0.0, 0
-    for row in range(fixtures.starts[2 * game], fixtures.starts[2 * game + 2]):
-        player = players[fixtures.player[row]]
-        if player.games:
-            total += player.offset + leagues[player.home].level
-            known += 1
-    league = leagues[fixtures.league[game]]
-    league.level, league.variance, league.day = total / max(1, known), dynamics.league_variance, fixtures.day[game]
-
-
-def _enter(lineup: int, fixtures: Any, dynamics: Any, players: Any, leagues: Any, entrants: Any) -> None:
-    """Put a line-up's pre-game ratings in `entrants`. The weights add up to 1, or to -1 for a game's second team."""
-    game = lineup // 2
-    first, start, end = fixtures.starts[2 * game], fixtures.starts[lineup], fixtures.starts[lineup + 1]
-    league, day = leagues[fixtures.league[game]], fixtures.day[game]
+def enter(
+    game: int, lineup: int, sign: int, fixtures: Any, dynamics: Any, players: Any, leagues: Any, entrants: Any
+) -> None:
+    """Put a line-up's pre-game ratings in `entrants`. The weights add up to `sign`."""
+    first, start, end = fixtures.starts[fixtures.games[game]], fixtures.starts[lineup], fixtures.starts[lineup + 1]
+    home, day = fixtures.home[lineup], fixtures.day[game]
+    league = leagues[home]
     league_mean = league.level + league.mean_offset
     total, known, involvement = 0.0, 0, 0.0
     for row in range(start, end):
         player, entrant = players[fixtures.player[row]], entrants[row - first]
         if player.games:
-            skill, own, shared = aged(player, player.offset + leagues[player.home].level, league_mean, day, dynamics)
+            skill, entrant.home = player.offset + leagues[player.home].level, player.home
+            if player.home != home and is_coming_home(player, home, day, fixtures):
+                # As far as nothing was learned of the cup's level, the league's takes its place.
+                cup = leagues[player.home]
+                unknown = cup.variance / np.maximum(cup.variance, dynamics.league_variance)
+                skill, entrant.home = skill + unknown * (league_mean - cup.level - cup.mean_offset), home
+            skill, own, shared = aged(player, skill, league_mean, day, dynamics)
             if player.team != fixtures.team[lineup]:
                 skill, own = skill + dynamics.transfer, own + dynamics.transfer_variance
             idle, form = day - player.day, faded_form(player, day)
@@ -75,12 +81,12 @@ def _enter(lineup: int, fixtures: Any, dynamics: Any, players: Any, leagues: Any
             role_games = player.games - player.role_games if switched else player.role_games
             entrant.handicap = dynamics.off_role * (1 - role_games / player.games) + dynamics.form * form
             entrant.skill, entrant.own_variance, entrant.shared_variance, entrant.form = skill, own, shared, form
-            entrant.weight, entrant.home = player.involvement, player.home
+            entrant.weight = player.involvement
             entrant.role_games, entrant.repeating = role_games, idle < _REPEAT_DAYS
             total += skill
             involvement += player.involvement
             known += 1
-    scale = (1 - 2 * (lineup % 2)) / (involvement + (end - start - known) * dynamics.debut_involvement)
+    scale = sign / (involvement + (end - start - known) * dynamics.debut_involvement)
     for row in range(start, end):
         entrant = entrants[row - first]
         if not players[fixtures.player[row]].games:
@@ -88,71 +94,60 @@ def _enter(lineup: int, fixtures: Any, dynamics: Any, players: Any, leagues: Any
             entrant.skill = around + dynamics.debut * league.settled
             entrant.own_variance = dynamics.own_variance
             entrant.shared_variance = dynamics.shared_variance * (1 - known / (end - start))
-            entrant.weight, entrant.home = dynamics.debut_involvement, fixtures.league[game]
+            entrant.weight, entrant.home = dynamics.debut_involvement, home
             entrant.role_games, entrant.handicap, entrant.form, entrant.repeating = 0, 0.0, 0.0, 0
         entrant.weight *= scale
 
 
-def _expect(game: int, fixtures: Any, dynamics: Any, leagues: Any, scratch: Any) -> tuple[Any, Any, float]:
-    """The mean and variance of the first team's lead, and the share of the players for whom the game is a repeat."""
+def _expect(game: int, fixtures: Any, dynamics: Any, entrants: Any) -> tuple[Any, Any, bool, float]:
+    """The first team's lead and its variance, whether leagues meet, and the share of players who have just played."""
     first, middle, last = fixtures.starts[2 * game], fixtures.starts[2 * game + 1], fixtures.starts[2 * game + 2]
-    lead, variance, repeating, mixed = dynamics.side_advantage * fixtures.side[game], 0.0, 0, False
+    lead = dynamics.side_advantage * (fixtures.side[2 * game] - fixtures.side[2 * game + 1])
+    variance, repeating, mixed = 0.0, 0, False
     if middle - first != last - middle:
         lead += dynamics.size_advantage * np.log((middle - first) / (last - middle))
     for place in range(last - first):
-        entrant = scratch.entrants[place]
+        entrant = entrants[place]
         weight = entrant.weight
         lead += weight * (entrant.skill + entrant.handicap)
         variance += weight * weight * entrant.own_variance + abs(weight) * entrant.shared_variance
         repeating += entrant.repeating
-        mixed |= entrant.home != scratch.entrants[0].home
-        entrant.exposed = 0
-    if mixed:
-        variance += _expose(game, fixtures, dynamics, leagues, scratch)
-    return lead, variance, repeating / (last - first)
+        mixed |= entrant.home != entrants[0].home
+    return lead, variance, mixed, repeating / (last - first)
 
 
-def _expose(game: int, fixtures: Any, dynamics: Any, leagues: Any, scratch: Any) -> Any:
+def _level_doubt(game: int, fixtures: Any, dynamics: Any, leagues: Any, entrants: Any) -> tuple[Any, Any]:
     """The variance that leagues' levels add to the lead: each matters as far as one team has more of its players.
 
-    A league's first entrant speaks for it, and holds its `exposure`.
+    Also what a forecast must add to that where the leagues cannot be compared, whatever is known of each among others.
     """
-    entrants, speakers, count = (
-        scratch.entrants,
-        scratch.speakers,
-        fixtures.starts[2 * game + 2] - fixtures.starts[2 * game],
-    )
-    for place in range(count - 1, -1, -1):
-        speakers[entrants[place].home], entrants[place].exposure = place, 0.0
-    for place in range(count):
-        entrants[speakers[entrants[place].home]].exposure += entrants[place].weight
-    variance = 0.0
-    for place in range(count):
+    variance, unknown = 0.0, 0.0
+    for place in range(fixtures.starts[2 * game + 2] - fixtures.starts[2 * game]):
         entrant = entrants[place]
-        if speakers[entrant.home] == place:
+        if entrant.exposed:
             doubt = level_variance(leagues[entrant.home], fixtures.day[game], dynamics)
-            entrant.exposed, variance = 1, variance + entrant.exposure * entrant.exposure * doubt
-    return variance
+            variance += entrant.exposure * entrant.exposure * doubt
+            if fixtures.apart[game]:
+                unknown += entrant.exposure * entrant.exposure * np.maximum(dynamics.league_variance - doubt, 0.0)
+    return variance, unknown
 
 
-def predictability(league: Any, dynamics: Any) -> Any:
-    """What a league's record of upsets says to multiply the log-odds by."""
-    spread = dynamics.predictability_spread
-    return np.exp(league["favourites_excess"] / (league["favourites_information"] + 1 / (spread * spread)))
+def _move_levels(game: int, fixtures: Any, dynamics: Any, leagues: Any, entrants: Any, step: Any, trust: Any) -> None:
+    for place in range(fixtures.starts[2 * game + 2] - fixtures.starts[2 * game]):
+        if entrants[place].exposed:
+            home = leagues[entrants[place].home]
+            variance = level_variance(home, fixtures.day[game], dynamics)
+            reach = variance * entrants[place].exposure
+            home.level += reach * step
+            home.variance, home.day = variance - reach * reach * trust, fixtures.day[game]
 
 
-def _update_favourites(league: Any, log_odds: Any, result: float) -> None:
-    chance = 1 / (1 + np.exp(-log_odds))
-    league.favourites_excess = _FAVOURITES_KEPT * league.favourites_excess + log_odds * (result - chance)
-    information = log_odds * log_odds * chance * (1 - chance)
-    league.favourites_information = _FAVOURITES_KEPT * league.favourites_information + information
-
-
-def _compare_team_mates(
-    lineup: int, fixtures: Any, evidence: Any, dynamics: Any, weights: Any, entrants: Any, surprises: Any
+def compare_team_mates(
+    game: int, lineup: int, fixtures: Any, evidence: Any, parameters: Any, entrants: Any, surprises: Any
 ) -> None:
     """Note how each entrant did against expectation, beside the team. Add it all to the game's surprise, if wanted."""
-    first, start, end = fixtures.starts[lineup - lineup % 2], fixtures.starts[lineup], fixtures.starts[lineup + 1]
+    first, start, end = fixtures.starts[fixtures.games[game]], fixtures.starts[lineup], fixtures.starts[lineup + 1]
+    dynamics, weights = parameters.dynamics[0], parameters.performance
     precision, usual, measured, product, squares = 1e-300, 0.0, 0, 1.0, 0.0
     for row in range(start, end):
         entrant, performance = entrants[row - first], 0.0
@@ -177,7 +172,7 @@ def _compare_team_mates(
         squares += surprise * entrant.surprise
         entrant.precision *= 1 - entrant.precision * share
     if measured and len(surprises):
-        met = surprises[lineup // 2]
+        met = surprises[game]
         met.performance_squares += squares
         met.comparisons += measured - 1
         met.log_determinant += np.log(precision / np.maximum(product, 1e-290))
@@ -198,45 +193,22 @@ def _update_player(player: Any, entrant: Any, surprise: Any, trust: Any, dynamic
     player.role_games = entrant.role_games + 1
 
 
-def _update_leagues(
-    game: int, fixtures: Any, dynamics: Any, players: Any, leagues: Any, entrants: Any, step: Any, trust: Any
+def update_players(
+    game: int, lineup: int, surprise: Any, trust: Any, fixtures: Any, dynamics: Any, players: Any, entrants: Any
 ) -> None:
-    """Move the levels of the leagues that met, and store each entrant's skill against that of their home league."""
-    first, last, host = fixtures.starts[2 * game], fixtures.starts[2 * game + 2], fixtures.league[game]
-    league, total, settled = leagues[host], 0.0, 0
-    for row in range(first, last):
-        player, entrant = players[fixtures.player[row]], entrants[row - first]
-        player.offset = entrant.skill - leagues[entrant.home].level
-        total += entrant.skill
-        settled += player.games > 1
-    league.games += 1
-    memory = 1 / min(league.games, _LEAGUE_MEMORY)
-    league.mean_offset += (total / (last - first) - league.level - league.mean_offset) * memory
-    league.settled += (settled / (last - first) - league.settled) * memory
-    for place in range(last - first):
-        if entrants[place].exposed:
-            home = leagues[entrants[place].home]
-            variance = level_variance(home, fixtures.day[game], dynamics)
-            reach = variance * entrants[place].exposure
-            home.level += reach * step
-            home.variance, home.day = variance - reach * reach * trust, fixtures.day[game]
-    for row in range(first, last):
+    first = fixtures.starts[fixtures.games[game]]
+    for row in range(fixtures.starts[lineup], fixtures.starts[lineup + 1]):
         player = players[fixtures.player[row]]
-        player.home = entrants[row - first].home
-        if player.home == host:
-            player.loyalty = min(player.loyalty + 1, _MAX_LOYALTY)
-        elif player.loyalty:
-            player.loyalty -= 1
-        else:
-            player.offset += leagues[player.home].level - league.level
-            player.home = host
+        _update_player(player, entrants[row - first], surprise, trust, dynamics)
+        player.team, player.day = fixtures.team[lineup], fixtures.day[game]
+        player.role = fixtures.role[row] or player.role
 
 
-def _note(game: int, fixtures: Any, dynamics: Any, players: Any, leagues: Any, trace: Any) -> None:
-    for row in range(fixtures.starts[2 * game], fixtures.starts[2 * game + 2]):
+def note(game: int, fixtures: Any, dynamics: Any, players: Any, leagues: Any, trace: Any) -> None:
+    for row in range(fixtures.starts[fixtures.games[game]], fixtures.starts[fixtures.games[game + 1]]):
         player, point = players[fixtures.player[row]], trace[row]
         point.skill = player.offset + leagues[player.home].level
-        point.home, point.role = player.home, player.role
+        point.home, point.role, point.involvement = player.home, player.role, player.involvement
         point.own_variance, point.shared_variance = player.own_variance, player.shared_variance
         point.league_variance = level_variance(leagues[player.home], fixtures.day[game], dynamics)
 
@@ -247,46 +219,47 @@ def run(fixtures: Any, evidence: Any, parameters: Any, players: Any, leagues: An
 
     `rating.passes` makes the arguments.
     """
-    starts, day, dynamics, entrants = fixtures.starts, fixtures.day, parameters.dynamics[0], scratch.entrants
-    end = 0
-    while end < len(day):
-        begin = end
-        while end < len(day) and day[end] == day[begin]:
-            end += 1
+    dynamics, entrants, end = parameters.dynamics[0], scratch.entrants, 0
+    while end < len(fixtures.day):
+        begin, end = end, together_until(end, fixtures.day)
         # Games with one timestamp are all forecast in a first round, and only then learned from in a second.
         count = end - begin
         for turn in range(2 * count if count > 1 else 1):
             game = begin + (turn if turn < count else turn - count)
-            first, league = starts[2 * game], leagues[fixtures.league[game]]
-            if not league.games:
-                _open_league(game, fixtures, dynamics, players, leagues)
+            league, size = leagues[fixtures.league[game]], fixtures.starts[2 * game + 2] - fixtures.starts[2 * game]
+            if not (
+                league.games and leagues[fixtures.home[2 * game]].games and leagues[fixtures.home[2 * game + 1]].games
+            ):
+                open_leagues(game, fixtures, dynamics, players, leagues)
             for lineup in range(2 * game, 2 * game + 2):
-                _enter(lineup, fixtures, dynamics, players, leagues, entrants)
-            lead, variance, repeat = _expect(game, fixtures, dynamics, leagues, scratch)
-            forecast = lead / np.sqrt(1 + dynamics.caution * variance) / (1 + dynamics.repeat_caution * repeat)
+                enter(game, lineup, 1 - 2 * (lineup % 2), fixtures, dynamics, players, leagues, entrants)
+            lead, variance, mixed, repeat = _expect(game, fixtures, dynamics, entrants)
+            doubt = variance
+            if mixed:
+                expose(size, scratch)
+                levels, unknown = _level_doubt(game, fixtures, dynamics, leagues, entrants)
+                variance, doubt = variance + levels, variance + levels + unknown
+            forecast = lead / np.sqrt(1 + dynamics.caution * doubt) / (1 + dynamics.repeat_caution * repeat)
             if turn < count:
                 outputs.log_odds[game].value = forecast * predictability(league, dynamics)
             if (turn < count and count > 1) or np.isnan(evidence.results[game]):
                 continue
 
-            _update_favourites(league, forecast, evidence.results[game])
+            update_favourites(league, forecast, evidence.results[game])
             surprise, trust = -lead, 1 / (1 + dynamics.repeat_noise * repeat + variance)
             for feature in range(len(parameters.margin)):
                 surprise += parameters.margin[feature].value * evidence.differences[game, feature]
             if len(outputs.surprises):
                 met = outputs.surprises[game]
-                met.margin_square, met.log_determinant = surprise * surprise * trust, -np.log(trust)
+                met.margin_square, met.log_determinant, met.margins = surprise * surprise * trust, -np.log(trust), 1
             for lineup in range(2 * game, 2 * game + 2):
-                _compare_team_mates(
-                    lineup, fixtures, evidence, dynamics, parameters.performance, entrants, outputs.surprises
-                )
-                for row in range(starts[lineup], starts[lineup + 1]):
-                    player = players[fixtures.player[row]]
-                    _update_player(
-                        player, entrants[row - first], -surprise if lineup % 2 else surprise, trust, dynamics
-                    )
-                    player.team, player.day = fixtures.team[lineup], day[game]
-                    player.role = fixtures.role[row] or player.role
-            _update_leagues(game, fixtures, dynamics, players, leagues, entrants, surprise * trust, trust)
+                own = -surprise if lineup % 2 else surprise
+                compare_team_mates(game, lineup, fixtures, evidence, parameters, entrants, outputs.surprises)
+                update_players(game, lineup, own, trust, fixtures, dynamics, players, entrants)
+            store_skills(game, fixtures, players, leagues, entrants)
+            if mixed:
+                _move_levels(game, fixtures, dynamics, leagues, entrants, surprise * trust, trust)
+                learn_from_movers(size, dynamics, leagues, scratch)
+            settle(game, fixtures, players, leagues)
             if len(outputs.trace):
-                _note(game, fixtures, dynamics, players, leagues, outputs.trace)
+                note(game, fixtures, dynamics, players, leagues, outputs.trace)

@@ -12,10 +12,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pullweight.core.arrays import Floats, Ints
+from pullweight.core.arrays import Flags, Floats, Ints
 from pullweight.kernels import simd
 
 Records = NDArray[np.void]
+
+# Elo's scale: 400 points are odds of 10 to 1.
+POINTS_PER_LOG_ODDS = 400 / np.log(10)
+# The standard deviation of the hidden margin whose sign is the result, in log-odds.
+MARGIN_SIZE = 2.1
 
 
 class RecordType(NamedTuple):
@@ -56,10 +61,12 @@ ENTRANT = RecordType(
     "skill form handicap own_variance shared_variance weight exposure involvement surprise precision",
     integers="home role_games repeating exposed",
 )
+# A team during one game of any number of teams.
+TEAM = RecordType("strength variance surprise trust")
 # How unexpected a game was: squared standardised surprises, and the log determinant of their covariance.
-SURPRISE = RecordType("margin_square performance_squares log_determinant", integers="comparisons")
+SURPRISE = RecordType("margin_square performance_squares log_determinant", integers="margins comparisons")
 # What a row's player was rated after the game.
-TRACE = RecordType("skill own_variance shared_variance league_variance", integers="home role")
+TRACE = RecordType("skill own_variance shared_variance league_variance involvement", integers="home role")
 NUMBER = RecordType("value")
 
 
@@ -103,20 +110,43 @@ class Dynamics(NamedTuple):
     """Times the log of the ratio of the line-ups' sizes."""
     volume: float = 0.3
     """Where time played is unknown, how far high stats of every kind mark a player as more involved."""
+    movers: float = 0.5
+    """How far the performances of players who have changed league count toward their old league's level."""
+    first_place: float = 0.15
+    """How much more strength counts for finishing first, the larger the field is."""
 
 
+# Settings that were saved without these work as they did then.
+NEUTRAL = {"movers": 0.0, "first_place": 0.0}
 DYNAMICS = RecordType(" ".join(Dynamics._fields))
 
 
 class Fixtures(NamedTuple):
-    """What is known before each game, in order of play. Line-ups 2g and 2g + 1 meet in game g."""
+    """What is known before each game, in order of play."""
 
+    games: Ints
+    """The first line-up of each game, and then the number of line-ups."""
     starts: Ints
+    """The same for the rows of each line-up."""
+    # For each row:
     player: Ints
     role: Ints
     """0 where it is unknown."""
+    # For each line-up:
     team: Ints
-    league: Ints
-    day: Floats
+    home: Ints
     side: Floats
-    """1 if only the first team is on the reference side, -1 if only the second is."""
+    """1 on the reference side, else 0."""
+    # For each game:
+    league: Ints
+    """The home that its teams share, or else the competition."""
+    day: Floats
+    apart: Flags
+    """Whether nothing has yet compared its teams' homes."""
+    # For each league:
+    league_since: Floats
+    """The day from which it is known to be no cup."""
+    stated_level: Floats
+    stated_variance: Floats
+    stated: Ints
+    """The leagues that have these two."""

@@ -9,7 +9,8 @@ from msgspec import Struct
 from pullweight.core.arrays import Floats, Ints, ratio
 from pullweight.profile import Profile
 from pullweight.rating.labels import numbered
-from pullweight.rating.schedule import lineup_starts
+from pullweight.rating.places import place_differences
+from pullweight.rating.schedule import first_lineups, lineup_starts
 from pullweight.stats.groups import group_codes, group_sums
 from pullweight.table import cohort_columns, stat_columns
 from pullweight.table.keys import numbers
@@ -17,6 +18,7 @@ from pullweight.table.partitions import in_threads
 
 # What a game's differences hold after the stats. The number of players lets sums of standings recover team totals.
 GAME_FEATURES = ("players", "result_by_duration", "result")
+PLACE_FEATURES = ("players", "podium", "place")
 # A cohort's mean and variance start from its parent's, which count as this many rows.
 _PARENT_ROWS = 20
 _MAX_STANDING = 4.0
@@ -37,10 +39,11 @@ class Evidence(NamedTuple):
     differences: Floats
     """For each game, the first team less the second: the sum of each standing, then `GAME_FEATURES`.
 
-    The last, the result, is NaN until the game is played.
+    The last, the result, is NaN until the game is played. With places, this and the next are for each line-up.
     """
     results: Floats
     """For each game, the first team's outcome, from 0 to 1; NaN until it is played."""
+    by_place: bool
 
 
 class Standards(Struct, frozen=True, forbid_unknown_fields=True):
@@ -61,7 +64,7 @@ class Standards(Struct, frozen=True, forbid_unknown_fields=True):
         levels = _cohort_levels(rows, profile)
         moments = np.array(
             list(in_threads(lambda stat: _cohort_moments(_values(rows, stat), levels), stat_columns(profile)))
-        )
+        ).reshape(len(profile.stats), 2, 1 + sum(len(level.labels) for level in levels))
         durations = rows["duration"].filter(rows["duration"] > 0).log().to_numpy()
         usual = (
             ["", *(label for level in levels for label in level.labels)],
@@ -109,8 +112,8 @@ class Standards(Struct, frozen=True, forbid_unknown_fields=True):
         means = np.array(self.means)[cohort].T
         scales = ratio(np.ones(1), np.array(self.deviations), otherwise=np.nan)[cohort].T
 
-        starts = lineup_starts(rows)[:-1]
-        sizes = np.diff(starts, append=rows.height)
+        bounds = lineup_starts(rows)
+        starts, sizes = bounds[:-1], np.diff(bounds)
         stats = stat_columns(profile)
         standings, missing = np.empty((len(stats), rows.height)), np.empty((len(stats), rows.height), bool)
 
@@ -124,19 +127,26 @@ class Standards(Struct, frozen=True, forbid_unknown_fields=True):
             line[gaps] = 0.0
             return ratio(np.add.reduceat(line, starts) * sizes, sizes - np.add.reduceat(gaps, starts), np.nan)
 
-        totals = np.array(list(in_threads(standardise, range(len(stats)))))
+        totals = np.array(list(in_threads(standardise, range(len(stats))))).reshape(len(stats), len(starts))
         counts = len(stats) - missing.sum(axis=0, dtype=np.int16)
         duration = rows["duration"].fill_null(0).clip(0, _LARGEST).to_numpy()
-        longest, results = np.maximum.reduceat(duration, starts), rows["result"].to_numpy()[starts[::2]]
+        longest, results = np.maximum.reduceat(duration, starts), rows["result"].to_numpy()[starts]
         with np.errstate(invalid="ignore", divide="ignore"):
             measured = counts / np.maximum.reduceat(counts, starts).clip(1).repeat(sizes)
             time_played = duration / (np.add.reduceat(duration, starts) / sizes).repeat(sizes)
-            length = np.log(np.maximum(longest[::2], longest[1::2])) - self.log_duration
         time_played[(np.minimum.reduceat(duration, starts) == longest).repeat(sizes)] = np.nan
-        length = np.where(np.isfinite(length), length.clip(-0.5, 0.5), 0.0)
-        won = 2 * results - 1
-        differences = np.vstack([totals[:, ::2] - totals[:, 1::2], sizes[::2] - sizes[1::2], won * length, won])
-        return Evidence(standings, standings.mean(axis=0), measured, time_played, differences.T, results)
+        if by_place := "place" in rows:
+            # Those who are out early were not less involved.
+            time_played[:] = np.nan
+            differences = place_differences(np.vstack([totals, sizes]), results, first_lineups(rows, bounds))
+        else:
+            with np.errstate(divide="ignore"):
+                length = np.log(np.maximum(longest[::2], longest[1::2])) - self.log_duration
+            length, results = np.where(np.isfinite(length), length.clip(-0.5, 0.5), 0.0), results[::2].copy()
+            won = 2 * results - 1
+            differences = np.vstack([totals[:, ::2] - totals[:, 1::2], sizes[::2] - sizes[1::2], won * length, won])
+        volume = standings.sum(axis=0) / max(1, len(stats))
+        return Evidence(standings, volume, measured, time_played, differences.T, results, by_place)
 
 
 def products(lines: Floats) -> Floats:

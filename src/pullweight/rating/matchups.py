@@ -11,9 +11,9 @@ import polars as pl
 from pullweight.core.arrays import Floats
 from pullweight.core.errors import UsageError
 from pullweight.core.names import listed
+from pullweight.rating.beliefs import POINTS_PER_LOG_ODDS
 from pullweight.rating.lineups import Lineup, Lineups, Members
 from pullweight.rating.runs import Run
-from pullweight.rating.scale import POINTS_PER_LOG_ODDS
 from pullweight.rating.strengths import strengths
 
 if TYPE_CHECKING:

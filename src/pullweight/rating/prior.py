@@ -5,7 +5,7 @@ from math import sqrt
 import numpy as np
 
 from pullweight.core.arrays import Floats
-from pullweight.rating.beliefs import Dynamics
+from pullweight.rating.beliefs import MARGIN_SIZE, Dynamics
 from pullweight.rating.evidence import GAME_FEATURES, Evidence, Standards, products
 from pullweight.rating.passes import Parameters
 
@@ -18,8 +18,6 @@ _IS_SIGNED = np.array([name in SIGNED for name in Dynamics._fields])
 _SPREADS = np.array([(SIGNED | _LOG_SPREADS).get(name, _LOG_SPREAD) for name in Dynamics._fields])
 # For the overall sizes of the margin and of a performance.
 _SCALE_SPREADS = np.array([0.3, 0.45])
-# The standard deviation of the hidden margin whose sign is the result, in log-odds.
-MARGIN_SIZE = 2.1
 # What is assumed weighs as much as this many games.
 PRIOR_GAMES = 20
 _RESULT_WEIGHT = 0.4
@@ -28,7 +26,7 @@ _RESULT_WEIGHT = 0.4
 class Prior:
     """Where tuning starts. A point counts each setting's distance from there in prior standard deviations."""
 
-    def __init__(self, standards: Standards, evidence: Evidence) -> None:
+    def __init__(self, standards: Standards, evidence: Evidence, lineups: int) -> None:
         games, stats = len(evidence.differences), len(evidence.standings)
         correlations = np.array(standards.correlations)
         trust = games / (games + PRIOR_GAMES)
@@ -47,7 +45,7 @@ class Prior:
 
         self._performance = unit(2 * unit(alone[:stats]) + unit(together[:stats] / standards.spreads[:stats]))
         # A team's mean performance makes its margin, so one player's must vary more in a larger team.
-        team_size = rows / max(1, 2 * games)
+        team_size = rows / max(1, lineups)
         self._performance_size = 0.9 * trust * MARGIN_SIZE * sqrt(team_size / 2)
         # Few games cannot tell similar stats apart, so the weights get more freedom as games add up.
         freedom = 0.25 + 0.35 * games / (games + 5_000)

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from functools import cached_property
 
-import numpy as np
 import polars as pl
 
 from pullweight.core.arrays import Floats
@@ -15,21 +14,26 @@ from pullweight.core.progress import silenced
 from pullweight.model.lookup import rows_of
 from pullweight.profile import Profile, ProfileLike
 from pullweight.providers.reading import Data, as_table
-from pullweight.rating.evidence import GAME_FEATURES
+from pullweight.rating.belonging import belonging
+from pullweight.rating.evidence import GAME_FEATURES, PLACE_FEATURES
+from pullweight.rating.forecasts import forecast_table, unseen_chances
 from pullweight.rating.lineups import Lineup
 from pullweight.rating.matchups import Matchups
 from pullweight.rating.runs import Run, first_run, next_run
 from pullweight.rating.scale import Scale
-from pullweight.rating.schedule import PLAYED, game_heads, lineup_starts, schedule
+from pullweight.rating.schedule import PLAYED, game_heads, schedule
 from pullweight.rating.state import damaged, read_state, write_state
 from pullweight.rating.teams import current_teams, team_history, with_form
-from pullweight.rating.tuning import walk_forward, win_probability
 from pullweight.table import Table
 from pullweight.table.game_ids import folded
 from pullweight.table.ordering import sorted_by, with_enough_games
 from pullweight.table.selection import Moment, moment
 
 _RETIRED_AFTER = timedelta(days=365)
+_PLAYER_COLUMNS = (
+    *("player", "name", "games", "rating", "low", "high", "team", "role", "league", "last_game", "form"),
+    *("league_low", "league_high", "tier", "group"),
+)
 _AS_TEXT = pl.selectors.enum().cast(pl.String)
 
 
@@ -130,8 +134,10 @@ class Ratings:
         Returns
         -------
         DataFrame
-            `rank`, `player`, `name`, `games`, `rating` and its 95% interval `low` to `high`; the latest `team` and
-            `role`, the home `league`, the date of the `last_game`, and `form`: the points gained in the last 10 games.
+            `rank`, `player`, `name`, `games`, `rating` and its 95% interval `low` to `high`; the latest `team`, the
+            usual `role`, the home `league`, the date of the `last_game`, and `form`: the points gained in the last 10
+            games. `league_low` to `league_high` is the interval within the league, and `tier` is the profile's. Where
+            some leagues cannot be compared, each `group` of them has ranks of its own.
 
         Examples
         --------
@@ -245,7 +251,8 @@ class Ratings:
         -------
         DataFrame
             A row for each team in each game, by date: `game`, `date`, `team`, `win_probability`, `outcome` and
-            `opponent`. A draw counts as half a win. A game without an outcome is forecast too.
+            `opponent`. A draw counts as half a win. A game without an outcome is forecast too. With `place` in
+            the profile, the probability is that of finishing first, and `place` stands in for `opponent`.
 
         Examples
         --------
@@ -254,19 +261,7 @@ class Ratings:
         >>> games["win_probability"].head(2).to_list()  # nothing is known before the first game
         [0.5, 0.5]
         """
-        lineups = self._rows[lineup_starts(self._rows)[:-1]].with_columns(_AS_TEXT)
-        first = pl.col("lineup") % 2 == 0
-        chance = pl.lit(pl.Series(win_probability(self._forecasts).repeat(2)))
-        games = lineups.select(
-            "game",
-            "date",
-            "team",
-            win_probability=pl.when(first).then(chance).otherwise(1 - chance),
-            outcome=pl.when(first).then("result").otherwise(1 - pl.col("result")),
-            opponent=pl.when(first).then(pl.col("team").shift(-1)).otherwise(pl.col("team").shift()),
-            **({"team_name": pl.coalesce("team_name", "team")} if self.profile.columns.team_name else {}),
-            **({"league": pl.col("league")} if self.profile.columns.league else {}),
-        ).filter(self._run.is_news)
+        games = forecast_table(self._run, self._chances)
         return games if among is None else games.filter(self._is_among(among, "game", "team"))
 
     def history(self, player: str | None = None, among: Table | None = None) -> pl.DataFrame:
@@ -295,7 +290,7 @@ class Ratings:
         """
         wanted = self._run.is_news
         if player is not None:
-            wanted = pl.col("player") == rows_of(Table.of(self.profile, self._players), str(player))["player"][0]
+            wanted = pl.col("player") == self._row_of(player)["player"].item()
         if among is not None:
             wanted &= self._is_among(among, "player", "game")
         rows = self._rows.with_columns(_AS_TEXT)
@@ -321,7 +316,8 @@ class Ratings:
         Returns
         -------
         DataFrame
-            Each home `league`, with the number of its `players` and their mean `rating`.
+            Each home `league`, with the number of its `players` and their mean `rating`, and `tier` and `group` as in
+            `players`. Cups are left out.
 
         Examples
         --------
@@ -329,10 +325,46 @@ class Ratings:
         >>> pw.rate(pw.simulate.league(teams=8, games=80, leagues=2).rows).leagues()["players"].to_list()
         [20, 20]
         """
-        if not self.profile.columns.league:
+        if "league" not in self._players:
             raise UsageError("Rating leagues needs `league` in the profile's [columns].")
-        leagues = self.players(among).group_by("league").agg(pl.len().alias("players"), pl.col("rating").mean())
-        return leagues.sort("rating", "league", descending=[True, False])
+        about = [key for key in ("tier", "group") if key in self._players]
+        leagues = (
+            self.players(among)
+            .drop_nulls("league")
+            .group_by("league")
+            .agg(pl.len().alias("players"), pl.col("rating").mean(), pl.col(about).first())
+        )
+        return leagues.sort(pl.selectors.by_name("group", require_all=False), -pl.col("rating"), "league")
+
+    def compare(self, player: str, other: str) -> pl.DataFrame:
+        """How sure it is that one player is better than another now.
+
+        Their intervals cannot say: what is unsure of a league, team or role that both share does not count here.
+
+        Parameters
+        ----------
+        player, other : str
+            Ids or names.
+
+        Returns
+        -------
+        DataFrame
+            A row for each: `player`, `name`, `team`, `rating`, the `better_probability`, and the `lead` in points with
+            its 95% interval, `lead_low` to `lead_high`.
+
+        Examples
+        --------
+        >>> import pullweight as pw
+        >>> ratings = pw.rate(pw.simulate.league(teams=4, games=60).rows)
+        >>> names = ratings.players()["name"]
+        >>> ratings.compare(names[0], names[-1])["better_probability"][0] > 0.95
+        True
+        """
+        pair = pl.concat([self._row_of(player), self._row_of(other)]).select("player", "name", "team", "rating")
+        one, two = map(self._run.filtered.pool.player_ids.index, pair["player"])
+        if one == two:
+            raise UsageError(f"{player!r} and {other!r} are the same player.")
+        return pair.hstack(pl.DataFrame([self._scale.lead(one, two), self._scale.lead(two, one)]))
 
     def weights(self) -> pl.DataFrame:
         """What each stat counts for, in log-odds a standard deviation.
@@ -352,7 +384,7 @@ class Ratings:
         settings = self._state.settings
         return pl.DataFrame(
             {
-                "stat": [*self.profile.stats, *GAME_FEATURES],
+                "stat": [*self.profile.stats, *(PLACE_FEATURES if self.profile.columns.place else GAME_FEATURES)],
                 "margin": settings.margin_weights,
                 "performance": [*settings.performance_weights, *[None] * len(GAME_FEATURES)],
             }
@@ -542,26 +574,15 @@ class Ratings:
 
     @cached_property
     def _players(self) -> pl.DataFrame:
-        pool, columns = self._run.filtered.pool, self.profile.columns
-        players = pl.DataFrame(
-            {
-                "player": pool.player_ids,
-                "games": pool.players["games"].copy(),
-                **self._scale.points(self._scale.now),
-                "league": pl.Series(pool.league_ids).replace("", None).gather(pool.players["home"].copy()),
-                "last_game": pool.last_games(),
-            }
+        pool, about = self._run.filtered.pool, belonging(self._run)
+        players = about.with_columns(
+            games=pool.players["games"].copy(),
+            **self._scale.points(self._scale.now, within_league="league" in about),
+            last_game=pool.last_games(),
         ).join(self._run.roster(), on="player")
         return (
-            with_form(players, self._run)
-            .select(
-                "player",
-                pl.coalesce("name", "player"),
-                *("games", "rating", "low", "high", "team"),
-                *(key for key in ("role", "league") if getattr(columns, key)),
-                "last_game",
-                "form",
-            )
+            with_form(players.with_columns(pl.coalesce("name", "player")), self._run)
+            .select(pl.selectors.by_name(_PLAYER_COLUMNS, require_all=False))
             .sort("rating", "player", descending=[True, False])
         )
 
@@ -578,22 +599,23 @@ class Ratings:
         return Matchups(self._run, self._players, self._teams)
 
     def _ranked(self, board: pl.DataFrame, active: pl.Expr, min_games: int | None) -> pl.DataFrame:
-        """Players or teams, best first."""
-        rank = pl.struct(~active, -pl.col("rating")).rank("min")
-        return with_enough_games(board, min_games).select(rank.alias("rank"), pl.all()).sort("rank", pl.nth(1))
+        """Players or teams, best first. Each group of leagues that can be compared has ranks of its own."""
+        rank, group = pl.struct(~active, -pl.col("rating")).rank("min"), ["group"] if "group" in board else []
+        rank = (rank.over(group) if group else rank).alias("rank")
+        return with_enough_games(board, min_games).select(rank, pl.all()).sort(*group, "rank", pl.nth(1))
 
     @cached_property
-    def _forecasts(self) -> Floats:
-        """Each game's log-odds. The settings saw the tuning games, so those are forecast with earlier settings."""
-        log_odds, seen = self._run.filtered.log_odds, self._rows.filter(pl.col("date") <= self.tuned_until)
-        if self._state.start or game_heads(seen).filter(self._run.is_news).is_empty():
-            return log_odds
-        earlier = walk_forward(seen, self.profile)
-        return np.append(earlier, log_odds[len(earlier) :])
+    def _chances(self) -> Floats:
+        return unseen_chances(self._run)
+
+    def _row_of(self, player: str) -> pl.DataFrame:
+        return rows_of(Table.of(self.profile, self._players), str(player))
 
     def _is_among(self, table: Table, *keys: str) -> pl.Expr:
         ids = (pl.col(key).cast(pl.String).replace(self._run.renamed.get(key, {})) for key in keys)
-        frame = table.frame if self.profile.columns.team else table.frame.with_columns(team=folded("side"))
+        frame, columns = table.frame, self.profile.columns
+        teams = [pl.col("team")] if columns.team else [folded("side")] if columns.side else []
+        frame = frame.with_columns(team=pl.coalesce(*(each.cast(pl.String) for each in (*teams, pl.col("player")))))
         return pl.struct(keys).is_in(frame.select(pl.struct(ids).unique()).to_series().implode())
 
 

@@ -20,7 +20,7 @@ from pullweight.table.stray_dates import stray_days
 _MOST_WITHDRAWN = 0.1
 _MOST_GAPS, _GAPS_PER_GAME = 2, 0.01
 _FEWEST_REPEATED = 4
-_ABOUT = ("name", "team", "team_name", "side", "role", "league", "outcome", "duration")
+_ABOUT = ("name", "team", "team_name", "side", "role", "league", "home_league", "pick", "outcome", "duration")
 _IDS = ("game", "player", "team")
 # While the two sets of rows are compared, this is the game's id in the state, or null in a game that is new to it.
 _HELD = "game_held"
@@ -180,7 +180,7 @@ def note_withdrawn(games: pl.Series) -> None:
 def _respelt(rows: pl.DataFrame, stats: list[str]) -> pl.DataFrame:
     """With ids as a table of all these rows would have them."""
     rows = with_distinct_games(rows, stats)
-    for key in ("team", "role", "league", "player"):
+    for key in ("team", "role", "league", "home_league", "player"):
         usual = people.usual_spellings(dict(rows[key].drop_nulls().value_counts().rows()))
         if usual and key == "player":
             theirs = rows.filter(folded(key).is_in([each.lower() for each in usual]))

@@ -47,11 +47,11 @@ class Run:
         return self.state.settings.run(self.rows, self.state.profile, self.state.start.pool)
 
     def roster(self) -> pl.DataFrame:
-        """Each rated player's latest `name`, `team` and `role`."""
+        """Each rated player's latest `name` and `team`."""
         latest = pl.all().last(ignore_nulls=True)
         team = pl.coalesce("team_name", pl.col("team").cast(pl.String)).alias("team")
-        played = self.rows.lazy().filter(PLAYED).select("player", "name", team, "role").group_by("player").agg(latest)
-        rosters = [self.state.start.roster.lazy(), played.cast({"player": pl.String})]
+        played = self.rows.lazy().filter(PLAYED).select("player", "name", team).group_by("player").agg(latest)
+        rosters = [self.state.start.roster.lazy().drop("role"), played.cast({"player": pl.String})]
         return pl.concat(rosters).group_by("player").agg(latest).collect()
 
     def lasting(self) -> State:

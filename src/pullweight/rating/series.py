@@ -111,7 +111,10 @@ def head_to_heads(run: Run) -> pl.DataFrame:
     """Played games of two teams, in order: `date`, `team`, `opponent`, `result`, and `log_odds` without sides."""
     settings, rows = run.state.settings, run.rows
     on_side = pl.col("side").is_in(settings.sides[:1]).fill_null(False).cast(pl.Float64)
-    forecasts = pl.DataFrame({"game": rows["game"].unique(maintain_order=True), "log_odds": run.filtered.log_odds})
+    log_odds, firsts = run.filtered.log_odds, run.filtered.fixtures.games[:-1]
+    if run.state.profile.columns.place:
+        log_odds = log_odds[firsts] - log_odds[firsts + 1]
+    forecasts = pl.DataFrame({"game": rows["game"].unique(maintain_order=True), "log_odds": log_odds})
     return (
         played_lineups(run)
         .filter(pl.len().over("game") == 2)

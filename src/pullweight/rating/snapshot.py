@@ -59,7 +59,7 @@ class Snapshot:
     def follows_from(self, rows: pl.DataFrame, profile: Profile, settings: Settings) -> bool:
         """Whether rating these rows gives the snapshot, so that none of them has been corrected."""
         with silenced():
-            pool, _, _ = settings.run(schedule(rows).filter(PLAYED), profile, Pool())
+            pool = settings.run(schedule(rows).filter(PLAYED), profile, Pool()).pool
         return pool.player_ids == self.pool.player_ids and all(
             np.allclose(pool.players[name], self.pool.players[name], rtol=0, atol=1e-9) for name in PLAYER.names
         )

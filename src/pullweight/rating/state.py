@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from pullweight.core.documents import Array, Envelope, read_document, write_document
 from pullweight.core.errors import ModelError, PullweightError
 from pullweight.profile import Profile, load_profile, profile_keys
-from pullweight.rating.beliefs import LEAGUE, PLAYER, Dynamics, Records, RecordType
+from pullweight.rating.beliefs import LEAGUE, NEUTRAL, PLAYER, Dynamics, Records, RecordType
 from pullweight.rating.evidence import GAME_FEATURES
 from pullweight.rating.limits import KnownLimits
 from pullweight.rating.pool import Pool
@@ -99,7 +100,8 @@ def read_state(path: str | os.PathLike[str]) -> State:
         rows, start = _rows(stored, profile), _snapshot(stored)
         rated = rows.height + int(start.pool.players["games"].sum())
         limits = stored.limits or KnownLimits.generous(stored.settings.standards, profile, rated)
-        state = State(profile, stored.settings, tune_until, rows, limits, start, stored.begun_by)
+        settings = replace(stored.settings, dynamics=NEUTRAL | stored.settings.dynamics)
+        state = State(profile, settings, tune_until, rows, limits, start, stored.begun_by)
         _check(state)
     except (PullweightError, KeyError, TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
         raise damaged(path) from None
@@ -154,7 +156,7 @@ def _check(state: State) -> None:
         all(np.shape(values) == shape for values, shape in shapes)
         and all(len(set(each)) == len(each) for each in labels)
         and set(settings.dynamics) == set(Dynamics._fields)
-        and all(value > 0 for name, value in settings.dynamics.items() if name not in SIGNED)
+        and all(value > 0 or value == NEUTRAL.get(name) or name in SIGNED for name, value in settings.dynamics.items())
         and min(settings.margin_noise, settings.own_noise, *standards.spreads) > 0
         and settings.doubt >= 0
         and bool(pool.player_ids) == bool(start) == bool(start.roster.height)

@@ -8,11 +8,12 @@ import numpy as np
 import polars as pl
 
 from pullweight.core.arrays import Floats, Ints
-from pullweight.kernels.rating_filter import aged, faded_form, level_variance, predictability
+from pullweight.kernels.league_levels import level_variance, predictability
+from pullweight.kernels.rating_filter import aged, faded_form
 from pullweight.rating.beliefs import Dynamics
 from pullweight.rating.pool import Pool, days
 from pullweight.rating.settings import Settings
-from pullweight.stats.groups import group_sums
+from pullweight.stats.groups import group_means, group_sums
 
 
 class Strengths(NamedTuple):
@@ -54,20 +55,24 @@ def strengths(settings: Settings, pool: Pool, lineups: Sequence[Sequence[str]], 
         day,
         dynamics,
     )
-    moved = players["team"] != team[of_row]
-    skill += dynamics.transfer * moved + dynamics.off_role * (1 - players["role_games"] / players["games"])
+    moved, in_role = players["team"] != team[of_row], players["role_games"] / players["games"]
+    skill += dynamics.transfer * moved + dynamics.off_role * np.minimum(in_role, 1 - in_role)
     own += dynamics.transfer_variance * moved
     weight = players["involvement"] / np.bincount(of_row, players["involvement"])[of_row]
     form = group_sums(of_row, weight * dynamics.form * faded_form(players, day))
     mean = np.bincount(of_row, weight * skill) + form + dynamics.size_advantage * np.log(sizes / sizes.mean())
 
     person = np.unique(member, return_inverse=True)[1]
+    level, group = level_variance(leagues[players["home"]], day, dynamics), pool.homes.group[players["home"]]
+    # However well leagues are known among those that they meet, nothing is known of them against other groups.
+    unknown = (dynamics.league_variance - group_means(group, level)[group]).clip(0)
     # Each column is an independent source of doubt.
     loadings = np.hstack(
         [
             by_lineup(person, weight * np.sqrt(own)),
             by_lineup(person, np.sqrt(weight * shared)),
-            by_lineup(players["home"], weight * np.sqrt(level_variance(leagues[players["home"]], day, dynamics))),
+            by_lineup(players["home"], weight * np.sqrt(level)),
+            by_lineup(group, weight * np.sqrt(unknown)),
         ]
     )
     covariance = loadings @ loadings.T

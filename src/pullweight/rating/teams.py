@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from pullweight.core.arrays import Floats, Ints
-from pullweight.rating.beliefs import TRACE, Records
+from pullweight.rating.beliefs import POINTS_PER_LOG_ODDS, TRACE, Records
 from pullweight.rating.labels import numbered
 from pullweight.rating.rosters import played_lineups, rosters
 from pullweight.rating.runs import Run
-from pullweight.rating.scale import POINTS_PER_LOG_ODDS, Scale
+from pullweight.rating.scale import Scale
 from pullweight.rating.schedule import PLAYED, lineup_starts
 
 FORM_GAMES = 10
@@ -53,7 +53,11 @@ def current_teams(run: Run, scale: Scale, players: pl.DataFrame, active_since: d
         members=pl.col("player").sort_by("position", -weight, "name"),
     )
     return (
-        teams.with_columns(**scale.points(_together(scale.now[places], records["involvement"], starts)))
+        teams.with_columns(
+            **scale.points(
+                _together(scale.now[places], records["involvement"], starts), within_league="league" in about
+            )
+        )
         .join(_recent_results(run), on="team_id", how="left")
         .select(
             "team",
@@ -71,9 +75,7 @@ def team_history(run: Run, scale: Scale) -> pl.DataFrame:
     """A row for each team in each played game, with its `team_id` and the line-up's rating after it."""
     rows, trace, starts = run.rows, run.filtered.trace, lineup_starts(run.rows)[:-1]
     played = rows["result"].is_not_null().to_numpy()
-    pool = run.filtered.pool
-    involvement = pool.players["involvement"][numbered(rows["player"], pool.player_ids)[0]]
-    together = _together(trace, np.where(played, involvement, 1.0), starts)[played[starts]]
+    together = _together(trace, np.where(played, trace["involvement"], 1.0), starts)[played[starts]]
     names = rows.filter(PLAYED).group_by("lineup").agg(names=pl.coalesce("name", "player").sort().str.join(", "))
     name = pl.coalesce("team_name", "team")
     other = pl.when(pl.int_range(pl.len()) == 0).then(name.last()).otherwise(name.first())

@@ -10,12 +10,13 @@ from pullweight.core.arrays import Floats
 from pullweight.core.progress import track
 from pullweight.kernels.simd import WIDTH
 from pullweight.profile import Profile
-from pullweight.rating.beliefs import Dynamics, Records
+from pullweight.rating.beliefs import MARGIN_SIZE, Dynamics, Records
 from pullweight.rating.evidence import Standards, products
 from pullweight.rating.passes import Trials, tried
+from pullweight.rating.places import Field, log_losses
 from pullweight.rating.pool import Pool
-from pullweight.rating.prior import MARGIN_SIZE, PRIOR_GAMES, Prior
-from pullweight.rating.schedule import game_heads, lineup_starts
+from pullweight.rating.prior import PRIOR_GAMES, Prior
+from pullweight.rating.schedule import game_heads, game_starts, lineup_starts
 from pullweight.rating.settings import Settings
 from pullweight.table.partitions import in_threads
 
@@ -26,6 +27,7 @@ _MAX_BOX_SCORE_WEIGHT = 1_000
 _FIRST_STAGE_GAMES = 10
 _MAX_STEPS = 12
 _PROBE = 1e-4
+_FIRST_PLACE = Dynamics._fields.index("first_place")
 # A step that gains less log-likelihood than this ends the search.
 _TOLERANCE = 0.5
 _SURE_PROMISE = 6 * _TOLERANCE
@@ -44,11 +46,12 @@ class _Losses(NamedTuple):
 def tune(rows: pl.DataFrame, profile: Profile) -> Settings:
     """The most probable settings given these ordered rows, and a prior that keeps a small league's sensible."""
     rows = rows.filter(pl.col("result").is_not_null()) if rows["result"].has_nulls() else rows
-    rows = rows[lineup_starts(rows)[::2][-_MAX_GAMES - 1 :].min(initial=rows.height) :]
+    rows = rows[game_starts(rows)[-_MAX_GAMES - 1 :].min(initial=rows.height) :]
     standards, evidence = Standards.learn(rows, profile)
     sides = _sides(rows)
-    pool, fixtures = Pool().entering(rows, sides)
-    prior = Prior(standards, evidence)
+    pool, fixtures = Pool().entering(rows, profile, sides)
+    prior = Prior(standards, evidence, len(fixtures.team))
+    field = Field(fixtures.games, evidence.results) if evidence.by_place else None
 
     def trials(points: Floats, surprises: bool) -> Trials:
         return tried(fixtures, evidence, prior.at(np.resize(points, (WIDTH, prior.size))), pool, surprises=surprises)
@@ -59,7 +62,11 @@ def tune(rows: pl.DataFrame, profile: Profile) -> Settings:
 
     def forecast_losses(points: Floats) -> _Losses:
         found = trials(points, surprises=False)
-        return _Losses(_log_losses(found.log_odds.T.copy(), evidence.results), found.skills.T)
+        log_odds = found.log_odds.T.copy()
+        if field:
+            first_place = prior.at(np.resize(points, (WIDTH, prior.size))).dynamics[:, [_FIRST_PLACE]]
+            return _Losses(field.losses(log_odds, first_place), found.skills.T)
+        return _Losses(log_losses(log_odds, evidence.results), found.skills.T)
 
     # Box scores tell far more about the variances than results do, so they set the start. Results have the last word.
     start, _ = _search(box_score_losses, np.zeros(prior.size), prior.variances)
@@ -73,18 +80,17 @@ def tune(rows: pl.DataFrame, profile: Profile) -> Settings:
         dynamics=dict(zip(Dynamics._fields, parameters.dynamics.tolist(), strict=True)),
         margin_weights=parameters.margin.tolist(),
         performance_weights=parameters.performance.tolist(),
-        margin_noise=float(_noise(surprises["margin_square"][:, 0].sum(), len(surprises))),
+        margin_noise=float(_noise(surprises["margin_square"][:, 0].sum(), surprises["margins"].sum())),
         own_noise=float(_noise(surprises["performance_squares"][:, 0].sum(), surprises["comparisons"].sum())),
         doubt=float(doubt / (np.square(skills).sum() + 1)),
+        knows_cups=True,
     )
 
 
 def _sides(rows: pl.DataFrame) -> list[str]:
     """The sides, commonest first. One that both teams share, such as neutral ground, is none."""
-    sides = rows["side"][lineup_starts(rows)[:-1]]
-    first, second = sides.gather_every(2), sides.gather_every(2, offset=1)
-    differ = first.ne_missing(second)
-    counts = pl.concat([first.filter(differ), second.filter(differ)]).drop_nulls().value_counts()
+    sides = rows.select("game", "side")[lineup_starts(rows)[:-1]]
+    counts = sides.filter(pl.col("side").n_unique().over("game") > 1)["side"].drop_nulls().value_counts()
     return counts.sort("count", "side", descending=[True, False])["side"].to_list()
 
 
@@ -92,15 +98,10 @@ def _noise(squares: Floats, count: int) -> Floats:
     return (squares + PRIOR_GAMES * MARGIN_SIZE**2) / (count + PRIOR_GAMES)
 
 
-def _log_losses(log_odds: Floats, results: Floats) -> Floats:
-    # Several times faster than `np.logaddexp`.
-    return np.asarray(np.log(1 + np.exp(-np.abs(log_odds))) + log_odds.clip(0) - results * log_odds)
-
-
 def _surprise_losses(surprises: Records) -> Floats:
     """[trial, game]: the negative log-likelihood of the margin and the performances."""
     squares = (surprises["margin_square"] + surprises["performance_squares"]).T.copy()
-    counts = 1 + surprises["comparisons"]
+    counts = surprises["margins"] + surprises["comparisons"]
     noise = _noise(squares.sum(axis=1, keepdims=True), counts.sum())
     weight = min(1, _MAX_BOX_SCORE_WEIGHT / max(1, len(counts)))
     return np.asarray(weight / 2 * (squares / noise + counts * np.log(noise) + surprises["log_determinant"].T))
@@ -154,18 +155,14 @@ def _search(losses: Callable[[Floats], _Losses], start: Floats, axes: Floats) ->
 
 
 def walk_forward(rows: pl.DataFrame, profile: Profile) -> Floats:
-    """Each game's log-odds under settings from earlier games, learned afresh whenever the number of games doubles."""
+    """Each line-up's chance under settings from earlier games, learned afresh whenever the number of games doubles."""
     games = game_heads(rows)
     played = games["date"].filter(games["result"].is_not_null())
     stages = ((len(played) - 1) // _FIRST_STAGE_GAMES).bit_length()
     ends = played.gather([_FIRST_STAGE_GAMES * 2**stage - 1 for stage in range(stages)])
-    log_odds, earlier = np.zeros(0), rows.clear()
+    chances, earlier = np.zeros(0), rows.clear()
     for end in pl.concat([ends, games["date"].tail(1)]).unique(maintain_order=True):
-        so_far = rows.filter(pl.col("date") <= end)
-        _, stage, _ = tune(earlier, profile).run(so_far, profile, Pool())
-        log_odds, earlier = np.append(log_odds, stage[len(log_odds) :]), so_far
-    return log_odds
-
-
-def win_probability(log_odds: Floats) -> Floats:
-    return np.asarray((1 + np.tanh(log_odds / 2)) / 2)
+        so_far, settings = rows.filter(pl.col("date") <= end), tune(earlier, profile)
+        stage = settings.chances(settings.run(so_far, profile, Pool()))
+        chances, earlier = np.append(chances, stage[len(chances) :]), so_far
+    return chances

@@ -1,0 +1,63 @@
+"""Learns the ratings in `lol`'s [leagues], and checks such a prior on a year that it was not learned from."""
+
+import numpy as np
+import polars as pl
+from msgspec.structs import replace
+
+from pullweight.profile.leagues import League
+from pullweight.rating.beliefs import POINTS_PER_LOG_ODDS
+from pullweight.rating.passes import rated
+from pullweight.rating.pool import Pool
+from pullweight.rating.schedule import schedule_of
+from pullweight.rating.tuning import tune
+
+FEEDERS = {
+    "LEC": ["LFL", "PRM", "LVP SL", "UL", "NLC", "PGN", "EBL", "GLL", "HM", "LPLOL", "ESLOL"],
+    "LCK": ["LCKC", "LAS", "CK"],
+    "LCS": ["LCSA", "UPL"],
+    "CBLOL": ["CBLOLA", "BRCC"],
+    "LLA": ["DDH", "LMF", "LHE", "LRN", "LRS"],
+    "LJL": ["LJLA"],
+    "TCL": ["TAL"],
+}
+YEAR = pl.col("date").dt.year()
+_FEWEST_ROWS = 300
+_ROUNDS = 12
+_LATE_DAYS = 100
+
+
+def learned(table):
+    """Each league's mean rating. The games are rated again and again, each time from the levels that they ended at."""
+    rows, cups = schedule_of(table), {name: "cup" for name, each in table.profile.leagues.items() if each == "cup"}
+    profile = replace(table.profile, leagues=cups)
+    settings = tune(rows, profile)
+    evidence = settings.standards.evidence(rows, profile)
+    steady = replace(settings, dynamics=settings.dynamics | {"league_drift": 1e-6}).parameters
+    for _ in range(_ROUNDS):
+        pool, fixtures = Pool().entering(rows, profile, settings.sides)
+        fixtures.stated_variance[fixtures.stated] = 1
+        _, trace = rated(fixtures, evidence, steady, pool)
+        home = fixtures.home.repeat(np.diff(fixtures.starts))
+        seasons = (
+            rows.select(YEAR, home=home, skill=trace["skill"], day=pl.col("date").dt.epoch("d"))
+            .filter(fixtures.league_since[home] < np.inf)
+            .group_by("home", "date")
+            .agg(pl.col("skill").mean(), pl.col("day").min(), pl.len())
+            .filter(pl.col("len") > _FEWEST_ROWS)
+        )
+        # The scale drifts from year to year, and leagues come and go.
+        homes, years = (np.unique(seasons[key]) for key in ("home", "date"))
+        design = np.c_[seasons[["home"]].to_numpy() == homes, seasons[["date"]].to_numpy() == years[1:]]
+        means = np.linalg.lstsq(design.astype(float), seasons["skill"].to_numpy())[0][: len(homes)]
+        # A league that begins later takes in rated players, so its level alone says little.
+        first = seasons.group_by("home").agg(pl.col("day").min()).sort("home")["day"].to_numpy()
+        late, levels = first > first.min() + _LATE_DAYS, pool.leagues["level"][homes]
+        levels = np.where(late, means + (levels - means)[~late].mean(), levels)
+        names = [pool.league_ids[each] for each in homes]
+        starts = {name: League(1, POINTS_PER_LOG_ODDS * level) for name, level in zip(names, levels, strict=True)}
+        profile = replace(profile, leagues=cups | starts)
+    # A league that is new in the last year meets the others only at its end, so it is taken as it stands then.
+    years = seasons.group_by("home").agg(new=pl.min("date") == years[-1], on=pl.max("date") == years[-1]).sort("home")
+    new, ends = years["new"].to_numpy(), (pool.leagues["level"] + pool.leagues["mean_offset"])[homes]
+    means = np.where(new, ends + (means - ends)[years["on"].to_numpy() & ~new].mean(), means)
+    return dict(zip(names, 1500 + POINTS_PER_LOG_ODDS * (means - means.mean()), strict=True))
