@@ -23,7 +23,7 @@ def test_the_default_is_a_leaderboard_that_ranks_leagues_which_never_meet_apart(
     assert "each group has ranks of its own" in finished.err
     assert finished.table["rating"].to_list() == pytest.approx(pw.rate(ROWS).players()["rating"].to_list())
     assert "settings learned from games up to" in finished.err
-    assert run("rate", file, "--top", 3).table["rank"].to_list() == [1, 2, 3]
+    assert run("rate", file, "--top", 3).table["rank"].to_list() == [1, 2, 3] * 2
 
 
 def test_per_game_has_a_row_for_each_team(file):

@@ -12,7 +12,8 @@ from scipy.special import expit
 
 import pullweight as pw
 from benchmarks.careers import PROFILE, STATS, careers
-from pullweight.rating.beliefs import POINTS_PER_LOG_ODDS, Dynamics
+from pullweight.rating.beliefs import Dynamics
+from pullweight.rating.scale import POINTS_PER_LOG_ODDS
 from pullweight.rating.schedule import schedule_of
 from tests.support import WNBA_PROFILE, real
 

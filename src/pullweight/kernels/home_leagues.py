@@ -13,7 +13,7 @@ from pullweight.kernels.compiled import kernel
 # A team is a regular once it has played in this many weeks, without a game at home elsewhere in between.
 _REGULAR_WEEKS = 5
 # After this many days without a game, a season or an edition is over.
-_BREAK_DAYS = 45
+BREAK_DAYS = 45
 # In mid-season, a team that plays in another league for this many weeks has moved. Fewer may be a promotion play-off.
 _MOVING_WEEKS = 3
 # A team that has no league yet is at home where it has played most, unless that was this long ago.
@@ -28,7 +28,7 @@ def _home(here: int, day: float, team: Any, spell: Any, competitions: Any) -> in
         return here
     home: int = team.home
     if competitions[here].league_since <= day:
-        moved = day - team.day > _BREAK_DAYS or (spell.weeks >= _MOVING_WEEKS and spell.day > team.day)
+        moved = day - team.day > BREAK_DAYS or (spell.weeks >= _MOVING_WEEKS and spell.day > team.day)
         return here if moved or competitions[home].league_since > day else home
     if competitions[home].league_since <= day or competitions[here].stated_cup:
         return home
@@ -38,7 +38,7 @@ def _home(here: int, day: float, team: Any, spell: Any, competitions: Any) -> in
 
 def _count(here: int, day: float, competition: Any, team: Any, spell: Any) -> None:
     """Note a team's game in a competition, and whether that makes it a league."""
-    if day - competition.day > _BREAK_DAYS:
+    if day - competition.day > BREAK_DAYS:
         competition.start, competition.entrants, competition.regulars, competition.guests = day, 0, 0, 0
     if spell.day < competition.start:
         competition.entrants += 1
@@ -46,7 +46,7 @@ def _count(here: int, day: float, competition: Any, team: Any, spell: Any) -> No
     elif team.home != here and team.day > spell.day:
         competition.guests += 1 - spell.guest
         spell.weeks, spell.guest = 0, 1
-    elif day - spell.day > _BREAK_DAYS:
+    elif day - spell.day > BREAK_DAYS:
         spell.weeks = 0
     if not spell.weeks or np.floor((day - _FIRST_MONDAY) / 7) != np.floor((spell.day - _FIRST_MONDAY) / 7):
         spell.weeks += 1

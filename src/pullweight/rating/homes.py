@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pullweight.core.arrays import Flags, Floats, Ints
-from pullweight.kernels.home_leagues import follow
+from pullweight.kernels.home_leagues import BREAK_DAYS, follow
 from pullweight.rating.beliefs import Records, RecordType
 from pullweight.rating.tiers import Tiers
 from pullweight.stats.groups import group_codes
@@ -72,14 +72,22 @@ class Homes:
         last_homes = np.full(lineups.player.max(initial=-1) + 1, -1)
         follow(lineups._replace(spell=spell), competitions, teams, spells, last_homes, homes, origins)
 
-        entered = lineups.competition[firsts]
-        visitors, entrants = (np.bincount(entered, each, size) for each in (spells["visiting"], spells["games"] > 0))
-        is_cup = tiers.is_cup | (np.isposinf(competitions["league_since"]) & (visitors > _CUP_VISITORS * entrants))
+        is_cup = tiers.is_cup | _cups(competitions, spells, lineups.competition[firsts])
         group = np.arange(size)
         group[: len(self.group)] = self.group
         group[tiers.tier > 0] = group[tiers.tier > 0][:1]
         apart = _join(group, lineups, homes, origins)
         return Homes(competitions, teams, is_cup, group), homes, apart
+
+
+def _cups(competitions: Records, spells: Records, entered: Ints) -> Flags:
+    """Those that are no leagues, and either draw on other homes or, beside real leagues, came to an early end."""
+    visitors, entrants = (
+        np.bincount(entered, each, len(competitions)) for each in (spells["visiting"], spells["games"] > 0)
+    )
+    is_league, days = competitions["league_since"] < np.inf, competitions["day"]
+    over = is_league.any() & (days < days.max() - BREAK_DAYS)
+    return np.asarray(~is_league & (over | (visitors > _CUP_VISITORS * entrants)))
 
 
 def _join(group: Ints, lineups: Lineups, homes: Ints, origins: Ints) -> Flags:
