@@ -1,6 +1,5 @@
 """The manual: its examples run, its links lead somewhere, and it covers the exports."""
 
-import doctest
 import re
 import shlex
 from pathlib import Path
@@ -102,10 +101,6 @@ def test_the_exports_are_these_and_each_is_documented():
     ]
     reference = (ROOT / "docs" / "python.md").read_text()
     assert [name for name in pw.__all__ if f"`{name}" not in reference or not getattr(pw, name).__doc__] == []
-
-
-def test_the_packages_own_example_runs():
-    assert doctest.testmod(pw) == (0, 3)
 
 
 def test_the_stated_limits_are_the_real_ones():

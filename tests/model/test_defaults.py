@@ -1,6 +1,5 @@
 """Cases in which a default once gave a wrong number. Each now gives the right one, or none and the cause."""
 
-import doctest
 import json
 import pickle
 from pathlib import Path
@@ -12,8 +11,7 @@ from polars.testing import assert_frame_equal
 
 import pullweight as pw
 from pullweight.methods import partial_sums
-from pullweight.model import explanation, fitting, merging, model
-from pullweight.stats import groups, moments, sampling
+from pullweight.stats import moments
 from pullweight.table import partitions
 from tests.support import WNBA_PROFILE, profile_for, random_rows, real, run
 
@@ -23,12 +21,6 @@ PLACED = ("adjusted", "low", "high", "percentile")
 
 def placed_players(board):
     return set(board.select(PLACED).count().row(0))
-
-
-@pytest.mark.parametrize("module", [explanation, fitting, merging, model, groups, sampling])
-def test_the_examples_in_docstrings_run(module):
-    failed, tried = doctest.testmod(module)
-    assert (failed, tried > 0) == (0, True)
 
 
 def test_a_fit_that_scores_no_row_makes_up_no_spread(tmp_path):

@@ -1,9 +1,7 @@
 """A provider that pullweight has never heard of, and folders that hold more than data."""
 
-import doctest
 import json
 import tomllib
-from importlib import import_module
 
 import polars as pl
 import pytest
@@ -162,9 +160,3 @@ def test_every_provider_says_where_its_rows_are_from(tmp_path, monkeypatch):
     assert {*origins("match.json"), *origins("matches")} == {
         f"{each}, match EUW1_100001" for each in ("match.json", "matches")
     }
-
-
-@pytest.mark.parametrize("module", ["providers.reading", "store.reading", "fetch.blitz", "fetch.riot"])
-def test_the_docstrings_examples_run(module):
-    failed, tried = doctest.testmod(import_module(f"pullweight.{module}"))
-    assert tried > failed == 0

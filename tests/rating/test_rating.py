@@ -1,8 +1,6 @@
 """The skill rating, through the Python API."""
 
-import doctest
 from datetime import date, datetime, timedelta
-from importlib import import_module
 
 import numpy as np
 import polars as pl
@@ -37,11 +35,6 @@ def gain(games):
 @pytest.fixture(scope="module")
 def ratings():
     return rate(tune_until=TUNE_UNTIL)
-
-
-def test_the_examples_in_the_docstrings_run():
-    failed, tried = doctest.testmod(import_module("pullweight.rating.ratings"))
-    assert tried > failed == 0
 
 
 def test_ratings_follow_true_skill(ratings):

@@ -105,6 +105,14 @@ class Blitz(Client):
         -------
         Fetched
             Its `ids` are the accounts that were stored.
+
+        Examples
+        --------
+        >>> async def fetch():
+        ...     async with Blitz("blitz-store", "eu") as blitz:
+        ...         return await blitz.players("Tanker_1", "Nobody")
+        >>> asyncio.run(fetch()).missed
+        ["There is no player 'Nobody' in eu."]
         """
         store = await self._prepared_store()
         fetched = Fetched[int]()
@@ -136,6 +144,14 @@ class Blitz(Client):
         -------
         Fetched
             Its `ids` are the accounts that were stored.
+
+        Examples
+        --------
+        >>> async def fetch():
+        ...     async with Blitz("blitz-store", "eu") as blitz:
+        ...         return await blitz.everyone()
+        >>> len(asyncio.run(fetch()).ids) == Store("blitz-store").players().height
+        True
         """
         store = await self._prepared_store()
         here = pl.col("region") == self.region
@@ -164,6 +180,14 @@ class Blitz(Client):
         -------
         Fetched
             Its `ids` are the accounts that were stored.
+
+        Examples
+        --------
+        >>> async def fetch():
+        ...     async with Blitz("blitz-store", "eu") as blitz:
+        ...         return await blitz.sample(3)
+        >>> len(asyncio.run(fetch()).ids)
+        3
         """
         if size < 1 or active_days < 1:
             raise UsageError("A sample needs a size and a number of active days of at least 1.")

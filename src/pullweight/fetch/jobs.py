@@ -39,6 +39,11 @@ class Fetched(Generic[Id]):
         The accounts among `ids` that hide their statistics. The store holds their last public ones, if any.
     completed : list of str
         The stored matches that lacked their timelines, and now have them.
+
+    Examples
+    --------
+    >>> Fetched(ids=[7], missed=["There is no player 'Nobody' in eu."]).hidden
+    []
     """
 
     ids: list[Id] = field(default_factory=list)

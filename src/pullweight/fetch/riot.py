@@ -127,6 +127,14 @@ class Riot(Client):
         ------
         FetchError
             If the key is refused, or no match could be had.
+
+        Examples
+        --------
+        >>> async def fetch():
+        ...     async with Riot("my-matches", "euw") as riot:
+        ...         return await riot.matches("Player 1#EUW", count=2)
+        >>> len(asyncio.run(fetch()).ids)
+        2
         """
         if count < 1:
             raise UsageError("The number of matches must be at least 1.")

@@ -328,7 +328,13 @@ class Model(Displayed):
         Parameters
         ----------
         path : str or path
-            The file, which is replaced whole or not at all. `load` has an example.
+            The file, which is replaced whole or not at all.
+
+        Examples
+        --------
+        >>> import tempfile, pullweight as pw
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     pw.fit(pw.simulate.league(games=60).rows).save(f"{folder}/model.json")
         """
         write_model(
             path, self.method, self.baseline, self.population, self.sums, self.limits, self.row_prints, self.fitted_by

@@ -17,7 +17,7 @@ from pullweight.core.names import fold, listed, suggestion
 from pullweight.profile.extending import extended
 from pullweight.profile.schema import OwnStats, Profile
 
-ProfileLike = Profile | Mapping[str, Any] | str | os.PathLike[str]
+ProfileLike = Profile | Mapping[str, object] | str | os.PathLike[str]
 
 Schema = TypeVar("Schema", bound=msgspec.Struct)
 

@@ -70,7 +70,17 @@ class OwnStats(Struct, frozen=True):
 
 
 class Profile(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """How to read one game's box scores."""
+    """How to read one game's box scores. Its attributes are the keys of a profile's TOML file.
+
+    Wherever one is taken, so is a built-in name, the path of such a file, or a mapping with its keys.
+
+    Examples
+    --------
+    >>> import pullweight as pw
+    >>> profile = pw.read(pw.simulate.league(games=6).rows).profile
+    >>> profile.columns.cohort, profile.stats["cs_per_minute"]
+    (('role', 'champion'), 'cs / minutes')
+    """
 
     columns: Columns
     stats: Annotated[dict[str, str], Meta(max_length=MAX_STATS)] = {}

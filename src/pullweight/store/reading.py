@@ -20,8 +20,7 @@ class Store:
     """The rows in a folder that `pullweight fetch` filled, as Polars frames. To score them, use `pullweight.read`.
 
     It shows the store as it was when opened: what is added later never shows. It can be pickled and shared by threads.
-    Where a method takes `accounts`, that is a collection of account ids or one of `account_spans()`; without it,
-    everyone is read.
+    In place of ids, a method takes one of `account_spans()` or `match_spans()`, to read a large store in parts.
 
     Parameters
     ----------
@@ -68,13 +67,44 @@ class Store:
         return spans(self._manifest.parts(TANKS) + self._manifest.parts(SNAPSHOTS), rows)
 
     def snapshots(self, accounts: Keys = EVERYTHING) -> pl.DataFrame:
-        """A row for each time that an account was fetched, by `account_id` and then `seen_at`."""
+        """A row for each time that an account was fetched, by `account_id` and then `seen_at`.
+
+        Parameters
+        ----------
+        accounts : collection of int, optional
+            Account ids. By default, everyone.
+
+        Returns
+        -------
+        polars.DataFrame
+
+        Examples
+        --------
+        >>> Store("blitz-store").snapshots()["nickname"].n_unique()
+        5
+        """
         return self._read(SNAPSHOTS, accounts, lambda rows: rows.sort("account_id", "seen_at", "commit"))
 
     def tanks(self, accounts: Keys = EVERYTHING, columns: Collection[str] = TANKS.schema) -> pl.DataFrame:
         """Every stored tank row, in no order, with the `seen_at` of its snapshot; or only some of their `columns`.
 
         A row stands until a later one for that account and tank replaces it: a snapshot need not repeat it.
+
+        Parameters
+        ----------
+        accounts : collection of int, optional
+            Account ids. By default, everyone.
+        columns : collection of str, optional
+            By default, all.
+
+        Returns
+        -------
+        polars.DataFrame
+
+        Examples
+        --------
+        >>> Store("blitz-store").tanks(columns=["tank_id", "battles"]).columns
+        ['tank_id', 'battles']
         """
         return self._read(TANKS, accounts, lambda rows: rows.select(name for name in TANKS.schema if name in columns))
 
@@ -82,6 +112,20 @@ class Store:
         """Each account's newest snapshot, with its `clan` tag. `sampled` says if it was ever drawn at random.
 
         An id has two rows if both Lesta and Wargaming have given it out.
+
+        Parameters
+        ----------
+        accounts : collection of int, optional
+            Account ids. By default, everyone.
+
+        Returns
+        -------
+        polars.DataFrame
+
+        Examples
+        --------
+        >>> Store("blitz-store").players()["clan"].unique().to_list()
+        ['HERO']
         """
         account = ("account_id", IS_LESTAS)
         members = (
@@ -101,17 +145,51 @@ class Store:
         )
 
     def named(self, nicknames: Collection[str]) -> pl.DataFrame:
-        """The `players` who now have one of these nicknames, in any letter case."""
+        """The `players` who now have one of these nicknames, in any letter case.
+
+        Parameters
+        ----------
+        nicknames : collection of str
+
+        Returns
+        -------
+        polars.DataFrame
+
+        Examples
+        --------
+        >>> Store("blitz-store").named(["TANKER_1"])["nickname"].to_list()
+        ['Tanker_1']
+        """
         wanted = [nickname.lower() for nickname in nicknames]
         once = self._read(NICKNAMES, wanted, lambda rows: rows)["account_id"].to_list()
         return self.players(once).filter(pl.col("nickname").str.to_lowercase().is_in(wanted))
 
     def clans(self) -> pl.DataFrame:
-        """Each fetched clan as last seen, with the account ids of its `members`."""
+        """Each fetched clan as last seen, with the account ids of its `members`.
+
+        Returns
+        -------
+        polars.DataFrame
+
+        Examples
+        --------
+        >>> Store("blitz-store").clans().select("region", "tag").rows()
+        [('eu', 'HERO')]
+        """
         return self._newest(CLANS, EVERYTHING).sort("seen_at").unique(["region", "tag"], keep="last")
 
     def vehicles(self) -> pl.DataFrame:
-        """The tank list of each fetched region. Tanks that have left the game's list stay in it."""
+        """The tank list of each fetched region. Tanks that have left the game's list stay in it.
+
+        Returns
+        -------
+        polars.DataFrame
+
+        Examples
+        --------
+        >>> "tier" in Store("blitz-store").vehicles()
+        True
+        """
         return self._newest(VEHICLES, EVERYTHING)
 
     def match_spans(self) -> list[Span]:
@@ -133,7 +211,22 @@ class Store:
         return lacking - ids(lacking, pl.col("timeline").is_not_null())
 
     def matches(self, ids: Keys = EVERYTHING) -> pl.DataFrame:
-        """A row for each match, by `match_id`: `match` and `timeline` (which may be null) hold Riot's JSON."""
+        """A row for each match, by `match_id`: `match` and `timeline` (which may be null) hold Riot's JSON.
+
+        Parameters
+        ----------
+        ids : collection of str, optional
+            Match ids. By default, all.
+
+        Returns
+        -------
+        polars.DataFrame
+
+        Examples
+        --------
+        >>> Store("league-store").matches()["timeline"].count()
+        2
+        """
         # Of two fetches at once, the later may not have got the timeline.
         order = ("match_id", pl.col("timeline").is_not_null(), "seen_at", "commit")
         return self._read(MATCHES, ids, lambda rows: rows.sort(order)).unique(

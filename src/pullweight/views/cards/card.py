@@ -34,8 +34,8 @@ class Card:
     >>> import pullweight as pw
     >>> table = pw.read(pw.simulate.league(games=60).rows)
     >>> card = pw.cards.leaderboard(pw.fit(table), table, top=3)
-    >>> card.svg[:4], card.text.splitlines()[1][:8]
-    ('<svg', 'Top 3 by')
+    >>> card.svg[:4], card.text.splitlines()[1][:13]
+    ('<svg', 'League: Top 3')
     """
 
     svg: str

@@ -1,12 +1,12 @@
 """A model, an explanation, ratings and an evaluation."""
 
-import numpy as np
 import polars as pl
 
 from pullweight import evaluation as evaluating
 from pullweight.methods import method_class
 from pullweight.model import Model
 from pullweight.model.explanation import Explanation
+from pullweight.model.overviews import scores_at
 from pullweight.model.totals import UNSCORED
 from pullweight.rating import Ratings
 from pullweight.views.evaluations import omissions
@@ -58,7 +58,7 @@ def of_model(model: Model) -> list[Html]:
         frame_table(sizes, _FIRST_ROWS, charts={"": bars(sizes["rows"].head(_FIRST_ROWS).to_numpy())}),
     ]
     if population.players:
-        scores = np.interp(_PERCENTILES, np.linspace(0, 100, len(population.quantiles)), population.quantiles)
+        scores = scores_at(population, _PERCENTILES)
         spread = {"percentile": _PERCENTILES, ADJUSTED: score_texts(scores, method), "": bars(scores - population.mean)}
         parts += [heading(f"The sample's {count_of(population.players, 'player')}"), table(spread)]
     return parts

@@ -3,13 +3,11 @@
 import polars as pl
 
 from pullweight.diagnose import Check
-from pullweight.methods.summaries import histogram as bins_of
+from pullweight.model.overviews import stat_overview
 from pullweight.model.picks import with_picks
 from pullweight.model.scorer import identity
 from pullweight.model.time_spans import time_spans
-from pullweight.stats.groups import group_means
-from pullweight.table import Table, stat_columns
-from pullweight.table.keys import per_game
+from pullweight.table import Table
 from pullweight.views import checks
 from pullweight.views.notebook.markup import (
     Columns,
@@ -25,7 +23,7 @@ from pullweight.views.notebook.markup import (
 )
 from pullweight.views.wording import Wording, count_of, figures, percents
 
-_FIRST_ROWS, _MOST_DRAWN, _MOST_LISTED = 5, 50_000, 50
+_FIRST_ROWS, _MOST_LISTED = 5, 50
 
 
 def of_table(rows: Table) -> list[Html]:
@@ -56,16 +54,13 @@ def of_table(rows: Table) -> list[Html]:
 
 
 def _stats(rows: Table, frame: pl.DataFrame) -> Html:
-    names = stat_columns(rows.profile)
-    values, step = per_game(frame, names), frame.height // _MOST_DRAWN + 1
-    means = group_means(pl.zeros(frame.height, pl.Int64, eager=True).to_numpy(), values, frame["games"].to_numpy())
-    bins = [bins_of(each[::step], frame.select("games")[::step]) for each in values]
+    missing, means, bins = stat_overview(frame, rows.profile)
     spread = [(each["start"][0], each["end"][-1]) if len(each["share"]) else (None, None) for each in bins]
     lows, highs = (figures(ends) for ends in zip(*spread, strict=True))
     columns: Columns = {
         "stat": list(rows.profile.stats),
-        "missing": percents([frame[name].null_count() / frame.height for name in names]),
-        "mean": figures(means[:, 0]),
+        "missing": percents(missing),
+        "mean": figures(means),
         "from": lows,
         "distribution": [histogram(each["share"]) for each in bins],
         "to": highs,
