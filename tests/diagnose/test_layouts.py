@@ -82,6 +82,64 @@ def test_sheets_are_joined_and_a_stated_score_beats_the_players_goals(tmp_path):
     assert (lines(table), table.frame["role"].to_list()) == (expected(ROWS), ROWS["role"].to_list())
 
 
+def test_keys_may_have_spaces_and_a_second_table_of_players_is_pointed_out(tmp_path):
+    keepers = ROWS.filter(slot=1).select(
+        saves="kills", punches="deaths", claims_won="own", keeper_errors="other", player="team"
+    )
+    stats = ROWS.select("team", "player", *FIGURES, col("game_id").alias("Match ID"))
+    guessed = guess(folder(tmp_path, games=FIXTURES.rename({"id": "Match ID"}), stats=stats, keepers=keepers))
+    assert lines(pw.read(tmp_path, profile=guessed.profile())) == expected(ROWS)
+    assert "To score those in 'keepers.csv'" in guessed.doubts[0]
+
+
+def best_of_three():
+    """Each game is played three times, and the second map goes the other way."""
+    flipped = DECIDED.with_columns(own="other", other="own", result=either(WON, pl.lit("L"), pl.lit("W")))
+    maps = {"Dust": DECIDED, "Nuke": flipped, "Mirage": DECIDED}
+    return pl.concat(
+        rows.with_columns(map=pl.lit(name), match_winner=either(DECIDED["result"] == "W", "team", "opponent"))
+        for name, rows in maps.items()
+    )
+
+
+def test_a_maps_result_beats_that_of_its_series():
+    rows = best_of_three()
+    data = rows.select(
+        "team", "player", "map", "match_winner", *FIGURES, match_id="game_id", rounds_won="own", rounds_lost="other"
+    )
+    assert lines(table_of(data)) == expected(rows)
+
+
+def test_a_series_gets_its_winner_from_a_table_of_its_maps(tmp_path):
+    maps = best_of_three().filter(HOME, slot=1).select("map", "match_winner", "own", match_id="game_id")
+    folder(tmp_path, maps=maps, stats=DECIDED.select("team", "player", *FIGURES, match_id="game_id"))
+    assert lines(table_of(tmp_path)) == expected(DECIDED)
+
+
+def test_season_totals_take_their_wins_from_the_standings(tmp_path):
+    totals = DECIDED.group_by("player", "team", maintain_order=True).agg(col(FIGURES).sum(), G=pl.len())
+    standings = DECIDED.filter(slot=1).group_by("team").agg(W=WON.sum(), L=(~WON).sum())
+    table = table_of(folder(tmp_path, totals=totals, standings=standings))
+    rates = DECIDED.group_by("player", maintain_order=True).agg(WON.mean())["result"]
+    assert table.profile.method == "wss"
+    np.testing.assert_allclose(table.frame["outcome"] / table.frame["games"], rates)
+
+
+def test_roles_are_the_first_of_several_and_never_the_bench():
+    benched = pl.int_range(pl.len()) % 7 == 0
+    plain = ROWS.select("game_id", "team", "player", "result", "role", *FIGURES)
+    for rows in (
+        plain.with_columns(role=either(benched, col("role") + ",top", "role")),
+        plain.with_columns(endPosition="role", startingPosition=either(benched, pl.lit("I"), "role")).drop("role"),
+    ):
+        assert table_of(rows).frame["role"].to_list() == ROWS["role"].to_list()
+
+
+def test_an_at_sign_marks_the_away_side():
+    rows = ROWS.select("game_id", "team", "player", "result", *FIGURES, where=pl.when(~HOME).then(pl.lit("@")))
+    assert table_of(rows).frame["side"].to_list() == ROWS["side"].to_list()
+
+
 def test_small_ids_that_only_happen_to_match_are_no_key():
     rows = ROWS.select("game_id", "team", "player_id", "result", *FIGURES)
     venues = pl.DataFrame({"id": range(1, 41), "name": [f"Ground {each}" for each in range(40)]})
@@ -196,7 +254,7 @@ def lists_beside_each_other(game):
     teams = game.filter(slot=1)
     return {
         "matchStats": {
-            "matchInfo": {"matchId": game["game_id"][0], "localStartTime": game["date"][0]},
+            "matchInfo": {"matchId": game["game_id"][0], "localStartTime": game["date"][0], "period": 2},
             "playerStats": {"player": game.select(*FIGURES, playerId="player_id", squadId="team_id").to_dicts()},
             "playerPeriodStats": {
                 "player": [
@@ -237,7 +295,20 @@ def keyed_by_id(game):
     return {"gamePk": game["game_id"][0], "teams": {"home": side(game.filter(HOME)), "away": side(game.filter(~HOME))}}
 
 
-@pytest.mark.parametrize("document", [lists_beside_each_other, groups_within_sides, keyed_by_id])
+def under_the_games_id(game):
+    def side(rows):
+        players = {
+            f"00-{row.pop('player_id'):04}": row for row in rows.select("player_id", *FIGURES, name="player").to_dicts()
+        }
+        kicker = {
+            f"99-{rows['team_id'][0]:04}": {"name": f"Kicker {rows['team'][0]}", "pts": rows["other"][0], "yds": 9}
+        }
+        return {"team": rows["team"][0], "score": rows["own"][0], "field": players, "kicking": kicker}
+
+    return {f"{game['game_id'][0]}": {"home": side(game.filter(HOME)), "away": side(game.filter(~HOME))}}
+
+
+@pytest.mark.parametrize("document", [lists_beside_each_other, groups_within_sides, keyed_by_id, under_the_games_id])
 def test_lists_in_json_are_found_under_any_keys(tmp_path, document):
     for number, game in enumerate(ROWS[:300].partition_by("game_id")):
         (tmp_path / f"{number}.json").write_text(json.dumps(document(game)))

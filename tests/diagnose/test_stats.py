@@ -102,3 +102,46 @@ def test_the_box_score_to_show_has_a_final_score_only_if_it_agrees_with_the_resu
     assert (show.final_score, show.length, show.shares) == ("team_score", "duration / 60", ("accuracy",))
     assert show.stats == {"kda": ("kills", "deaths", "assists"), "damage": "damage", "accuracy": "accuracy"}
     assert pw.guess_profile(PLAIN.with_columns(goals=counts(1, 1))).show.final_score is None
+
+
+def test_impact_is_the_method_and_also_gets_rare_deeds_and_special_kinds():
+    rows = PLAIN.with_columns(OREB=counts(1, 1), DREB=counts(3, 2), red_cards=pl.int_range(pl.len()) % 120 == 7)
+    rows = rows.with_columns(
+        col("red_cards").cast(int), REB=col("OREB") + col("DREB"), duration=30 + col("game_id") % 9
+    )
+    guessed = guess(
+        pl.concat([rows, rows.with_columns(col("game_id") + 90, date=col("date").str.replace("2024", "2025"))])
+    )
+    profile = guessed.profile()
+    assert (profile.method, list(profile.stats)) == ("impact", [*FIGURES, "reb"])
+    impact = profile.for_method("impact")
+    assert list(impact.stats) == [*FIGURES, "reb", "oreb", "red_cards"]
+    assert impact.directions["red_cards"] == "lower"
+    assert "playing_time = false" in guessed.toml
+    assert "OREB" not in guessed.toml.partition("Left out")[2]
+
+
+@pytest.mark.parametrize(("beside", "hits", "strikeouts"), [("b_rbi", "higher", "lower"), ("b_er", "lower", "higher")])
+def test_a_name_is_read_beside_the_others(beside, hits, strikeouts):
+    figures = {name: counts(2, seed) for seed, name in enumerate([beside, "b_h", "b_so", "b_hr"])}
+    directions = pw.guess_profile(PLAIN.drop(FIGURES).with_columns(**figures)).directions
+    assert (directions["h"], directions["so"]) == (hits, strikeouts)
+
+
+def test_a_figure_of_unknown_direction_stays_only_where_there_is_little_else():
+    rows = PLAIN.with_columns(qzx=counts(4, 1))
+    assert "qzx" in pw.guess_profile(rows).stats
+    assert "qzx" not in pw.guess_profile(rows.with_columns(assists=counts(3, 2))).stats
+
+
+def test_stats_get_names_that_a_fan_would_write():
+    rows = PLAIN.with_columns(xG=counts(2, 1), SoT=counts(2, 2), faceOffWins=counts(3, 3), landed=counts(5, 4))
+    rows = rows.with_columns(
+        faceoffTaken=col("faceOffWins") + counts(3, 5),
+        strikes=pl.format("{} of {}", "landed", col("landed") + counts(4, 6)),
+        bowler=counts(40, 7),
+    )
+    assert list(pw.guess_profile(rows.drop("landed")).stats) == [
+        *(*FIGURES, "xg", "sot", "face_off_wins"),
+        *("faceoff_lost", "strikes_made", "strikes_missed"),
+    ]

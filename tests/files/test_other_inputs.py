@@ -146,6 +146,7 @@ def test_partition_folders_are_columns(tmp_path, monkeypatch, largest_group):
 def test_folders_and_globs_skip_what_is_not_data(tmp_path):
     for name in ("b/2.CSV", "a.csv", ".hidden.csv", "~$a.xlsx", "README.md", "notes.txt", ".git/x.csv"):
         saved(tmp_path, f"player,file\nAna,{name}\n", name)
+    saved(tmp_path, '{"format": "pullweight model", "file": "ours"}', "model.json")
     for source in (tmp_path, tmp_path / "*", tmp_path / "**"):
         assert values_of(source, file="text") == [("a.csv",), ("b/2.CSV",)]
     assert values_of(tmp_path / "*.txt", file="text") == [("notes.txt",)]

@@ -4,9 +4,11 @@ import glob
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
+from pullweight.core.documents import format_of
 from pullweight.core.errors import InputError
 from pullweight.core.names import suggestion
 from pullweight.files.formats.csv_input import CsvInput
@@ -62,11 +64,11 @@ def data_files(source: str | os.PathLike[str]) -> list[Path]:
     if "://" in name:
         raise InputError(f"{name} is an address. Download the file, then give its path.")
     if os.path.isdir(name):  # noqa: PTH112 - Path's version fails on a name that is too long
-        found = list(_in_folder(name))
+        found = list(filterfalse(_is_our_own, _in_folder(name)))
     elif os.path.exists(name):  # noqa: PTH110
         return [Path(name)]
     else:
-        found = list(_matching(name))
+        found = list(filterfalse(_is_our_own, _matching(name)))
     if not found:
         raise InputError(f"There is no data file at {source}.{_nearest(Path(name))}")
     return [Path(each) for each in sorted(set(found))]
@@ -74,6 +76,11 @@ def data_files(source: str | os.PathLike[str]) -> list[Path]:
 
 def _is_data(name: str) -> bool:
     return _suffix(name) in _DATA
+
+
+def _is_our_own(path: str) -> bool:
+    """People keep their models, rating states and ledgers beside their data."""
+    return path.endswith(".json") and format_of(path) not in (None, "pullweight store")
 
 
 def _suffix(name: str) -> str:

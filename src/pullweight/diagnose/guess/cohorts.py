@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import polars as pl
 
 from pullweight.core.arrays import Floats
-from pullweight.diagnose.grouping import Grouping, share
+from pullweight.diagnose.grouping import Grouping
 from pullweight.diagnose.guess import vocabulary as v
 from pullweight.diagnose.guess.draft import Draft, Entry
+from pullweight.diagnose.guess.roles import role_columns, unnamed_roles
 from pullweight.diagnose.guess.sheet import Column, Sheet
 
 FEWEST_ROWS = 10
@@ -19,12 +19,11 @@ _MOST_ROLES = 40
 
 def guess_cohort(sheet: Sheet, draft: Draft, outcome: Floats, players: Grouping) -> tuple[Column | None, Grouping]:
     """Set `role` and `cohort`. Returns the game mode, and the rows grouped by mode and role."""
-    for column in filter(is_formation, sheet):
-        sheet.derive("position group", f"'line ' || SPLIT_PART({column.quoted}, ':', 1)", column)
     mode = _first([each for each in sheet.called(v.MODE) if sheet.per_game(each)], sheet, draft, _MOST_ROLES)
-    roles = [each for each in sheet.called(v.ROLE) if each.kind != "number" or not each.is_called("p|pos(ition)?")]
-    roles = [each for each in roles if not each.is_called(v.OPPONENT[0]) and not each.vocabulary <= v.STATUSES]
-    role = _first(roles, sheet, draft, _MOST_ROLES) or _unnamed_role(sheet, draft, players)
+    roles = role_columns(sheet)
+    role = _first(roles, sheet, draft, _MOST_ROLES) or _first(
+        unnamed_roles(sheet, draft, players), sheet, draft, _MOST_ROLES
+    )
     character = _first(sheet.called(v.CHARACTER), sheet, draft, sheet.height // FEWEST_ROWS)
     draft.take("role", role)
     picks = (each for each in sheet.called(v.CHARACTER) if len(each.distinct) > 1 and not sheet.per_team(each))
@@ -61,12 +60,6 @@ def guess_cohort(sheet: Sheet, draft: Draft, outcome: Floats, players: Grouping)
     return mode, alike
 
 
-def is_formation(column: Column) -> bool:
-    """Whether its cells are places in a formation, such as `2:4` for the fourth player in the second line."""
-    places = 8 < len(column.distinct) < 60 and column.distinct.str.contains(r"^[1-9]:[1-9]$").all()
-    return places and "1:2" not in column.vocabulary
-
-
 def _gender(sheet: Sheet, draft: Draft, players: Grouping) -> Column | None:
     """Men and women who never meet are compared, and ranked, apart."""
     spelled = [each for each in sheet if len(each.distinct) <= 4 and each.vocabulary <= v.GENDERS]
@@ -87,20 +80,5 @@ def _first(columns: Sequence[Column], sheet: Sheet, draft: Draft, most: int) -> 
         if column.name not in draft.used and 1 < len(column.vocabulary) <= most:
             sizes = Grouping(column.lowered).sizes
             if sizes[sizes >= FEWEST_ROWS].sum() >= 0.75 * sheet.height:
-                return column
-    return None
-
-
-def _unnamed_role(sheet: Sheet, draft: Draft, players: Grouping) -> Column | None:
-    """A few labels that players keep, that every team has a mix of, and that go with very different figures."""
-    if not sheet.teams:
-        return None
-    figures = [column.numbers for column in sheet if column.kind == "number" and column.name not in draft.used]
-    labels = [each for each in sheet if each.kind == "text" and len(each.distinct) <= 12 and each.filled > 0.95]
-    for column in labels:
-        if players.shares(column.cells) and share(sheet.teams.distinct(column.cells) > 1) > 0.9:
-            groups = Grouping(column.cells)
-            telling = np.sum([groups.spread_within(values) < 0.7 for values in figures])
-            if telling >= 2 and _first([column], sheet, draft, _MOST_ROLES):
                 return column
     return None

@@ -1,6 +1,7 @@
 """What the name of a stat says: whether it counts good deeds or mistakes, in any sport or game."""
 
 import re
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -46,7 +47,8 @@ _BAD = _any(
     "obstructions?, penalty (minutes|mins?|yards), penalties (committed|taken), (contact|major|minor) penalties",
     "dispossessed, miscontrols?, dribbled past, caught stealing, wides, no balls?, wild pitch(es)?, balks?",
     "earned runs?, passed balls?, pass(ing|es)? (int|interceptions?|sacks?), interceptions? thrown, sack yards",
-    "grounded into",
+    "grounded into, intercept(ed)? pass(es)?( thrown)?, possession changes, on report, bad hands, footwork",
+    "blocked (shot |field goal )?attempts, shots? rejected",
     # Spanish, Portuguese, French and Italian.
     "faltas?, perdid.s?, perdas?, errores, erros?, errad.s?, fallad.s?, fallos, muertes, mortes?, tarjetas?, cartao",
     "cartoes, amarillas?, rojas?, amarelos?, vermelhos?, expulsiones, contra, encajados, (goles|tapones) recibidos",
@@ -94,10 +96,12 @@ _GOOD_SHORT = _any(
     "stl?, stls, blks?, blc, [od]? rebs?, [tod]rb, (fg|ft|tp) m?, (fg )?[23] (p|pt|fg)? m?, efg, ts, [prasb]pg, sog",
     "sot, sv s?, (np|i)? x (g|a|ag|t), [sg]ca, kp, tkl w?, clr, recov, prg [pcr], cmp, fld, fow, tka, adr, acs, kast",
     "k d a?, [ka]pr, hs, fk, fb, [gx]pm, lh, csm, cspm, vs(pm)?, (g|cs|xp|lvl) d( \\d+)?, ekia, sb, rec, yac, tfl",
-    "[ir] 50, mi 5",
+    "[ir] 50, mi 5, pfd, succ, x g (chain|buildup)",
 )
-_BAD_SHORT = _any("to[vs]?, topg, pf, fls, pim, crd [yr], [yr]c, og, dpr, err, gva, fum, df, ue, gi?dp, er, era, whip")
-# A batter's hits are good, and a pitcher's are not.
+_BAD_SHORT = _any(
+    "to[vs]?, topg, pf, fls, pim, crd [yr], [yr]c, og, dpr, [srb]? err, bhe, blka, gva, fum, df, ue, gi?dp, er, era",
+    "whip",
+)
 _MOSTLY_GOOD = _any(
     "runs?, hits?, walks, doubles, triples, sacks?, behinds, bounces?, duels?, attacks?, targets, score"
 )
@@ -107,6 +111,30 @@ _MOSTLY_BAD_SHORT = _any("d, e, f, fd, fa, ga, gv, cg")
 _MAIN_SHORT = "[kag]"
 _QUALIFIER = re.compile(r"\b(?:total|tot|num|avg|average|mean|pct|percent(?:age)?|all|player|stats?)\b")
 _LONG_WORD = 5
+_BATTING, _PITCHING = "ab|at bats?|rbis?", "ip|ip outs|innings pitched|er|earned runs?"
+# Names whose meaning depends on the game: each with a name that shows the game, and one that rules it out.
+_IN_COMPANY = (
+    ("interceptions|ints?|sacks", "pass(ing)? (yards|yds)", "", Deed(False, sure=False)),
+    ("kills", "^goals", "", Deed(True)),
+    ("deaths", "^goals", "", Deed(False)),
+    ("k|so|strike outs?|cs|lob", _BATTING, _PITCHING, Deed(False)),
+    ("h|r|d|t|w|[23] b|hr|bb|ibb|hbp|tb|sf|hits|runs|walks|doubles|triples", _BATTING, _PITCHING, Deed(True)),
+    ("h|r|hr|bb|ibb|hbp|wp|bk|hits|runs|walks|home runs", _PITCHING, _BATTING, Deed(False)),
+    ("k|so|strike outs?", _PITCHING, _BATTING, Deed(True, main=True)),
+    ("r|runs|econ(omy)?|[46] s|fours|sixes", "overs|maidens", "strike rate|sr|not out|dismissal", Deed(False)),
+)
+
+
+def deed_among(words: str, others: Sequence[str]) -> Deed | None:
+    """What a name counts, given the names of the other columns. A batter's hits are good, and a pitcher's are not."""
+
+    def present(pattern: str) -> bool:
+        return bool(pattern) and any(map(compiled(pattern).search, others))
+
+    for names, shown_by, ruled_out_by, deed in _IN_COMPANY:
+        if compiled(names).fullmatch(words) and present(shown_by) and not present(ruled_out_by):
+            return deed
+    return deed_in(words)
 
 
 @cache

@@ -13,6 +13,7 @@ from pullweight.diagnose.guess.sheet import Column
 # In standard errors. Losers defend more, so a faint link with losing does not make a mistake of a stat.
 _CLEAR, _FAINT = 3, 0.04
 _WELL_EXPLAINED = 0.5
+UNSETTLED = Entry("higher", "a guess: neither the name nor the data settles it")
 
 
 def directions(
@@ -29,8 +30,11 @@ def directions(
             good, why = reward > 0, f"from the data: {summary} {'rewards' if reward > 0 else 'punishes'} it"
         elif abs(r) > max(_FAINT, _CLEAR / np.sqrt(max(np.isfinite(own + setting.outcome).sum(), 1))):
             good, why = r > 0, f"from the data: {'winners' if r > 0 else 'losers'} have more"
+        elif deed:
+            good, why = deed.good, ""
         else:
-            good, why = not deed or deed.good, "a guess: neither the name nor the data settles it"
+            entries.append(UNSETTLED)
+            continue
         entries.append(Entry("higher" if good else "lower", "" if deed and deed.good == good else why))
     return entries
 

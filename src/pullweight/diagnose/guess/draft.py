@@ -26,6 +26,8 @@ _LAYOUT = {
 _SECTIONS = {
     "directions": "Which way each stat is better, by its name unless a note says otherwise. No method goes against "
     "these. If you delete a stat, delete it here too.",
+    "impact": "",
+    "impact.stats": "For Impact only, which can weigh rare deeds and stats that overlap.",
     "sheep.weights": "For the Sheep score only, where other stats weigh 1. The main deeds weigh more. Mistakes that "
     "grow with playing time weigh less, or they would favour the bench. If you delete a stat, delete it here too.",
     "show": "What pages, cards and `score --show` display. It changes no score.",
@@ -91,13 +93,19 @@ class Draft:
     def leave_out(self, column: Column, reason: str, detail: str = "") -> None:
         self.left_out.setdefault(reason, {})[column.name] = detail
 
+    def bring_back(self, column: Column) -> None:
+        for names in self.left_out.values():
+            names.pop(column.name, None)
+        self.left_out = {reason: names for reason, names in self.left_out.items() if names}
+
     def cannot_tell(self, what: str, candidates: list[Column], advice: str) -> None:
         named = f" Candidates: {listed(column.name for column in candidates)}." if candidates else ""
         self.gaps.append(f"Cannot tell {what}.{named} {advice}")
 
     def columns_read(self, columns: Sequence[str]) -> set[str]:
         """Those of the columns that any formula uses."""
-        entries = [*self.columns.values(), *self.stats.values(), *self.section("show.stats").values()]
+        entries = [*self.columns.values(), *self.stats.values()]
+        entries += [*self.section("impact.stats").values(), *self.section("show.stats").values()]
         entries += [each for key, each in (self.settings | self.section("show")).items() if key in _FORMULAS]
         compiler = Compiler(dict.fromkeys(columns))
         for value, _ in entries:
@@ -157,7 +165,7 @@ def _value(value: Value) -> str:
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_value, value))}]"
     if not isinstance(value, str):
-        return str(value)
+        return str(value).lower()
     if '"' in value and "''" not in value and not _UNPRINTABLE.search(value):
         quote = "'''" if "'" in value else "'"
         return quote + value + quote

@@ -42,6 +42,8 @@ def _duration(sheet: Sheet, column: Column, is_time: bool) -> Duration | None:
     if len(positive) < sheet.height / 2 or np.ptp(positive) == 0 or _is_time_of_day(column):
         return None
     usual = np.median(positive)
+    if column.mentions("clock|remaining|left"):
+        return None
     in_seconds = usual > 150 or column.mentions("s|secs?|seconds")
     divisor = 1 if not is_time else 60_000 if usual > 50_000 else 60 if in_seconds else 1
     if not is_time:

@@ -1,5 +1,6 @@
 """Which rows make a game, and which side each is on."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -46,7 +47,7 @@ def guess_game(sheet: Sheet, draft: Draft, team: Column | None, has_places: bool
     players = sheet.value(draft.formula("player"), "text")
     # Rows that are there twice, or have no player, say nothing against a key.
     unnumbered = [column.cells for column in sheet if len(column.distinct) < sheet.height]
-    single = pl.DataFrame(unnumbered or [players]).select(pl.struct(pl.all()).is_first_distinct()).to_series()
+    single = pl.DataFrame(unnumbered or [players]).hash_rows().is_first_distinct()
     single &= players.is_not_null()
     who = Grouping(players, *([team.lowered.fill_null("")] if team else [])).codes
 
@@ -57,8 +58,8 @@ def guess_game(sheet: Sheet, draft: Draft, team: Column | None, has_places: bool
         cells = sheet.value(key.formula, "text")
         games = Grouping(cells.filter(single))
         if not len(games.sizes) or games.usual_size > _MOST_PLAYERS * (1 + has_places) or games.usual_size < smallest:
-            return 1.0
-        repeated = 1 - games.distinct(who.filter(single)).sum() / games.sizes.sum()
+            return math.inf
+        repeated = games.sizes.sum() / games.distinct(who.filter(single)).sum() - 1
         crowded = share(games.distinct(team.lowered.filter(single)) > 2) if team and not has_places else 0
         # Rows without a game are left out, so a key that is made up must cover them all.
         return float(repeated + crowded + share(cells.is_null()) * (10 if key.why else 1))
@@ -71,9 +72,9 @@ def guess_game(sheet: Sheet, draft: Draft, team: Column | None, has_places: bool
     ]
     for key in _keys(sheet, draft, team):
         least = faults(key)
-        for longer in [key.plus(extra) for extra in extras if extra not in key.sources] if least > 0.002 else ():
-            if (fewer := faults(longer)) < least / 2:
-                key, least = longer, fewer
+        for extra in extras:
+            if least > 0.002 and extra not in key.sources and (fewer := faults(key.plus(extra))) < least / 2:
+                key, least = key.plus(extra), fewer
         if least < _MOST_FAULTS:
             _take(key, sheet, draft)
             return
@@ -91,6 +92,8 @@ def guess_game(sheet: Sheet, draft: Draft, team: Column | None, has_places: bool
 def _take(key: _Key, sheet: Sheet, draft: Draft) -> None:
     draft.write("game", key.formula, key.why, *key.sources)
     sheet.games = Grouping(sheet.value(key.formula, "text"))
+    rest = [each.cells for each in key.sources if not any(map(each.is_called, v.GAME_OF_SERIES[:2]))]
+    sheet.series = Grouping(*rest) if 0 < len(rest) < len(key.sources) else None
 
 
 def _key_of_lines(sheet: Sheet) -> _Key:

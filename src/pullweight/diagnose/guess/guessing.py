@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from pullweight.diagnose.grouping import Grouping
 from pullweight.diagnose.guess import games, outcomes, people, rows
 from pullweight.diagnose.guess import vocabulary as v
 from pullweight.diagnose.guess.cohorts import FEWEST_ROWS, guess_cohort
-from pullweight.diagnose.guess.draft import Draft, comment
+from pullweight.diagnose.guess.draft import Draft, Entry, comment
 from pullweight.diagnose.guess.durations import guess_duration
 from pullweight.diagnose.guess.layout.choosing import Layout, likeliest
 from pullweight.diagnose.guess.layout.tables import Found, tables_in
@@ -28,7 +27,7 @@ from pullweight.diagnose.guess.trial import try_out
 from pullweight.profile import Profile, parse_profile
 from pullweight.providers.detection import profile_text
 from pullweight.providers.matching import unnamed_profile
-from pullweight.providers.reading import inputs_of
+from pullweight.providers.reading import Data, inputs_of
 from pullweight.table import Input
 
 _MOST_TABLES_TRIED = 4
@@ -53,17 +52,38 @@ class Guess:
         return parse_profile(self.toml)
 
 
-def guess_profile(*sources: Any) -> Profile:
+def guess_profile(*sources: Data) -> Profile:
     """Guess the profile of anything that `read` takes, from its column names, values and structure.
 
-    Raises `InputError`, naming the candidates, if the player, the outcome or the stats cannot be told.
     `pullweight.diagnose.guess(...).toml` is the same guess with its reasons, as `pullweight init` prints it.
+
+    Parameters
+    ----------
+    *sources : anything that `read` takes
+        The box scores, and any tables that are related to them.
+
+    Returns
+    -------
+    Profile
+
+    Raises
+    ------
+    InputError
+        If the player, the outcome or the stats cannot be told. It names the candidates.
+
+    Examples
+    --------
+    >>> import pullweight as pw
+    >>> rows = pw.simulate.league(games=60).rows.select("player_name", "win", "kills", "deaths")
+    >>> profile = pw.guess_profile(rows)
+    >>> profile.columns.outcome, list(profile.stats)
+    ('win', ['kills', 'deaths'])
     """
     return guess(*sources).profile()
 
 
 @np.errstate(over="ignore", invalid="ignore")  # a stray 1e300 only spoils the test that it is in
-def guess(*sources: Any) -> Guess:
+def guess(*sources: Data) -> Guess:
     """The guess behind `guess_profile`. Large inputs are judged by a sample."""
     inputs = inputs_of(sources)
     if name := unnamed_profile(inputs):
@@ -89,7 +109,10 @@ def _attempt(table: Found, tables: Sequence[Found], inputs: Sequence[Input]) -> 
     people.guess_player(sheet, draft)
     if "player" in draft.columns:
         setting = _setting(sheet, draft)
-        guess_show(sheet, draft, setting, guess_stats(sheet, draft, setting))
+        stats = guess_stats(sheet, draft, setting)
+        guess_show(sheet, draft, setting, stats)
+        if stats:
+            _choose_method(draft, setting)
     layout.describe(draft, inputs)
     if not draft.gaps:
         try_out(draft, inputs)
@@ -97,6 +120,13 @@ def _attempt(table: Found, tables: Sequence[Found], inputs: Sequence[Input]) -> 
         draft.doubts.append(f"Scores need at least {FEWEST_ROWS} rows.")
     heading = f"Guessed by `pullweight init` from {seen}. Edit it freely, and test it with `pullweight check`."
     return Guess(draft.toml(heading), draft.doubts, draft.gaps)
+
+
+def _choose_method(draft: Draft, setting: Setting) -> None:
+    method = Entry("wss", "the method for totals") if setting.totals else Entry("impact", "or wss, or sheep")
+    draft.settings = {"method": method, **draft.settings}
+    if setting.duration and setting.duration.of_game:
+        draft.section("impact")["playing_time"] = Entry(False, "`duration` is the game's, and not each player's")
 
 
 def _setting(sheet: Sheet, draft: Draft) -> Setting:

@@ -40,13 +40,12 @@ def guess_outcome(sheet: Sheet, draft: Draft) -> Floats | None:
     """Take the first reading under which team-mates share a result and opponents do not."""
     if (beaten := guess_place(sheet, draft, place_columns(sheet, has_result=True))) is not None:
         return beaten
-    for outcome in _readings(sheet, draft):
-        values = sheet.numbers(outcome.formula, "outcome")
-        if _is_result(sheet, values) and not (outcome.sources and _is_reversed(sheet, values)):
-            draft.write("outcome", outcome.formula, outcome.why, *outcome.sources)
-            if outcome.doubtful:
-                draft.doubts.append(f"No column plainly holds the result, so the outcome is {outcome.why}.")
-            return values
+    if found := _likeliest(sheet, draft):
+        outcome, values = found
+        draft.write("outcome", outcome.formula, outcome.why, *outcome.sources)
+        if outcome.doubtful:
+            draft.doubts.append(f"No column plainly holds the result, so the outcome is {outcome.why}.")
+        return values
     if (beaten := guess_place(sheet, draft, place_columns(sheet, any(results(sheet))))) is not None:
         return beaten
     for column in results(sheet):
@@ -72,6 +71,20 @@ def guess_outcome(sheet: Sheet, draft: Draft) -> Floats | None:
         "them: what each stat is worth is learnt from winning.",
     )
     return None
+
+
+def _likeliest(sheet: Sheet, draft: Draft) -> tuple[_Outcome, Floats] | None:
+    """A series' result stands in for its maps' only if nothing states theirs."""
+    team, of_series = sheet.columns.get(draft.formula("team")), None
+    sides = Grouping(sheet.series.codes, team.lowered) if sheet.series and team else None
+    for outcome in _readings(sheet, draft):
+        values = sheet.numbers(outcome.formula, "outcome")
+        if not _is_result(sheet, values) or (outcome.sources and _is_reversed(sheet, values)):
+            continue
+        if not (sides and sides.spread_within(values) < 0.01):
+            return of_series if of_series and outcome.doubtful else (outcome, values)
+        of_series = of_series or (outcome, values)
+    return of_series
 
 
 def _is_result(sheet: Sheet, values: Floats) -> bool:
@@ -226,6 +239,12 @@ def _from_players(sheet: Sheet) -> Iterator[_Outcome]:
         if sheet.per_team(column) or (sheet.teams and sheet.teams.usual_size == 1):
             other = f"OPPONENTS_SUM({column.quoted}) / OPPONENTS_SUM(1)"
             yield _Outcome(_higher(column.quoted, other), f"the higher {column.name} wins", (column,))
+    # Of a score that is given by periods, the whole is the largest.
+    scores = [each for each in sheet if each.mentions("score") and each.kind == "number" and sheet.per_team(each)]
+    for column in sorted(scores, key=lambda each: -np.nanmean(each.numbers))[:1]:
+        if not column.mentions(v.OF_AN_OPPONENT):
+            other = f"OPPONENTS_SUM({column.quoted}) / OPPONENTS_SUM(1)"
+            yield _Outcome(_higher(column.quoted, other), f"a win for the higher {column.name}", (column,), True)
     for column in [*_scoring(sheet), *sheet.called(v.PLUS_MINUS, "number")]:
         if not sheet.per_team(column):
             each = column.quoted if not np.isnan(column.numbers).any() else f"COALESCE({column.quoted}, 0)"

@@ -10,6 +10,7 @@ from pullweight.diagnose.guess.sides import derive_own_side
 from pullweight.files.inputs import INPUT_NAME
 
 _MOSTLY = 0.9
+_HOME_UNLESS_AT = "CASE {} WHEN '@' THEN 'away' WHEN 'n' THEN 'neutral' ELSE 'home' END"
 _ONE_PLAYER_A_ROW = "Each row must be one player's; set `player` in [columns]."
 
 
@@ -117,6 +118,10 @@ def _split_matchups(sheet: Sheet) -> None:
         if column.distinct.str.contains(r"^\S+ (@|vs\.?) \S+$").all() and column.distinct.str.contains("@").any():
             sheet.derive("team abbreviation", f"SPLIT_PART({column.quoted}, ' ', 1)")
             sheet.derive("opponent", f"SPLIT_PART({column.quoted}, ' ', 3)")
+            sheet.derive("side", _HOME_UNLESS_AT.format(f"SPLIT_PART({column.quoted}, ' ', 2)"))
+    for column in sheet:
+        if len(column.distinct) <= 3 and "@" in column.vocabulary <= {"@", "vs", "vs.", "n"}:
+            sheet.derive("side", _HOME_UNLESS_AT.format(column.quoted), column)
     for column in sheet.called(v.OPPONENT, "text"):
         for mark in ("v ", "vs ", "vs. "):
             if column.distinct.str.starts_with(mark).all():

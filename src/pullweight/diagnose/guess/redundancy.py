@@ -17,6 +17,8 @@ from pullweight.diagnose.guess.sheet import Column
 PerGame = Callable[[Column], Floats]
 """Totals all grow with the games played, so they are compared per game."""
 
+COUNTED_IN = "counted in"
+
 _ROWS = 2_000
 # The share of a column's variance that rounding and a few slips leave unexplained.
 _EXACT = 0.002
@@ -24,7 +26,7 @@ _NEGLIGIBLE = 0.001
 _SAME_RATIO = 0.99
 _TRIED = "attempted|attempts?|att|taken|tried|total|contested|thrown|intentados|tentados|tentes|tentati"
 _SUCCEEDED = (
-    "made|makes|completed|completions|cmp|comp|successful|succeeded|success|accurate|won|wins|landed"
+    "made|makes|completed|completions|cmp|comp|succ|successful|succeeded|success|accurate|won|wins|landed|scored"
     "|anotados|convertidos|reussis"
 )
 _WHOLE = "all|total|tot|overall|both"
@@ -42,6 +44,7 @@ def attempts(columns: Sequence[Column]) -> dict[Column, Column]:
         joined = column.words.replace(" ", "")
         stems = [_stem(column, _TRIED)] if column.mentions(_TRIED) else []
         stems = stems or ([joined[:-1] + "m", joined[:-1]] if re.fullmatch("..+a", joined) else [])
+        stems = stems or ([joined.removesuffix("att")] if joined.endswith("att") else [])
         for made in filter(None, map(successes.get, stems)):
             # Total rebounds are no attempts at rebounds, nor are contested marks or demos taken.
             plain = column.mentions("total|contested") and not made.mentions(_SUCCEEDED)
@@ -52,9 +55,8 @@ def attempts(columns: Sequence[Column]) -> dict[Column, Column]:
 
 
 def _stem(column: Column, without: str) -> str:
-    return "".join(
-        re.sub("(?<=..)e?s$|(?<=..)e$", "", word) for word in v.compiled(without).sub("", column.words).split()
-    )
+    words = v.compiled(without).sub("", column.words).split()
+    return "".join(re.sub("(?<=..)s$", "", word) for word in words).replace("e", "")
 
 
 def kinds_of_attempt(tried: dict[Column, Column]) -> Iterator[tuple[Column, Column]]:
@@ -104,7 +106,7 @@ def ratios(
         success = ratio(made.numbers, tried.numbers)
         for column in columns:
             if (
-                column.mentions("pct|percent(age)?")
+                column.mentions(v.PERCENT)
                 and pearson(np.where(tried.numbers > 0, success, np.nan), column.numbers) > 0.95
             ):
                 yield column, made, tried
@@ -170,9 +172,16 @@ def _surplus(terms: dict[Column, float], successes: Sequence[Column]) -> Iterato
     apart = len({deed.good for deed in deeds}) > 1 or any(deed.main for deed in deeds)
     if not signed and not apart and (kinds_of_it or all(part in successes for part in parts)):
         for part in parts:
-            yield part, f"counted in {total.name!r}"
+            yield part, f"{COUNTED_IN} {total.name!r}"
     else:
-        yield total, f"follows from {listed(part.name for part in parts)}"
+        # What fans count first stays, if a piece of it can go in its place.
+        pieces = [each for each in parts if _is_main(total) and not _is_main(each) and _akin(stem[0], each)]
+        gone = pieces[-1] if pieces else total
+        yield gone, f"follows from {listed(each.name for each in terms if each is not gone)}"
+
+
+def _is_main(column: Column) -> bool:
+    return bool((deed := deed_in(column.words)) and deed.main)
 
 
 def _akin(stem: str, part: Column) -> bool:

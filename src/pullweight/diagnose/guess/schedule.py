@@ -57,6 +57,7 @@ def guess_schedule(sheet: Sheet, draft: Draft, players: Grouping) -> None:
         together = len(column.cells.rle()) < 1.2 * len(column.distinct) and np.median(games) <= _MOST_SERIES_GAMES
         if games.mean() > 1.2 and (column.mentions("id") or column.kind == "number" or together):
             draft.take("series", column)
+            sheet.series = column.groups
             break
 
 

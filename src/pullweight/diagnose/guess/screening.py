@@ -20,7 +20,7 @@ _EXPOSURE = (
     *v.TIME_PLAYED,
     *v.ROUNDS,
     v.GAMES[0],
-    "90 s|.* (toi|time on ice)|shifts|shft|.* played|(num )?lives|(live|alive) time|time alive"
+    "90 s|stint( .*)?|.* (toi|time on ice)|shifts|shft|.* played|(num )?lives|(live|alive) time|time alive"
     "|(.* )?(games|matches|appearances|caps|jogos|partidos|snaps)",
 )
 _TIME = "minutes|mins|toi|minutos|minuten"
@@ -38,7 +38,7 @@ def objection(sheet: Sheet, column: Column, setting: Setting) -> str | None:
         column.mentions(v.IDENTIFIER)
         or np.abs(known).max() > _LARGEST
         or _counts_rows(known)
-        or any(map(column.is_called, v.CHARACTER))
+        or any(map(column.is_called, (*v.CHARACTER, v.PERSON)))
     ):
         return "ids, shirt numbers and row numbers"
     if _UNIX_SECONDS[0] < np.median(known) < _UNIX_SECONDS[1] and known.std() < known.mean() / 4:
@@ -91,12 +91,12 @@ def parts(sheet: Sheet, column: Column) -> list[Column]:
         formula = f"SPLIT_PART({column.quoted}, '(', 1)"
         name = column.name.partition("(")[0].strip() or column.name
         return [Column(name, sheet.value(formula, "number").cast(pl.String), formula)]
-    for mark in "-/":
+    for mark in ("-", "/", "of"):
         if share(column.cells.str.contains(rf"^\d+( ?{mark} ?\d+){{1,2}}$")) < 0.7:
             continue
         formulas = [f"SPLIT_PART({column.quoted}, '{mark}', {position})" for position in (1, 2, 3)]
         figures = [sheet.value(formula, "number") for formula in formulas]
-        names = list(column.name) if column.words in ("kda", "kad") else column.name.split(mark)
+        names = list(column.name) if column.words in ("kda", "kad") else re.split("[-/]", column.name)
         if not figures[2].count() and (figures[0] <= figures[1]).all():
             stem = re.sub(r"(?i)(made|(?<=[a-z]{2})m)$", "", names[0].strip())
             names = [f"{stem} made", f"{stem} attempted"]

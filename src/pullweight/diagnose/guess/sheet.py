@@ -103,7 +103,8 @@ class Column:
             return kind
         if share(self.cells.str.contains(r"^\W?\d|\d{4}")) > 1 - 2 * _STRAY_SHARE:
             return next((each for each in ("number", "date") if self._nearly(each)), "text")
-        return "outcome" if len(self.distinct) <= _MOST_STRAYS and self._nearly("outcome") else "text"
+        few = len(self.distinct) <= _MOST_STRAYS and kind_of(self.cells.drop_nulls().mode().sort().head(1)) != "text"
+        return "outcome" if few and self._nearly("outcome") else "text"
 
     def _nearly(self, kind: Kind) -> bool:
         """Whether all but a few cells can be read so."""
@@ -167,6 +168,7 @@ class Sheet:
     games: Grouping | None = None
     teams: Grouping | None = None
     """The rows of one team in one game."""
+    series: Grouping | None = None
     input_rows: int = 0
     """About how many rows the whole input has."""
     sides: "Sides | None" = None
@@ -239,7 +241,9 @@ class Sheet:
         """Drop the other rows."""
         self.columns = {name: column.only(rows) for name, column in self.columns.items()}
         self.height = int(rows.sum())
-        self.games, self.teams = (each and Grouping(each.codes.filter(rows)) for each in (self.games, self.teams))
+        self.games, self.teams, self.series = (
+            each and Grouping(each.codes.filter(rows)) for each in (self.games, self.teams, self.series)
+        )
 
     def per_game(self, column: Column) -> bool:
         """Whether everyone in a game has the same value; taken to be so if there is no telling."""

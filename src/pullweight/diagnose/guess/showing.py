@@ -15,7 +15,7 @@ from pullweight.diagnose.guess.stats import Stat
 
 _MOST_SHOWN = 7
 _KDA = ("k|kills?|eliminations", "d|deaths?", "a|assists?")
-_PERCENT = "pct|percent(age)?|share|participation|accuracy|kast"
+_PERCENT = f"{v.PERCENT}|share|participation|accuracy|kast"
 
 
 def guess_show(sheet: Sheet, draft: Draft, setting: Setting, stats: Mapping[Column, Stat]) -> None:
@@ -38,7 +38,7 @@ def guess_show(sheet: Sheet, draft: Draft, setting: Setting, stats: Mapping[Colu
     ):
         show |= {key: Entry(names)} if names else {}
     draft.section("show.stats").update(plain)
-    labels = {name: _label(name) for name in [*plain, *draft.stats]}
+    labels = {name: _label(name) for name in [*plain, *draft.section("directions")]}
     draft.section("show.labels").update({name: Entry(label) for name, label in labels.items() if label})
     draft.section("show.nouns").update({key: Entry(noun) for key, noun in _nouns(sheet, draft)})
 

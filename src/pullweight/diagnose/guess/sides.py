@@ -56,7 +56,11 @@ def sides_in(sheet: Sheet) -> Iterator[Sides]:
 
 def _tests(sheet: Sheet, teams: list[Column], first: str, second: str) -> Iterator[str]:
     """Conditions that may hold for the rows of the side called `first`."""
+    # `team_a` is the away team beside `team_h`, and not beside `team_b`.
+    opposed = sheet.called(v.SIDE_TEAM.replace("{side}", second))
     for named in sheet.called(v.SIDE_TEAM.replace("{side}", first)):
+        if not opposed and len(min(named.words.split(), key=len)) == 1:
+            continue
         for team in teams:
             if 0.1 < share(named.lowered == team.lowered) < _MOSTLY and len(named.distinct) > 1:
                 yield f"{team.quoted} = {named.quoted}"
@@ -99,7 +103,7 @@ def derive_own_side(sheet: Sheet) -> None:
             is_id = own.kind == "number" or own.mentions("id")
             has_one = sheet.called(v.TEAM_ID) if is_id else sheet.called(v.TEAM_NAME, "text")
             lacking = not any(len(each.distinct) > 3 or each.formula for each in has_one)
-            if lacking and len(own.distinct) > 2 and (own.kind == "text" or own.mentions("id")):
+            if lacking and len(own.distinct) > 2 and (own.kind == "text" or own.mentions(f"id|{v.TEAM}")):
                 sheet.derive("team id" if is_id else "team name", sides.choice(own.quoted, other.quoted), own, other)
         labels = [side.partition("|")[0] for side in sides[:2]]
         if any(sides.first in pair for pair in v.PLAYING_SIDES) and not any(each.meaning == "side" for each in sheet):

@@ -11,21 +11,23 @@ from pullweight.core.names import listed
 from pullweight.diagnose.grouping import share
 from pullweight.diagnose.guess import redundancy
 from pullweight.diagnose.guess import vocabulary as v
-from pullweight.diagnose.guess.deeds import Deed, deed_in
-from pullweight.diagnose.guess.directions import directions
+from pullweight.diagnose.guess.deeds import Deed, deed_among, deed_in
+from pullweight.diagnose.guess.directions import UNSETTLED, directions
 from pullweight.diagnose.guess.draft import Draft, Entry
 from pullweight.diagnose.guess.recording import recorded
 from pullweight.diagnose.guess.screening import objection, parts, stray_text, with_zeros
 from pullweight.diagnose.guess.setting import Setting
 from pullweight.diagnose.guess.sheet import Column, Sheet
+from pullweight.diagnose.guess.stat_names import name_of_failures, plain_name, plain_names
 from pullweight.diagnose.leaks import GIVES_RESULT_AWAY, leak_in
 from pullweight.files.inputs import INPUT_NAME
 
-_MOST_STATS = 40
+_MOST_STATS, _MOST_FOR_IMPACT = 40, 10
+_FEWEST_CASES = 10
 _FEWEST_STATS = 2
 _MISTAKE_WEIGHT, _MAIN_WEIGHT = 0.25, 2
-_AROUND_NAME = re.compile(r"^(player.?)?stat(istic)?s\.|\(s\)$|[\W_]all([\W_][a-z]+)?$")
-_PASSING = "pass(ing)? (yards|yds)"
+_ENOUGH_STATS = 4
+_RARE = "0 or missing in nearly every row"
 _REPEATS = "would count the same deeds twice"
 
 
@@ -37,6 +39,7 @@ class Stat:
     deed: Deed | None
     notes: list[str] = field(default_factory=list)
     of_failures: bool = False
+    direction: Entry = UNSETTLED
     per: str = ""
     """The unit of time that it is divided by, if any."""
 
@@ -47,7 +50,7 @@ class Stat:
 
 def guess_stats(sheet: Sheet, draft: Draft, setting: Setting) -> dict[Column, Stat]:
     """Fill in [stats] and [directions]."""
-    stats = _candidates(sheet, draft, setting)
+    stats, rare = _candidates(sheet, draft, setting)
     if (
         not stats
         and {"game", "date"} <= draft.columns.keys()
@@ -66,10 +69,13 @@ def guess_stats(sheet: Sheet, draft: Draft, setting: Setting) -> dict[Column, St
     summaries = summaries if len(stats) - len(summaries) >= _FEWEST_STATS else []
     for column in summaries:
         _drop(stats, draft, column, "someone else's summary of the stats")
-    _drop_repeats(stats, draft, setting)
+    overlapping = _drop_repeats(stats, draft, setting)
     _keep_the_best(stats, draft, setting, _MOST_STATS)
-    _write(stats, timed, draft, setting)
-    _direct(list(stats.values()), summaries, draft, setting)
+    _direct(stats, summaries, draft, setting)
+    _write(stats, draft.stats, timed, draft, setting)
+    if not setting.totals:
+        _write_for_impact(overlapping | rare, timed, draft, setting)
+    _weigh(list(stats.values()), draft, setting)
     _allow_for_gaps(draft, [stat.values for stat in stats.values()])
     return stats
 
@@ -80,7 +86,7 @@ def _drop(stats: dict[Column, Stat], draft: Draft, column: Column, reason: str, 
 
 
 def _is_summary(column: Column, sheet: Sheet, setting: Setting) -> bool:
-    if column.mentions(v.SUMMARY) or _plain_name(column) == "score":
+    if column.mentions(v.SUMMARY) or plain_name(column) == "score":
         return True
     if not column.mentions(v.POINTS):
         return False
@@ -121,23 +127,42 @@ def _drop_ratios(stats: dict[Column, Stat], sheet: Sheet, draft: Draft, setting:
     return timed
 
 
-def _drop_repeats(stats: dict[Column, Stat], draft: Draft, setting: Setting) -> None:
-    """Attempts include the successes, so they become the failures."""
-    tried = redundancy.attempts(list(stats))
+def _drop_repeats(stats: dict[Column, Stat], draft: Draft, setting: Setting) -> dict[Column, Stat]:
+    """Attempts include the successes, so they become the failures.
+
+    Returns the special kinds among what was dropped, such as made threes and offensive rebounds.
+    """
+    tried, before, special = redundancy.attempts(list(stats)), dict(stats), []
     for part, whole in redundancy.kinds_of_attempt(tried):
+        special.append(tried[part])
         _drop(stats, draft, part, _REPEATS, f"its misses are among those of {whole.name!r}")
     for column, made in tried.items():
         if stat := stats.get(column):
-            stem = re.sub(r"_?(attempted|attempts?|att|taken|tried|total|a$)", "", stat.plain_name).strip("_")
-            stat.plain_name, stat.of_failures = stem + ("_lost" if made.mentions("won|wins") else "_missed"), True
+            stat.plain_name, stat.of_failures = name_of_failures(stat.plain_name, made), True
             stat.formula, stat.values = f"{stat.formula} - {stats[made].formula}", stat.values - stats[made].values
             stat.deed, stats[made].deed = Deed(good=False), stats[made].deed or Deed(good=True)
             stat.notes.append("attempts that failed")
+    kinds: dict[str, list[Column]] = {}
     for column, detail in list(redundancy.repeats(list(stats), list(tried.values()), setting.per_game)):
         _drop(stats, draft, column, _REPEATS, detail)
+        if detail.startswith(redundancy.COUNTED_IN) and column not in tried.values():
+            kinds.setdefault(detail, []).append(column)
+    special += [min(parts, key=lambda each: np.nansum(each.numbers)) for parts in kinds.values()]
+    return {column: before[column] for column in special if column not in stats}
 
 
-def _write(stats: dict[Column, Stat], timed: set[Column], draft: Draft, setting: Setting) -> None:
+def _write_for_impact(stats: dict[Column, Stat], timed: set[Column], draft: Draft, setting: Setting) -> None:
+    """Only those whose names settle their direction."""
+    known = [(column, stat, stat.deed) for column, stat in stats.items() if stat.deed and stat.deed.sure]
+    for column, stat, deed in known[:_MOST_FOR_IMPACT]:
+        stat.direction = Entry("higher" if deed.good else "lower")
+        _write({column: stat}, draft.section("impact.stats"), timed, draft, setting)
+        draft.bring_back(column)
+
+
+def _write(
+    stats: dict[Column, Stat], entries: dict[str, Entry], timed: set[Column], draft: Draft, setting: Setting
+) -> None:
     length = setting.duration if setting.duration and setting.duration.of_game else None
     for column, stat in stats.items():
         if setting.totals and setting.totals.operand != "1" and setting.totals.is_average(column):
@@ -146,44 +171,65 @@ def _write(stats: dict[Column, Stat], timed: set[Column], draft: Draft, setting:
         elif length and (column in timed or _grows(column, stat, length.values, setting)):
             stat.per = length.unit
             stat.formula = f"{_operand(stat.formula)} / {_operand(length.formula)}"
-        while stat.name in draft.stats:
+        while stat.name in draft.section("directions"):
             stat.plain_name += "_"
-        draft.stats[stat.name] = Entry(column.plain(stat.formula), "; ".join(stat.notes))
+        entries[stat.name] = Entry(column.plain(stat.formula), "; ".join(stat.notes))
+        draft.section("directions")[stat.name] = stat.direction
 
 
-def _direct(stats: list[Stat], summaries: list[Column], draft: Draft, setting: Setting) -> None:
-    found = directions([stat.deed for stat in stats], [stat.values for stat in stats], summaries, setting)
+def _direct(stats: dict[Column, Stat], summaries: list[Column], draft: Draft, setting: Setting) -> None:
+    """A figure that could as well be bad as good is only noise, and stays only if there is little else."""
+    found = directions(
+        [each.deed for each in stats.values()], [each.values for each in stats.values()], summaries, setting
+    )
+    enough = sum(each is not UNSETTLED for each in found) >= _ENOUGH_STATS
+    for column, direction in zip(list(stats), found, strict=True):
+        stats[column].direction = direction
+        if enough and direction is UNSETTLED:
+            _drop(stats, draft, column, "neither the name nor the data says whether more is better")
+
+
+def _weigh(stats: list[Stat], draft: Draft, setting: Setting) -> None:
     own_time = setting.duration.values if setting.duration and not setting.duration.of_game else None
-    for stat, direction in zip(stats, found, strict=True):
-        draft.section("directions")[stat.name] = direction
-        if own_time is not None and direction.value == "lower" and setting.correlation(stat.values, own_time) > 0.2:
+    for stat in stats:
+        if (
+            own_time is not None
+            and stat.direction.value == "lower"
+            and setting.correlation(stat.values, own_time) > 0.2
+        ):
             draft.section("sheep.weights")[stat.name] = Entry(_MISTAKE_WEIGHT)
         elif stat.deed and stat.deed.main and sum(not (each.deed and each.deed.main) for each in stats) >= 3:
             draft.section("sheep.weights")[stat.name] = Entry(_MAIN_WEIGHT)
 
 
-def _candidates(sheet: Sheet, draft: Draft, setting: Setting) -> dict[Column, Stat]:
-    """The columns that are a player's own, recorded, and no leak."""
-    totals, stats = setting.totals, {}
+def _candidates(sheet: Sheet, draft: Draft, setting: Setting) -> tuple[dict[Column, Stat], dict[Column, Stat]]:
+    """The columns that are a player's own, recorded, and no leak: the common ones, and the rare."""
+    totals, stats, rare = setting.totals, {}, {}
     spells = [sheet.columns[name] for key in ("period", "league") if (name := draft.formula(key)) in sheet.columns]
     conceded = _conceded(sheet)
-    for column in _screened(sheet, draft, setting):
+    names, company = plain_names(_screened(sheet, draft, setting)), [each.words for each in sheet]
+    for column, name in names.items():
         formula, why, scope = recorded(sheet, column, setting.mode, spells)
         values = (sheet.numbers(formula) if why else column.numbers) / setting.divisor(column)
         known = values[scope & ~np.isnan(values)]
         of_a_role = (setting.alike.sums(~np.isnan(values)) > 0.5 * setting.alike.sizes.clip(20)).any()
-        if (len(known) < 0.1 * scope.sum() and not of_a_role) or share(known != 0) < 0.01:
-            draft.leave_out(column, "0 or missing in nearly every row")
+        stat = Stat(name, formula, values, deed_among(v.words(name), company), [why] if why else [])
+        if (len(known) < 0.1 * scope.sum() and not of_a_role) or np.count_nonzero(known) < min(
+            _FEWEST_CASES, 0.01 * len(known)
+        ):
+            draft.leave_out(column, _RARE)
         elif leak := leak_in(values, setting.outcome, sheet.teams, bool(totals)):
             draft.leave_out(column, GIVES_RESULT_AWAY, leak)
         elif (values > 1).sum() >= 20 and share((values == conceded)[values > 1]) > 0.7:
             draft.leave_out(column, GIVES_RESULT_AWAY, "it is the other team's score")
         elif sheet.teams and sheet.teams.spread_within(values) < 0.05:
             draft.leave_out(column, "nearly the same for all team-mates")
+        elif share(known != 0) < 0.01:
+            draft.leave_out(column, _RARE)
+            rare[column] = stat
         else:
-            name = _plain_name(column)
-            stats[column] = Stat(name, formula, values, _deed_of(name, sheet), [why] if why else [])
-    return stats
+            stats[column] = stat
+    return stats, rare
 
 
 def _screened(sheet: Sheet, draft: Draft, setting: Setting) -> list[Column]:
@@ -212,19 +258,6 @@ def _conceded(sheet: Sheet) -> Floats:
         if not sheet.per_team(scored):
             return sheet.numbers(f"OPPONENTS_SUM(COALESCE({scored.quoted}, 0))")
     return np.full(sheet.height, np.nan)
-
-
-def _plain_name(column: Column) -> str:
-    return re.sub(r"[\W_]+", "_", _AROUND_NAME.sub("", v.spelled_out(column.name))).strip("_") or "stat"
-
-
-def _deed_of(name: str, sheet: Sheet) -> Deed | None:
-    """What a name means beside the other columns."""
-    if name in ("interceptions", "int", "ints", "sacks") and any(each.mentions(_PASSING) for each in sheet):
-        return Deed(good=False, sure=False)
-    if name in ("kills", "deaths") and any(_plain_name(each) == "goals" for each in sheet):
-        return Deed(good=name == "kills")
-    return deed_in(v.words(name))
 
 
 def _grows(column: Column, stat: Stat, length: Floats, setting: Setting) -> bool:

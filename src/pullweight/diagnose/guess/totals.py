@@ -1,5 +1,6 @@
 """Rows that sum up many games: how many, how many were won, and which figures are averages already."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -52,9 +53,42 @@ def _growth(values: Floats, games: Floats, many: Flags) -> float | None:
 
 def guess_totals(sheet: Sheet, draft: Draft) -> Totals | None:
     """Set `games` and `outcome`, if there are wins or a win rate to be found."""
+    own, related = (
+        replace(
+            sheet, columns={name: each for name, each in sheet.columns.items() if (name in draft.context) == joined}
+        )
+        for joined in (False, True)
+    )
+    if sheet.called([v.GAME[0], *v.OPPONENT]):
+        return None
+    games = _from_own_record(own, draft) or _from_team_record(own, related, draft)
+    if not games:
+        return None
+    counts = sheet.numbers(games)
+    counts = np.where(counts > 0, counts, np.nan)
+    return Totals(games, counts, sheet.numbers(draft.formula("outcome")) / counts)
+
+
+def _from_team_record(own: Sheet, related: Sheet, draft: Draft) -> str | None:
+    """A season's totals beside a table of standings: players win as often as their team did."""
+    played, wins, losses = (
+        next(iter(_counts(sheet, names)), None)
+        for sheet, names in ((own, v.GAMES), (related, ("team (wins?|won)",)), (related, ("team (loss(es)?|lost)",)))
+    )
+    if not (played and wins and losses) or own.called(v.DATE[0]):
+        return None
+    draft.take("games", played, "each row sums up this many games")
+    won = f"{played.quoted} * {wins.quoted} / ({wins.quoted} + {losses.quoted})"
+    draft.write("outcome", won, "games won, at the team's rate", wins, losses)
+    draft.doubts.append("Players have no wins of their own, so each is taken to have won as often as their team.")
+    return played.quoted
+
+
+def _from_own_record(sheet: Sheet, draft: Draft) -> str | None:
+    """Returns the formula for the games."""
     wins, losses, draws = (next(iter(_counts(sheet, names)), None) for names in (v.WINS, v.LOSSES, v.DRAWS))
     rate = next(iter(sheet.called(v.WIN_RATE, "number")), None)
-    if not (wins or rate or losses) or sheet.called([v.GAME[0], *v.OPPONENT]):
+    if not (wins or rate or losses):
         return None
     decided = sum(np.nan_to_num(each.numbers) for each in (wins, losses) if each)
     played = next((each for each in _counts(sheet, v.GAMES) if share(each.numbers < decided) < 0.05), None)
@@ -91,9 +125,7 @@ def guess_totals(sheet: Sheet, draft: Draft) -> Totals | None:
             draft.used.add(column.name)
         else:
             draft.leave_out(column, GIVES_RESULT_AWAY)
-    counts = sheet.numbers(games)
-    counts = np.where(counts > 0, counts, np.nan)
-    return Totals(games, counts, sheet.numbers(draft.formula("outcome")) / counts)
+    return games
 
 
 def _counts(sheet: Sheet, names: tuple[str, ...]) -> list[Column]:

@@ -64,7 +64,7 @@ PREFIX = re.compile(r"^(?:(?:player|play|stats?|statistics|core|i f) )+")
 _ID = "(id|uid|guid|uuid|key|code|slug)"
 _NUMBER = "(no|nr|num|number|index)"
 _PERSON = (
-    "(player|athlete|skater|goalie|batter|batsman|pitcher|bowler|person|account|user|summoner|member|participant"
+    "(player|athlete|skater|goalie|batter|hitter|batsman|pitcher|bowler|person|account|user|summoner|member|participant"
     "|competitor|fighter|wrestler|driver|rider|atleta|pelaaja|spiller|oyuncu"
     "|spieler(in)?|joueu(r|se)|jugadora?|jogadora?|giocatore|speler|spelare|gracz|zawodnik|игрок|选手|選手|선수)"
 )
@@ -81,7 +81,7 @@ _OTHERS = (
 OF_ONE_SIDE = f"{_OTHERS}|home|away|visitor|radiant|dire|blue|red|orange|winner|loser|\\d"
 _ABOUT_TABLES = "info|infos|ids|details?|data|meta|stats|statistics|list|all|raw|clean(ed)?|master|table|dim|csv|\\d+"
 OF_ANYTHING = f"{_ID}|{_LABEL}|title"
-PERSON, TEAM, A_GAME = _PERSON, _TEAM, _GAME
+PERSON, TEAM, OF_AN_OPPONENT = _PERSON, _TEAM, _OTHERS
 
 PLAYER_ID = (
     f"(.* )?{_PERSON} {_ID}|{_ID} {_PERSON}",
@@ -94,15 +94,15 @@ PLAYER_NAME = (
     f"|gamer tag|riot id( game name)?|(name|nombre|nome?) {_PERSON}|apelido|{_PERSON} (nombre|nome?)",
     "name|nombre|nome?|naam|имя|ign|handle|nick(name)?|persona name|web name|battle tag|alias|who|navn|namn"
     "|nimi|姓名|名前|이름",
-    f"(.* )?{_PERSON}( .*)? name|.* {_PERSON}",
+    f"(.* )?{_PERSON}( .*)? name|.* {_PERSON}|{_PERSON}s|starters",
 )
-FIRST_NAME = f"({_PERSON} )?(first|given|fore) name|first|vorname|prenom"
-LAST_NAME = f"({_PERSON} )?(last|family|second|sur) name|last|nachname|nom|apellido"
+FIRST_NAME = f"({_PERSON} )?(first|given|fore) names?|name first|first|vorname|prenom"
+LAST_NAME = f"({_PERSON} )?(last|family|second|sur) name|name last|last|nachname|nom|apellido"
 TEAM_ID = (f"{_TEAM} {_ID}|{_ID} {_TEAM}", f"{_PERSON} {_TEAM} {_ID}")
 TEAM_NAME = (
     f"{_TEAM} (display|full) name",
     f"({_PERSON} )?{_TEAM}( name| nome?| nombre)?|(name|nombre|nome?) {_TEAM}",
-    f"({_PERSON} )?{_TEAM} {_LABEL}|tm|(recent|own|our|for|batting) team|playing for",
+    f"({_PERSON} )?{_TEAM} {_LABEL}|tm|(recent|own|our|for|batting) team|playing for|team innings",
     f"{_TEAM} (city|location)",
 )
 NATION = "country|nation"
@@ -136,7 +136,7 @@ MODE = ("(game |match |map )?(mode|variant)( name| category)?|game type|play lis
 ROLE = (
     f"({_PERSON} |team |primary |main )?(position|pos|posicion|posicao|poste|posizione|positie|pozycja)",
     f"({_PERSON} |team |primary |main )?(role|rolle|ruolo|lane)",
-    "(.* )?(role|position|pos)( group| abbreviation| abbr| code| type)",
+    "(.* )?(role|position|pos)( group| abbreviation| abbr| code| type| [qp] \\d)",
     "(.* )?(role|position|pos|posicao|posicion)( name| id)?|element type|p",
 )
 PICKS = "hero|agent|champion|champ|character|operator|legend|god|brawler|tank|vehicle|ship|class"
@@ -153,7 +153,7 @@ TIME_PLAYED = (
     f"( played| jugados| jogados)?{_UNIT}( pct)?( per game)?|mpg|time{_UNIT}",
     "(total |pct |percent(age)? )?(of )?((time|game|match) played|time on (ice|court|field|pitch|ground)"
     f"|(play|playing|ice) time|tempo jogado|tiempo( jugado)?|temps de jeu|spielzeit|speltid){_UNIT}"
-    "( pct| percentage| per game)?",
+    "( pct| percentage| per game)?|pct played",
 )
 ROUNDS = ("(total |num )?(rounds|rnds?|sets|quarters|qtrs)( played)?|sp",)
 
@@ -182,7 +182,7 @@ _SCORES = (
 )
 _SCORE = f"({'|'.join(_SCORES)})"
 OWN_SCORE = (
-    *(f"(team|tm|our|my) {each}( won| for)?|{each} (for|won|team|us)" for each in _SCORES),
+    *(f"(team|tm|our|my) {each}( won| for| scored)?|{each} (for|won|team|us)" for each in _SCORES),
     "own (score|points|pts)|gf|pf|us|for|won",
     f"{_SCORE}( scored)?",
 )
@@ -191,7 +191,7 @@ SCORING = ("goals( scored)?|gls|tore|buts|goles|gols", "points|pts|puntos|punti|
 # Each pair of sides, as the words that stand for them in names and in cells.
 HOME = (
     "home|h|host|local|casa|mandante|heim|domicile|thuis|hemma",
-    "away|a|vis|visitor|visiting|road|guest|v|visitante|fora|gast|auswarts|exterieur|ospite|trasferta|uit|borta",
+    "away|a|vis|visitor|visiting|road|guest|v|r|visitante|fora|gast|auswarts|exterieur|ospite|trasferta|uit|borta",
 )
 PLAYING_SIDES = (HOME, ("radiant", "dire"), ("blue", "red|orange"))
 WINNERS = ("winner|winners|winning|win|w", "loser|losers|losing|lose|l")
@@ -199,7 +199,7 @@ NUMBERED = ("1|one", "2|two")
 SIDES = (*PLAYING_SIDES, NUMBERED, ("a", "b"), ("r", "b"), ("r", "d"), ("0", "1"), ("100", "200"), WINNERS)
 _WHOLE_GAME = "(final|ft|full time|total)"
 SIDE_SCORE = tuple(
-    f"((teams?|t|game|match|{_WHOLE_GAME}) )?({{side}})( {_TEAM})?( {_WHOLE_GAME})? {each}"
+    f"((teams?|t|game|match|{_WHOLE_GAME}) )?({{side}})( {_TEAM})?( {_WHOLE_GAME})? {each}( scored)?"
     f"|({_WHOLE_GAME} )?{each}( {_WHOLE_GAME})?( {_TEAM})? ({{side}})|ft ({{side}}) g"
     for each in _SCORES
 )
@@ -221,7 +221,7 @@ DRAWS = (f"((total|{_GAMES}) )?(draws?|drawn|ties|tied)|d|t|otl|ot losses",)
 WIN_RATE = (
     "((team|match|game|map) )?(win(ning|s)?|w|wl) (rate|ratio|pct|percent(age)?)( pct)?|wr( pct)?|pct (wins?|won)",
 )
-SEASON_SO_FAR = "ba|obp|slg|ops|era"
+SEASON_SO_FAR = "avg|ba|obp|slg|ops|era"
 STAT_LABEL = "(stat|statistic|metric|variable)( name| type)?"
 STAT_VALUE = "(stat )?(value|amount)"
 ABSENT = "did not play|dnp|(is )?(inactive|absent|scratched)"
@@ -231,7 +231,7 @@ PRESENT = "played|did play|appeared|participou|jugo"
 NAMING = f"{_PERSON}|name|nombre|nome?"
 NOT_THE_PLAYER = (
     f"{_OTHERS}|{_TEAM}|first|last|family|of the|hero|champion|agent|character|map|event|league|tournament|competition"
-    "|venue|stadium|arena|referee|umpire|coach|manager|position|role|country|file"
+    "|venue|stadium|arena|referee|umpire|coach|manager|position|role|country|file|win|loss|mvp|mom|motm"
 )
 PLUS_MINUS = "plus minus|mas menos|plus moins|piu meno"
 IDENTIFIER = (
@@ -255,7 +255,8 @@ STANDING = "rank|ranking|placement|place|standings?|seed|elo|mmr|csr|sr|rr|lp|tr
 LEAK = (
     f"{PLUS_MINUS}|^pm$|net (rating|rtg)|margin|(point|pts|goal|score|round|run)s? diff(erence|erential)?|on off"
     f"|^((total|num|team|{_GAME}|{_GAMES}|map|rounds?|sets?|series|ot) )?({_WIN}|los+e?s+e?s?|lost|lose|draws?|ties)$"
-    "|win (rate|ratio|pct|percent(age)?|streak|shares?|bonus|and)|(game|match) winning|^gwg$|^gw goals|winning goals?"
+    "|^(?!.*(face off|duel|aerial|tackle|draw))(.* )?win (rate|ratio|pct|percent(age)?|streak|shares?"
+    "|bonus|and)|(game|match) winning|^gwg$|^gw goals|winning goals?"
     "|(ot|overtime) goals"
     "|mvps?( count)?$|^(net|diff)$"
     "|(man|player) of the|^[mp]otm$|clean sheets?|shut outs?|surviv(ed|es|als?)|^bonus$|result|outcome"
@@ -274,8 +275,10 @@ SUMMARY = (
 )
 POINTS = "points|pts|pontos|puntos|punti|punkte"
 RECORD = "max|maximum|best|longest|highest|most|record"
+PERCENT = "pctg?|perc|percent(age)?|per$"
 RATE = (
-    "pct|percent(age)?|rate|ratio|share|avg|average|mean|per|accuracy|efficiency|participation|economy|speed|rating"
+    f"{PERCENT}|rate|ratio|share|avg|average|mean|per|accuracy|efficiency|participation"
+    "|economy|speed|rating"
     "|.*(per(min|minute|game|round)|share|pct|percent|rate)$|^[a-z]{1,3}p[mgr]$"
     "|^(adr|acs|kast|kd|kda|kp|csm)$|^p 90|(at|diff|[a-z]d) (10|14|15|20|25)$"
 )
@@ -291,4 +294,5 @@ UNDECIDED = frozenset({"no result", "nr", "abandoned", "cancelled", "none", "na"
 GENDERS = frozenset(
     {"m", "w", "f", "men", "women", "male", "female", "mens", "womens", "men's", "women's", "boys", "girls"}
 )
-STATUSES = frozenset({"starter", "starting", "start", "sub", "substitute", "bench", "alternate", "reserve"})
+BENCH = frozenset({"sub", "substitute", "bench", "alternate", "reserve", "interchange", "int", "i", "s"})
+STATUSES = BENCH | {"starter", "starting", "start"}

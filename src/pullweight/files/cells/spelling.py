@@ -92,10 +92,22 @@ class Spelling:
         if (files := all_files.get()) and len(shown := _shown(files.judge(evidence, column, self.dialect))) == 1:
             return shown[0]
         if (column, evidence) not in self._answers:
-            answers = (_answer(block, column, evidence, ask_others) for block in self.blocks())
+            answers = (self._answer(*each, column, evidence, ask_others) for each in enumerate(self.blocks()))
             self._answers[column, evidence] = next((each for each in answers if each is not None), None)
         answer: Answer | None = self._answers[column, evidence]
         return answer
+
+    def _answer(
+        self, index: int, block: pl.DataFrame, column: str, evidence: Evidence[Answer], ask_others: bool
+    ) -> Answer | None:
+        if column in block and (own := _votes(block[column].to_frame(), evidence)):
+            return own[0]
+        if not ask_others:
+            return None
+        if (index, evidence) not in self._answers:
+            self._answers[index, evidence] = _votes(block, evidence)
+        votes: list[Answer] = self._answers[index, evidence]
+        return next((vote for vote in votes if 2 * votes.count(vote) > len(votes)), None)
 
     def judge(self, question: Callable[[pl.Series], Answer], cells: pl.Series) -> Answer:
         """What `question` makes of the distinct cells of a whole column. `cells` are those at hand."""
@@ -122,13 +134,9 @@ def _shown(strengths: Mapping[Answer, float]) -> list[Answer]:
     return sorted(filter(strengths.get, strengths), key=lambda answer: -strengths[answer])
 
 
-def _answer(block: pl.DataFrame, column: str, evidence: Evidence[Answer], ask_others: bool) -> Answer | None:
-    texts = {cells.name: cells for cells in text_columns([block])}
-    if own := column in texts and _shown(evidence(trimmed(texts[column]))):
-        return own[0]
-    others = (cells for name, cells in texts.items() if ask_others and name != column)
-    votes = [vote for cells in others for vote in _shown(evidence(trimmed(cells)))[:1]]
-    return next((vote for vote in votes if 2 * votes.count(vote) > len(votes)), None)
+def _votes(block: pl.DataFrame, evidence: Evidence[Answer]) -> list[Answer]:
+    """The strongest answer of each column that has one."""
+    return [vote for cells in text_columns([block]) for vote in _shown(evidence(trimmed(cells)))[:1]]
 
 
 def has_few_distinct(cells: pl.Series) -> bool:

@@ -10,6 +10,8 @@ from pullweight.files.formats.records import Record, Records, flattened, from_fl
 
 # `{side}` is every key of an object, and `{side=home,away}` is some of them. The key becomes the column `side`.
 _SEVERAL = re.compile(r"\{(\w+)(?:=(.*))?\}")
+_ID = re.compile(r"\d.*|.*\d{3}.*")
+_DEEPEST = 4
 
 
 def list_at(document: Any, keys: str) -> Records:
@@ -44,9 +46,23 @@ def _walk(value: Any, steps: Sequence[str], path: str, around: Record) -> Iterat
     for record in objects_in(value):
         keys = dict.fromkeys(key for key in chosen or record if _leads_on(record.get(key), steps[1:]))
         others = {key: each for key, each in record.items() if key not in keys}
-        own = {**around, **dict(flattened(others, path))} if keys else {}
+        own = {**around, **dict(_values_around(others, path))} if keys else {}
         for key in keys:
             yield from _walk(record[key], steps[1:], f"{path}{step}.", {**own, step: key} if several else own)
+
+
+def _values_around(record: Record, path: str, depth: int = 0) -> Iterator[tuple[str, Any]]:
+    """An object of objects under ids or numbers is a table of its own, as a list is."""
+    for key, value in record.items():
+        if not isinstance(value, dict | list):
+            yield f"{path}{key}", value
+        elif isinstance(value, dict) and depth < _DEEPEST and not _is_keyed_by_id(value):
+            yield from _values_around(value, f"{path}{key}.", depth + 1)
+
+
+def _is_keyed_by_id(record: Record) -> bool:
+    key, value = next(iter(record.items()), ("", None))
+    return isinstance(value, dict) and bool(_ID.fullmatch(str(key)))
 
 
 def _leads_on(value: Any, steps: Sequence[str]) -> bool:

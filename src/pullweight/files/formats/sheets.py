@@ -82,10 +82,9 @@ def may_have_strays(cells: pl.DataFrame) -> bool:
     if all(column.has_nulls() for column in rest) and _all_null(rest).any():
         return True
     texts = [column for column in columns if column.dtype == pl.String]
-    if len(texts) == len(columns) and _repeats_name(texts[-1]).any():
+    if len(texts) == len(columns) and cells.select(_repeats_name(texts[-1]).any()).item():
         return True
-    has_label = bool(texts) and pl.concat(texts).is_in(_MAYBE_TOTALS).any()
-    return has_label and any(found.any() for found in _labelled(texts, _MAYBE_TOTALS))
+    return any(found.any() for found in _labelled(texts, _MAYBE_TOTALS))
 
 
 def sheet_rows(
@@ -110,7 +109,8 @@ def stray_rows(sheet: pl.DataFrame, *, at_end: bool) -> dict[str, pl.Series]:
     texts = [column for column in columns if column.dtype == pl.String]
     nowhere = pl.repeat(False, sheet.height, eager=True)
     empty = _all_null(columns[1:] if sheet.width > 2 else columns)
-    headers = 2 * sum(map(_repeats_name, texts), nowhere.cast(pl.Int32)) > sheet.width
+    repeats = sheet.select(pl.sum_horizontal(map(_repeats_name, texts))).to_series() if texts else nowhere.cast(int)
+    headers = 2 * repeats > sheet.width
     labelled, totals = (reduce(or_, _labelled(texts, labels), nowhere) for labels in (_MAYBE_TOTALS, _SURELY_TOTALS))
     data = ~(labelled | empty | headers)
     if labelled.any() and data.any():
@@ -125,7 +125,7 @@ def stray_rows(sheet: pl.DataFrame, *, at_end: bool) -> dict[str, pl.Series]:
 
 def _labelled(texts: Sequence[pl.Series], labels: list[str]) -> Iterator[pl.Series]:
     """Where each column has one of the labels. A column that says `Totals` in most rows describes the data."""
-    for column in texts:
+    for column in texts if texts and pl.concat(texts).is_in(labels).any() else ():
         found = column.is_in(labels)
         if found.any() and 2 * int(found.sum()) <= len(column):
             yield found.fill_null(False)
@@ -135,6 +135,6 @@ def _all_null(columns: Sequence[pl.Series]) -> pl.Series:
     return reduce(and_, (column.is_null() for column in columns))
 
 
-def _repeats_name(column: pl.Series) -> pl.Series:
+def _repeats_name(column: pl.Series) -> pl.Expr:
     name = column.name
-    return column.is_in([name, f" {name}", f"{name} ", name.partition(" (")[0]]).fill_null(False)
+    return pl.col(name).is_in([name, f" {name}", f"{name} ", name.partition(" (")[0]]).fill_null(False)

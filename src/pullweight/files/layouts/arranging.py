@@ -65,7 +65,11 @@ def _count(names: Collection[str], columns: Sequence[str]) -> int:
 
 
 def _lacking_keys(name: str, join: Join, rows: Input) -> list[str]:
-    reads = compiled_keys(name, join, rows.columns)[1]
+    try:
+        reads = compiled_keys(name, join, rows.columns)[1]
+    except ProfileError:
+        # `Match ID` is a column's name only in a table that has it.
+        return [text for text in (join.on | join.either).values() if not find_column(text, rows.columns)]
     return [each.column for each in reads.values() if each.column not in rows.columns]
 
 

@@ -11,10 +11,10 @@ from pullweight.core.errors import InputError
 from pullweight.core.names import find_column
 from pullweight.core.progress import silenced
 from pullweight.diagnose.guess import vocabulary as v
-from pullweight.diagnose.guess.cohorts import is_formation
 from pullweight.diagnose.guess.deeds import deed_in
 from pullweight.diagnose.guess.layout.links import Link, best_link, may_be_key, thing_in
 from pullweight.diagnose.guess.layout.tables import Found
+from pullweight.diagnose.guess.roles import is_formation
 from pullweight.diagnose.guess.sheet import Column, Sheet
 from pullweight.files.inputs import INPUT_NAME, FrameInput, Stacked
 from pullweight.files.layouts.joins import Joined
@@ -24,6 +24,8 @@ from pullweight.profile.layout import MAX_JOINS, Join
 _MOST_BYTES = 400 << 20
 _OF_A_PLAYER = (*v.PLAYER_NAME, v.FIRST_NAME, v.LAST_NAME, *v.ROLE, v.GENDER)
 _OF_A_GAME = (*v.DATE, *v.PERIOD, *v.LEAGUE, *v.ROUND, *v.MODE, *v.SIDE, *v.RESULT, *v.GAME, *v.SERIES, *v.GAME_LENGTH)
+_RECORD = (*v.WINS, *v.LOSSES, *v.WIN_RATE)
+_SPELLED = {"w": "wins", "l": "losses"}
 
 
 class Attached(NamedTuple):
@@ -34,10 +36,11 @@ class Attached(NamedTuple):
     has_stats: bool
 
 
-def attach(sheet: Sheet, tables: Sequence[Found]) -> dict[str, Attached]:
+def attach(sheet: Sheet, main: Found, tables: Sequence[Found]) -> dict[str, Attached]:
     """Add the columns of each table that has a key in the sheet, or in a table that was added before it."""
     attached: dict[str, Attached] = {}
-    waiting = {table: keys for table in tables if (keys := _key_columns(table))}
+    known = {table: _values_around(table, main) for table in tables}
+    waiting = {table: keys for table in tables if (keys := _key_columns(table, known[table]))}
     while len(attached) < MAX_JOINS:
         links = {table: link for table, keys in waiting.items() if (link := best_link(sheet, keys))}
         if not links:
@@ -47,17 +50,28 @@ def attach(sheet: Sheet, tables: Sequence[Found]) -> dict[str, Attached]:
             del waiting[table]
             name = re.sub("[^a-z]+", "_", table.words).strip("_") or "table"
             name += "_" * next(extra for extra in range(len(tables)) if name + "_" * extra not in attached)
-            if len(attached) < MAX_JOINS and (added := _add(sheet, name, table, _for_roles(links[table], table.sheet))):
+            link = _for_roles(links[table], table.sheet)
+            if len(attached) < MAX_JOINS and (added := _add(sheet, name, table, link, known[table])):
                 attached[name] = added
     return attached
 
 
-def _key_columns(table: Found) -> Sheet | None:
+def _values_around(table: Found, main: Found) -> set[str]:
+    """What two lists in the same documents both have from the objects around them, but for the game's id."""
+    if not (table.keys and main.keys and table.shares_files_with(main)):
+        return set()
+    shared = [each for each in table.sheet.columns.values() if each.name in main.columns]
+    files = table.sheet.columns.get(INPUT_NAME)
+    around = (each for each in shared if not files or (files.groups.distinct(each.cells) <= 1).all())
+    return {each.name for each in around if (files or "." in each.name) and not each.is_called(v.GAME[0])}
+
+
+def _key_columns(table: Found, known: set[str]) -> Sheet | None:
     """All the rows of the columns that may be keys. `id` in a table of players is taken for `player id`."""
     if sum(getattr(each, "size", 0) for each in table.files) > _MOST_BYTES:
         return None
     try:
-        keys = {name for name, column in table.sheet.columns.items() if may_be_key(column)}
+        keys = {name for name, column in table.sheet.columns.items() if name not in known and may_be_key(column)}
         sheet = (
             Sheet.of(table.inputs, table.sheet.columns.keys() - keys, whole=True)
             if table.sheet.sampled
@@ -85,6 +99,12 @@ def _thing_described(sheet: Sheet) -> str:
     return "player" if sheet.called([*v.PLAYER_NAME[:2], v.LAST_NAME]) else ""
 
 
+def _has_players(sheet: Sheet) -> bool:
+    named = sheet.called([*v.PLAYER_NAME[:2], v.PLAYER_ID[0]])
+    named = named or ([] if _thing_described(sheet) or sheet.called(v.OWN_SCORE[0]) else sheet.called("name"))
+    return any(not each.mentions(v.NOT_THE_PLAYER) and len(each.distinct) > 2 for each in named)
+
+
 def _for_roles(link: Link, table: Sheet) -> Link:
     """Line-ups give no role to substitutes, so each player gets their usual one."""
     roles = [each for each in table if is_formation(each) or each.is_called(v.ROLE[0])]
@@ -94,24 +114,25 @@ def _for_roles(link: Link, table: Sheet) -> Link:
     return link
 
 
-def _add(sheet: Sheet, name: str, table: Found, link: Link) -> Attached | None:
+def _add(sheet: Sheet, name: str, table: Found, link: Link, known: set[str]) -> Attached | None:
     keys = [column.name for pair in link.pairs for column in pair.theirs if len(pair.theirs) == 1]
-    offered = (each for each in table.sheet if each.name not in (*keys, INPUT_NAME))
+    offered = (each for each in table.sheet if each.name not in {*keys, *known, INPUT_NAME})
     meanings, columns = {}, {}
     for column, meaning in _of_use(offered, link, sheet, table):
         taken = find_column(column.name, sheet.columns) is not None
         if not taken or meaning != column.name:
             own = f"{name}.{column.name}" if taken else column.name
             meanings[own], columns[own] = meaning, column.name
-    if not columns:
-        return None
     on, either = (
         {theirs.name: pair.formula for pair in link.pairs for theirs in pair.theirs if len(pair.theirs) == count}
         for count in (1, 2)
     )
     join = Join(on=on, either=either, columns=tuple(columns.values()), copies="agree" if link.unique else "commonest")
-    known = pl.DataFrame({name: sheet.columns[name].cells for name in sheet.input_columns})
-    joined = Joined([FrameInput(known)], name, join, Stacked(table.inputs), refuses_conflicts=False)
+    rows = pl.DataFrame({name: sheet.columns[name].cells for name in sheet.input_columns})
+    joined = Joined([FrameInput(rows)], name, join, Stacked(table.inputs), refuses_conflicts=False)
+    columns = {own: theirs for own, theirs in columns.items() if own in joined.added}
+    if not columns:
+        return None
     with silenced():
         added = Sheet.of([joined], set(joined.columns) - columns.keys(), whole=True)
     for own, column in added.columns.items():
@@ -124,9 +145,18 @@ def _of_use(columns: Iterator[Column], link: Link, sheet: Sheet, table: Found) -
     things, general = link.things, v.compiled(v.OF_ANYTHING).fullmatch
     if not link.pairs[0].thing and _thing_described(table.sheet) == "game":
         things = {"game"}
+    if "game" in things and "player" not in things and _has_players(table.sheet):
+        # A team's one keeper or kicker has a row for each game, but those figures are not the team's.
+        return
     of_team = "team" in things and all(len(pair.theirs) == 1 for pair in link.pairs)
     for column in columns:
-        if "game" in things and "player" in things:
+        if of_team and "game" not in things and column.kind == "number" and any(map(column.is_called, _RECORD)):
+            yield column, f"team {column.words}" if len(column.words) > 1 else f"team {_SPELLED[column.words]}"
+        elif "game" in things and not link.unique and "player" not in things:
+            # Of a table with a row for each map, only what holds for the whole match.
+            if table.sheet.columns[link.pairs[0].theirs[0].name].groups.shares(column.cells):
+                yield column, column.name
+        elif "game" in things and "player" in things:
             if link.found > 0.8 or column.kind == "text":
                 yield column, column.name
         elif "game" in things:

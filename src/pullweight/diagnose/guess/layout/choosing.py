@@ -1,11 +1,12 @@
 """Which table has the players' rows, and how the profile describes the way that it was put together."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from pullweight.core.errors import InputError
-from pullweight.core.names import counted, find_column
-from pullweight.diagnose.grouping import Grouping
+from pullweight.core.names import counted, find_column, listed
+from pullweight.diagnose.grouping import Grouping, share
 from pullweight.diagnose.guess import vocabulary as v
 from pullweight.diagnose.guess.deeds import deed_in
 from pullweight.diagnose.guess.draft import Draft, Entry
@@ -23,7 +24,7 @@ from pullweight.table import Input
 
 _WHO = (*v.PLAYER_NAME, *v.PLAYER_ID[:2], v.LAST_NAME)
 _WHEN = (*v.GAME[:3], v.DATE[0], *v.ROUND, *v.OPPONENT)
-_ENOUGH_DEEDS = 4
+_ENOUGH_DEEDS = 8
 
 
 def likeliest(tables: Sequence[Found]) -> list[Found]:
@@ -63,11 +64,19 @@ def _merit(table: Found) -> tuple[int, ...]:
     figures = [name for name in map(v.words, names) if not v.compiled(f"{v.IDENTIFIER}|{v.CIRCUMSTANCE}").search(name)]
     deeds = sum(deed_in(name) is not None for name in figures)
     has_players = bool(slots or any(not each.mentions(v.NOT_THE_PLAYER) for each in sheet.called(_WHO)))
-    has_games = bool(slots or sheet.called(_WHEN) or table.keys or len(table.files) > 1)
-    keys = [*sheet.called(v.GAME[:3])[:1], *sheet.called(_WHO)[:1]]
-    once = not sheet.called(v.PART_OF_GAME) and (
-        len(keys) < 2 or Grouping(*(each.cells for each in keys)).usual_size == 1
-    )
+    # A round without a number, such as the final, may be a whole series.
+    when = [
+        each
+        for each in sheet.called(_WHEN)
+        if not each.is_called(v.ROUND[0]) or share(each.cells.str.contains(r"\d")) > 0.7
+    ]
+    has_games = bool(slots or when or table.keys or len(table.files) > 1)
+    game = sheet.called(v.GAME[:3]) or (sheet.called(v.words(INPUT_NAME)) if table.keys else [])
+    keys = [*game[:1], *sheet.called(_WHO)[:1]]
+    if len(keys) == 2:
+        once = Grouping(*(each.cells for each in keys)).usual_size == 1
+    else:
+        once = not any(len(each.distinct) > 1 for each in sheet.called(v.PART_OF_GAME))
     rows = sheet.input_rows * (len(slots.marks) if slots else 1)
     return has_players, bool(figures), has_games, deeds > 1, once, min(deeds, _ENOUGH_DEEDS), rows, deeds
 
@@ -93,7 +102,7 @@ class Layout:
                 for parent, names in table.lookups.items()
             }
         others = [each for each in tables if each is not table]
-        attached = attach(sheet, [each for each in others if not _is_the_same(each, table)])
+        attached = attach(sheet, table, [each for each in others if not _is_the_same(each, table)])
         draft.context.update(name for each in attached.values() if not each.has_stats for name in each.columns)
         return cls(table, others, sheet, slots, attached)
 
@@ -129,6 +138,19 @@ class Layout:
         read = {id(file) for each in joined for file in each.files}
         if unused := [each.label for each in self.others if not each.keys and id(each.files[0]) not in read]:
             draft.left_out["files that are not needed"] = dict.fromkeys(unused, "")
+        if rivals := [each for each in self.others if each.label in unused and self._has_other_figures(each)]:
+            draft.doubts.append(
+                f"The players' figures are those in {self.table.label}. To score those in "
+                f"{listed(each.label for each in rivals)}, give `init` those files in its place."
+            )
+
+    def _has_other_figures(self, other: Found) -> bool:
+        """As a table of bowlers has beside one of batters, or one of keepers beside one of skaters."""
+        deeds = [name for name in other.columns if deed_in(v.words(name))]
+        own = [name for name in deeds if find_column(name, self.table.columns)]
+        return len(deeds) > len(own) + 1 and any(
+            v.compiled(each).fullmatch(v.words(name)) for each in _WHO for name in other.columns
+        )
 
 
 def _unfolded(table: Found, slots: Slots, draft: Draft) -> Sheet:
@@ -144,12 +166,12 @@ def _unfolded(table: Found, slots: Slots, draft: Draft) -> Sheet:
 
 
 def _is_the_same(one: Found, main: Found) -> bool:
-    """What a document is read as by default, beside one of its lists; or a list that the main one lies within."""
-    return (
-        one.files[0] is main.files[0]
-        and bool(main.keys)
-        and f"{main.keys}".startswith(f"{one.keys}." if one.keys else "")
-    )
+    """The default reading of the main list's document, a list that it lies within, or a part of it."""
+    if not (main.keys and one.shares_files_with(main)):
+        return False
+    steps = zip((one.keys or "").split("."), main.keys.split("."), strict=False)
+    among = all(own == step or own in re.split("[=,}]", step)[1:] for own, step in steps)
+    return not one.keys or (among and one.keys.count(".") <= main.keys.count("."))
 
 
 def _has(table: Found, names: Collection[str], least: int) -> bool:

@@ -28,6 +28,11 @@ _THINGS = {
     "role": v.ROLE,
     "league": v.LEAGUE[:2],
 }
+_TOLD_OF = {
+    "player": (*v.PLAYER_NAME, v.LAST_NAME),
+    "team": v.TEAM_NAME,
+    "game": ("((match|series|game) )?winner( team| name| id)?",),
+}
 _OF_A_GAME = {"game", "date", "round"}
 _MOST_PAIRS, _MOST_KEYS, _MOST_RESPELLINGS = 9, 4, 12
 _UNIQUE, _FEWEST_FOUND = 0.97, 0.3
@@ -142,13 +147,13 @@ def _found(own: pl.DataFrame, theirs: pl.DataFrame) -> float:
 
 
 def _names_things(link: Link, table: Sheet) -> bool:
-    """Whether a table with several rows for a player or a team still gives each one name."""
+    """Whether a table with several rows for a player or team still gives each one name, or for a match one winner."""
     (pair, *others) = link.pairs
-    if others or len(pair.theirs) > 1 or pair.thing not in ("player", "team"):
+    if others or len(pair.theirs) > 1 or pair.thing not in _TOLD_OF:
         return False
-    patterns = [*v.PLAYER_NAME, v.LAST_NAME] if pair.thing == "player" else v.TEAM_NAME
-    names = [each for each in table.called(patterns, "text") if each is not pair.theirs[0]]
-    return any(share(pair.theirs[0].groups.distinct(each.cells) == 1) > 0.8 for each in names)
+    told = table.called(_TOLD_OF[pair.thing], None if pair.thing == "game" else "text")
+    told = [each for each in told if each is not pair.theirs[0]]
+    return any(share(pair.theirs[0].groups.distinct(each.cells) == 1) > 0.9 for each in told)
 
 
 def _respelled(link: Link) -> Link:

@@ -54,7 +54,7 @@ def _steps(
         (group or []).append(key)
     for keys in groups:
         plain = [key for key in keys if _PLAIN_KEY.fullmatch(key)]
-        if len(keys) > _MANY_KEYS or (len(keys) > 2 and all(re.search(r"\d", key) for key in keys)):
+        if len(keys) > _MANY_KEYS or all(re.search(r"\d" if len(keys) > 2 else r"\d{4}", key) for key in keys):
             thing = v.singular(v.words(before[-1])).replace(" ", "_") if before and "{" not in before[-1] else ""
             yield f"{{{thing}_key}}" if thing else f"{{key_{len(before) + 1}}}", keys
             continue

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
 
 from pullweight.core.names import fold
 from pullweight.diagnose.guess import vocabulary as v
@@ -18,10 +17,12 @@ from pullweight.files.layouts.places import every_table, fields_in, table_name
 from pullweight.table import Input
 
 _DOCUMENTS_LOOKED_AT = 8
-_MOST_DOCUMENT_BYTES = 30 << 20
+# Every list of these documents is made into a table, which takes a second for each megabyte or two.
+_MOST_DOCUMENT_BYTES = 5 << 20
+_MOST_KINDS = 60
 _NARROW = 5
 # With one of these more or less, a table has another kind of row.
-_GRAIN = (*v.PLAYER_ID[:2], *v.PLAYER_NAME[:2], *v.GAME[:3], v.DATE[0], *v.ROUND, v.PART_OF_GAME)
+_GRAIN = (*v.PLAYER_ID[:2], *v.PLAYER_NAME[:2], *v.GAME[:3], v.DATE[0], *v.ROUND, v.PART_OF_GAME, *v.GAME_OF_SERIES[:2])
 
 
 @dataclass(eq=False)
@@ -45,6 +46,9 @@ class Found:
         """What it is called."""
         steps = [step for step in (self.keys or "").split(".") if step and not step.startswith("{")]
         return v.words(steps[-1] if steps else common_name(self.names))
+
+    def shares_files_with(self, other: "Found") -> bool:
+        return not set(map(id, self.files)).isdisjoint(map(id, other.files))
 
     @property
     def label(self) -> str:
@@ -85,7 +89,7 @@ class Found:
 def tables_in(inputs: Sequence[Input]) -> list[Found]:
     """Every table. What a JSON document is read as by default comes before its lists."""
     tables = []
-    for files in _kinds(every_table(inputs)):
+    for files in _kinds(every_table(inputs))[:_MOST_KINDS]:
         tables.append(Found(files, files))
         if documents := [each for each in files if isinstance(each, JsonInput)]:
             tables += _lists(documents)
@@ -96,8 +100,7 @@ def _lists(documents: list[JsonInput]) -> Iterator[Found]:
     step = -(-len(documents) // _DOCUMENTS_LOOKED_AT)
     if not (paths := lists_in([each.first_part for each in documents[::step]])):
         return
-    sizes = accumulate(each.size for each in documents)
-    some = [each for each, size in zip(documents, sizes, strict=True) if size - each.size < _MOST_DOCUMENT_BYTES]
+    some = documents[:: sum(each.size for each in documents) // _MOST_DOCUMENT_BYTES + 1]
     lists = [each.lists(paths) for each in some]
     for keys in paths:
         having = [(file, found[keys]) for file, found in zip(some, lists, strict=True) if keys in found]
@@ -110,9 +113,7 @@ def _kinds(inputs: Sequence[Input]) -> list[list[Input]]:
     kinds: list[tuple[frozenset[str], str, list[Input]]] = []
     known: dict[tuple[tuple[str, ...], str], list[Input]] = {}
     for source in inputs:
-        # Within an object, keys may be data and differ from file to file.
-        nested = isinstance(source, JsonInput)
-        header = tuple(dict.fromkeys(name.partition(".")[0] for name in source.columns) if nested else source.columns)
+        header = _outline(source) if isinstance(source, JsonInput) else tuple(source.columns)
         stem = re.sub(r"[\W\d_]+", " ", table_name(source).rpartition("/")[2]).strip().lower()
         if (header, stem) not in known:
             own = frozenset(header)
@@ -122,6 +123,13 @@ def _kinds(inputs: Sequence[Input]) -> list[list[Input]]:
             known[header, stem] = kind
         known[header, stem].append(source)
     return [files for _, _, files in kinds]
+
+
+def _outline(source: JsonInput) -> tuple[str, ...]:
+    """The outermost keys. Those within, and any that are ids, differ from file to file."""
+    document = source.first_part
+    keys = document if isinstance(document, dict) else (name.partition(".")[0] for name in source.columns)
+    return tuple(dict.fromkeys(re.sub(r"\d+", "", str(key)) for key in keys))
 
 
 def _alike(one: frozenset[str], other: frozenset[str], same_name: bool) -> bool:
