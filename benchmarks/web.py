@@ -118,7 +118,7 @@ def page_times(oracle):
             cohorts = get("cohorts", f"/{method}/cohorts/all.html")
             follow(method, "cohort", [*re.findall(r"<a [^>]*>all together", cohorts), cohorts])
         for _ in range(200):
-            if "Recommendation" in get("evaluation", "/wss/evaluation/all.html"):
+            if "To grade a game" in get("evaluation", "/wss/evaluation/all.html"):
                 break
             time.sleep(1)
     for kind, seconds in times.items():

@@ -1,5 +1,7 @@
 """Sites and servers for the tests of the web extra."""
 
+import html
+import re
 import threading
 from contextlib import contextmanager
 from functools import cache
@@ -10,6 +12,7 @@ import uvicorn
 
 import pullweight as pw
 from pullweight.web.app import create_app, listening
+from pullweight.web.rendering import Renderer
 from pullweight.web.service import Service
 from pullweight.web.site import Site, with_other_methods
 from pullweight.web.site_data import SiteData
@@ -77,6 +80,11 @@ def served(source, **options):
         finally:
             server.should_exit = True
             thread.join()
+
+
+def text_of(site, path):
+    page = Renderer(site, served=False).render(path).decode()
+    return " ".join(html.unescape(re.sub(r"<script.*?</script>|<[^>]*>", " ", page, flags=re.DOTALL)).split())
 
 
 def as_json(frame):

@@ -157,10 +157,29 @@ def test_a_phone_can_follow_a_hostile_name_through_every_page(page):
     page.expect("h1", [f"top / {CLOSER}"])
     assert any(each.startswith(f"{SCRIPT}: {value}") for each in page.texts("figure .marked"))
     page.follow(".segments a", "KitScore")
-    assert len(page.texts("[data-chart=polynomial] svg")) == 11
-    for section in ("Matches", "Cohorts", "Evaluation"):
+    assert len(page.texts("[data-chart=polynomial] svg")) == len(league_site().method_views["kitscore"].method.stats)
+    for section in ("Awards", "Matches", "Cohorts", "Evaluation"):
         page.follow(".top nav a", section)
     assert "Win rate" in page.texts("[data-chart=figures]")[0]
+
+
+def test_a_phone_goes_from_the_power_ranking_to_a_team_its_players_and_its_matches(page):
+    ranking = pw.rate(box_scores()).teams()
+    page.resize(*PHONE)
+    page.follow(".top nav a", "Teams")
+    page.expect("#ranking tbody th a", ranking["team"])
+    page.choose("League", LEAGUE)
+    page.expect("#ranking tbody th a", ranking.filter(league=LEAGUE)["team"])
+    page.back()
+    page.expect_menus("All")
+    page.follow("#ranking a", CLOSER)
+    page.expect("h1", [CLOSER])
+    page.follow(".lineup a", SCRIPT)
+    page.follow(".hero a", CLOSER)
+    page.follow(".fixtures a")
+    page.follow("h2 a", CLOSER)
+    page.follow(".chips a", "All matches")
+    page.expect_menus("All", "All", CLOSER)
 
 
 def test_the_keyboard_finds_and_compares_players_and_the_theme_is_kept(page):
@@ -178,7 +197,7 @@ def test_the_keyboard_finds_and_compares_players_and_the_theme_is_kept(page):
     page.wait("document.querySelectorAll('#rating .mark-line path').length", 2)
     page.open(page.run("document.querySelector('.segments a:last-child').href"))
     page.expect(".duel h2", [CLIMBER, SCRIPT])
-    assert len(page.texts("#stats tr")) == 11
+    assert len(page.texts("#stats tr")) == len([*league_site().method_views.values()][-1].method.stats)
 
 
 def test_search_and_compare_get_over_a_failed_request(page, folder):
@@ -220,9 +239,12 @@ def test_a_request_that_was_already_failing_does_not_answer_a_later_search(page)
 def test_every_request_on_the_api_page_works_as_it_stands_and_none_leaves_a_stale_answer(page):
     page.open(f"{page.server}/docs")
     assert "gold_diff number" in page.texts(".prose .chips span")
-    for path in page.run("[...document.querySelectorAll('form.route')].map((form) => form.dataset.path)"):
-        page.click(f"[data-path='{path}'] button", "Send")
-        page.wait(f"document.querySelector(\"[data-path='{path}'] [role=status]\").textContent.slice(0, 3)", "200")
+    for number in range(1, len(page.texts("form.route")) + 1):
+        page.click(f"form.route:nth-of-type({number}) button", "Send")
+        page.wait(
+            f"document.querySelector('form.route:nth-of-type({number}) [role=status]').textContent.slice(0, 3)", "200"
+        )
+        page.wait("[...document.images].every((each) => each.complete && each.naturalWidth)")
     _, address, *_, body = shlex.split(page.texts("pre.request")[0])
     assert address == f"{page.server}/api/score"
     assert pl.read_json(body.encode()).height == 10

@@ -1,6 +1,5 @@
 """What the pages say, the exported folder, and the card. The browser's side is in test_browser.py."""
 
-import html
 import re
 
 import numpy as np
@@ -17,17 +16,13 @@ from pullweight.model.scoreboards import scoreboard
 from pullweight.views.wording import score_text
 from pullweight.web.export import export_site
 from pullweight.web.pages import KINDS, evaluation
+from pullweight.web.pages.parts import worth_texts
 from pullweight.web.rendering import Renderer
 from pullweight.web.scopes import Scope
 from pullweight.web.site import Site
 from pullweight.web.site_data import SiteData
 from tests.support import profile_for, random_rows, real, run
-from tests.web.serving import CLOSER, box_scores, league_site, site_of, snapshots
-
-
-def text_of(site, path):
-    page = Renderer(site, served=False).render(path).decode()
-    return " ".join(html.unescape(re.sub(r"<script.*?</script>|<[^>]*>", " ", page, flags=re.DOTALL)).split())
+from tests.web.serving import CLOSER, box_scores, league_site, site_of, snapshots, text_of
 
 
 def game_page(site, method, game):
@@ -283,3 +278,30 @@ def test_the_awards_pages_name_the_librarys_winners(every, end):
         ]
         assert all(page.count(line) == lines.count(line) for line in lines)
         assert page.count("★") == rows.height // 6
+
+
+def test_a_method_that_prices_stats_says_what_each_is_worth_and_what_a_season_adds():
+    site = league_site()
+    view, name = site.method_views["impact"], f"top / {CLOSER}"
+    worths = view.method.worths(view.model.baseline, view.cohort_numbers[name])
+    page = text_of(site, f"impact/cohort/{view.cohorts.of[name]}.html")
+    assert f"Kills {worths['kills']:+.2f} each" in page
+    assert f"Worth {worths['kills']:+.2f} each" in game_page(site, "impact", "5")
+    best = view.model.score(box_scores()).row(0, named=True)
+    page = text_of(site, f"impact/player/{site.site_data.players.of[best['player']]}.html")
+    assert f"Wins added {best['wins_added']:+.1f}" in page
+    (board,) = KINDS["leaderboard"].contexts(view, ["all"])
+    assert board["columns"][board["keys"].index("wins_added")].cells[0] == f"{best['wins_added']:+.1f}"
+
+
+@pytest.mark.parametrize(
+    ("stat", "worth", "text"),
+    [
+        ("kills", 2.4, "+2.40 each"),
+        ("gold", 0.004, "+0.40 per 100"),
+        ("damage_share", 25, "+0.25 per 1%"),
+        ("x", 0, "0.00 each"),
+    ],
+)
+def test_a_worth_is_of_a_round_amount_in_the_stats_own_units(stat, worth, text):
+    assert worth_texts(league_site().site_data.wording, stat, np.array([worth])) == [text]

@@ -20,6 +20,7 @@ PLAIN = "plain:"
 
 # A team that played this few games, and none of them lately, was put together for an all-star game.
 _ONE_OFF_GAMES, _ONE_OFF_AGE = 3, timedelta(days=14)
+_SHARE_WHO_STAY = 0.7
 
 
 def records(rows: pl.DataFrame, profile: Profile, keys: Sequence[str], stats: Sequence[PlainStat]) -> pl.DataFrame:
@@ -78,3 +79,26 @@ def current_teams(rows: pl.DataFrame) -> pl.DataFrame:
     rows = in_order_of_play(rows.with_columns(regular=regular, recent=recent), "regular")
     there = rows.filter(pl.col("team").eq_missing(pl.col("team").last().over("player")), "recent")
     return there.group_by("player").agg(pl.col("team").last(), pl.col(about).drop_nulls().mode().min())
+
+
+def teams_last(rows: pl.DataFrame) -> bool:
+    """Whether a `team` of these rows, which are in order of play, is a club and not a number for one game's squad."""
+    if "team" not in rows or not rows["team"].count():
+        return False
+    stays = rows.select((pl.col("team") == pl.col("team").shift().over("player")).mean()).item()
+    return "game" not in rows if stays is None else bool(stays >= _SHARE_WHO_STAY)
+
+
+def team_records(rows: pl.DataFrame, key: str) -> pl.DataFrame:
+    """For each value of the key, whose rows are one team's: its `games`, `win_rate` and its players' mean `score`."""
+    groups, found = grouped(rows, [key])
+    games = rows["games"].to_numpy().astype(np.float64)
+    # Each game counts once, however many played in it.
+    share = games / (rows.select(pl.len().over(key, "game")).to_series().to_numpy() if "game" in rows else 1)
+    return found.hstack(
+        [
+            pl.Series("games", group_sums(groups, share).round()),
+            column("win_rate", group_means(groups, rows["outcome"].to_numpy() / games, share)),
+            column("score", group_means(groups, rows["score"].to_numpy(), games)),
+        ]
+    )

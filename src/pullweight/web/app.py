@@ -4,6 +4,7 @@ import gc
 import socket
 from collections.abc import Collection
 from contextlib import suppress
+from html import escape
 
 import uvicorn
 from fastapi import FastAPI, HTTPException, Request, Response
@@ -12,7 +13,7 @@ from fastapi.responses import JSONResponse, RedirectResponse
 from starlette.middleware.cors import CORSMiddleware
 
 from pullweight.core.errors import PullweightError, UsageError
-from pullweight.web import api
+from pullweight.web import api, cards, team_routes
 from pullweight.web.guard import Guard
 from pullweight.web.rendering import ASSETS, FRONT
 from pullweight.web.service import Service
@@ -20,13 +21,14 @@ from pullweight.web.templating import templates
 
 _PAGE_HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'self'; style-src 'self' 'unsafe-inline'; base-uri 'none'; form-action 'self'; "
-        "frame-ancestors 'none'"
+        "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; base-uri 'none'; "
+        "form-action 'self'; frame-ancestors 'none'"
     ),
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
 _MEDIA_TYPES = {"html": "text/html", "js": "text/javascript", "css": "text/css", "svg": "image/svg+xml"}
+_PICTURE = b'<meta property="og:image" content="'
 _KEPT_A_WHILE = {"Cache-Control": "max-age=600"}
 
 
@@ -45,6 +47,8 @@ def create_app(service: Service, hosts: Collection[str] = (), origins: Collectio
     # The busiest route is matched first as a bare one, which skips FastAPI's machinery. The router's copy describes it.
     app.add_route("/api/score", api.score, methods=["POST"])
     app.include_router(api.router)
+    app.include_router(team_routes.router)
+    app.include_router(cards.router)
 
     def shell(template: str, status: int = 200, **context: object) -> Response:
         site = service.loaded.site
@@ -65,7 +69,7 @@ def create_app(service: Service, hosts: Collection[str] = (), origins: Collectio
         return RedirectResponse(f"/{site.front.method.name}/player/{slug}.html" if site else "/docs")
 
     @app.api_route("/{path:path}", methods=["GET", "HEAD"], include_in_schema=False)
-    def page(path: str) -> Response:
+    def page(request: Request, path: str) -> Response:
         if path.partition("/")[0] == "api":
             if "post" in app.openapi()["paths"].get(f"/{path}", ()):
                 raise HTTPException(405, f"/{path} takes a POST.", {"Allow": "POST"})
@@ -77,6 +81,8 @@ def create_app(service: Service, hosts: Collection[str] = (), origins: Collectio
         if renderer is None and path == FRONT:
             return RedirectResponse("/docs")
         if content := renderer and renderer.render(path):
+            # A link's preview needs the whole address of its picture.
+            content = content.replace(_PICTURE, _PICTURE + escape(str(request.base_url)).encode(), 1)
             return Response(content, headers=_PAGE_HEADERS, media_type=media_type)
         return shell("missing.html", 404, message="There is no page at this address.")
 

@@ -31,8 +31,11 @@ class Example(NamedTuple):
     columns: dict[str, str]
     """What kind of value each field takes."""
     body: str
-    player: str
+    values: dict[str, str]
+    """For the parameters that a request cannot do without."""
     note: str
+    idle: tuple[str, ...]
+    """The routes for which this server has no data."""
 
 
 def example_for(model: Model, profile: Profile, site_data: SiteData | None) -> Example:
@@ -52,7 +55,12 @@ def example_for(model: Model, profile: Profile, site_data: SiteData | None) -> E
         first = read(rows, profile=profile).frame.row(0, named=True)
         name = str(first.get("name"))
         player = name if site_data and (site_data.directory["name"] == name).sum() == 1 else str(first["player"])
-    return Example(columns, f"[{lines}]", player, note)
+    teams = site_data.teams if site_data else None
+    able = [each["team"] for each in teams.rated.values() if each["active"]] if teams else []
+    values = {"player": player, "kind": "leaderboard"} | dict(zip(("team", "against"), able, strict=False))
+    values.setdefault("team", next(iter(teams.names), "") if teams else "")
+    has = {"teams": teams, "forecast": able[1:]} | dict.fromkeys(("leaderboard", "players", "awards"), site_data)
+    return Example(columns, f"[{lines}]", values, note, tuple(f"/api/{name}" for name in has if not has[name]))
 
 
 def _named_in(profile: Profile) -> list[str]:

@@ -52,18 +52,27 @@ class Matches:
         return f"game/{self.games.of[summary['game']]}"
 
     @cached_property
+    def names(self) -> dict[str | None, str]:
+        """Each team's latest name, by id. Namesakes are told apart."""
+        latest = self.results.unique("lineup", keep="last", maintain_order=True)
+        name = pl.col("lineup_name")
+        distinct = pl.when(name.is_unique()).then(name).otherwise(pl.format("{} ({})", name, "lineup"))
+        return dict(latest.select("lineup", distinct).iter_rows())
+
+    @cached_property
     def listed(self) -> dict[Scope, dict[str | None, list[int]]]:
         """The places in `listing` of each scope's matches: all of them under None, and then each team's."""
-        every = self._scopes.memberships(self.listing, "position", "teams")
-        sides = [every.with_columns(teams=pl.lit(None, pl.String)), *([every.explode("teams")] * self.has_teams)]
-        groups = pl.concat(sides).group_by("scope", "teams").agg(pl.col("position").unique().sort())
+        every = self._scopes.memberships(self.listing, "position", "lineup")
+        sides = [every.with_columns(lineup=pl.lit(None, pl.String)), *([every.explode("lineup")] * self.has_teams)]
+        groups = pl.concat(sides).group_by("scope", "lineup").agg(pl.col("position").unique().sort())
+        name = pl.col("lineup").replace(self.names)
         found: dict[Scope, dict[str | None, list[int]]] = {scope: {None: []} for scope in self._scopes.all}
-        for number, team, places in groups.sort(pl.col("teams").str.to_lowercase(), "teams").iter_rows():
+        for number, team, places in groups.sort(name.str.to_lowercase(), "lineup").iter_rows():
             found[self._scopes.all[number]][team] = places
         return found
 
     def first_page(self, scope: Scope, team: str | None) -> str:
-        return slug((scope, team), f"{team} {scope}") if team else self._scopes.slugs.of[scope]
+        return slug((scope, team), f"{self.names[team]} {scope}") if team else self._scopes.slugs.of[scope]
 
     @cached_property
     def pages(self) -> dict[str, Page]:

@@ -64,6 +64,20 @@ class AwardsQuery(PageQuery, ScopeQuery):
     until: str | None = Field(None, description="Take only the games up to and including this date.")
 
 
+class TeamsQuery(PageQuery):
+    league: str | None = Field(None, description="List only the teams whose home this is.")
+    search: str | None = Field(None, description="List only the teams whose name holds this text.")
+
+
+class ForecastQuery(BaseModel):
+    model_config = Query.model_config
+
+    team: str = Field(description="A team's name, or players' names with commas between.")
+    against: str = Field(description="The same for the opponents.")
+    best_of: int = Field(1, description="The length of the series.")
+    side: str | None = Field(None, description="The first team's, such as home.")
+
+
 class Scores(BaseModel):
     method: str
     scores: list[dict[str, Any]] = Field(description="The rows that the score command gives.")
@@ -114,6 +128,25 @@ class Games(Page):
 
 class Awards(Page):
     awards: list[dict[str, Any]] = Field(description="The rows of the awards command, newest first, with box_score.")
+
+
+class Teams(Page):
+    teams: list[dict[str, Any]] = Field(
+        description="The rows of rate --per team or, without a rating, of score --per team; with win_rate and page."
+    )
+
+
+class Team(BaseModel):
+    method: str
+    summary: dict[str, Any] = Field(description="The team's row of /api/teams.")
+    lineup: list[dict[str, Any]] = Field(description="Its current players, with their ratings.")
+    players: list[dict[str, Any]] = Field(description="All who played for it, with their games and score there.")
+    history: list[dict[str, Any]] = Field(description="Its games, oldest first, with the rating after each.")
+
+
+class Forecast(BaseModel):
+    as_of: datetime = Field(description="The date of the last game that was rated.")
+    forecast: list[dict[str, Any]] = Field(description="For each side: win_probability, low, high, and each scoreline.")
 
 
 class Health(BaseModel):

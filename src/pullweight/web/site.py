@@ -14,18 +14,20 @@ from pullweight.core.progress import silenced
 from pullweight.methods import METHODS
 from pullweight.model import Model, fit
 from pullweight.model.awards import PERIOD, Every, winners
-from pullweight.model.careers import last_ratings, records, with_form
+from pullweight.model.careers import last_ratings, records, team_records, with_form
 from pullweight.model.cohort_summaries import CohortSummaries, cohorts_in_use
 from pullweight.model.grades import named_figures
 from pullweight.model.players import leaderboard, with_role_ranks
 from pullweight.model.scorer import ScoredSample, column
 from pullweight.model.series import series_scores
+from pullweight.model.team_scores import by_name, team_scores
 from pullweight.table import Table
 from pullweight.views.wording import tones
-from pullweight.web.addresses import Slugs
+from pullweight.web.addresses import ALL, Slugs, slug
 from pullweight.web.indexes import RowIndex
 from pullweight.web.scopes import Scope
 from pullweight.web.site_data import SiteData
+from pullweight.web.teams import with_team_ids
 
 _BOARDS_KEPT = 64
 _ROWS_EXPLAINED_AT_ONCE = 100_000
@@ -37,6 +39,8 @@ class MethodView:
     def __init__(self, site_data: SiteData, model: Model) -> None:
         self.site_data, self.model, self.method = site_data, model, model.method
         model.suited(site_data.chosen)
+        self.totals = list(self.method.totals(np.zeros(0), np.zeros(0)))
+        """The columns of a board that add up over games."""
         self.average = model.average_score
         scores = model.scorer.scores(site_data.rows)
         self.scorer = replace(model.scorer, sample=ScoredSample(site_data.rows, scores))
@@ -72,7 +76,8 @@ class MethodView:
             figures = (pl.Series(each) for _, each in named_figures(scores, self.method.stats) if each.dtype == float)
             cohort = self.model.baseline.cohorts.named(scores.cohort, rows["pick"])
             shades = pl.Series(tones(scores.score, self.method, self.average))
-            columns = rows.hash_rows(), *figures, cohort, shades, pl.Series(scores.reason)
+            links = pl.Series(map(self.site_data.team_address, rows["lineup"]), dtype=pl.String)
+            columns = rows.hash_rows(), links, *figures, cohort, shades, pl.Series(scores.reason)
             hashes.append(pl.DataFrame({str(place): each for place, each in enumerate(columns)}).hash_rows())
         return pl.concat(hashes).to_numpy()
 
@@ -136,12 +141,34 @@ class MethodView:
             board = board.join(each, on=keys, how="left", nulls_equal=True, maintain_order="left")
         return board
 
+    def scored(self, positions: Ints) -> pl.DataFrame:
+        """Some of the site's rows, with their `score` and any ratings."""
+        places = positions.astype(np.uint32)
+        return self.site_data.rows[places].hstack(
+            [each.gather(places) for each in (self._score, *self.site_data.ratings)]
+        )
+
     def rows_of(self, players: Iterable[str]) -> pl.DataFrame:
-        """Each player's rows in turn, in order of play, with their `score`, `form` and any ratings."""
-        site_data = self.site_data
-        positions = site_data.by_player.positions(players).astype(np.uint32)
-        beside = [each.gather(positions) for each in (self._score, *site_data.ratings)]
-        return with_form(site_data.rows[positions].hstack(beside))
+        """Each player's `scored` rows in turn, in order of play, with their `form`."""
+        return with_form(self.scored(self.site_data.by_player.positions(players)))
+
+    @cached_property
+    def team_board(self) -> pl.DataFrame:
+        """The teams in order of rating or else of score, with their `team_id`, `games`, `win_rate` and `score`."""
+        rows, teams = self.site_data.rows, self.site_data.teams
+        assert teams
+        if (board := teams.ranking) is None:
+            with silenced():
+                board = with_team_ids(by_name(team_scores(self.scorer, Table.of(self.site_data.profile, rows))))
+        own = team_records(rows.hstack([self._score]).drop_nulls("team"), "team").rename({"team": "team_id"})
+        return board.drop("games", "score", strict=False).join(own, on="team_id", maintain_order="left")
+
+    @cached_property
+    def team_leagues(self) -> dict[str, str | None]:
+        """By slug, the leagues that the teams can be narrowed to."""
+        leagues = self.team_board["league"].drop_nulls().unique().to_list() if "league" in self.team_board else []
+        several = sorted(leagues, key=str.casefold) if len(leagues) > 1 else []
+        return {ALL: None} | {slug(Scope(league), league): league for league in several}
 
 
 class Site:

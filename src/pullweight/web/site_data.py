@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
 from contextvars import copy_context
+from datetime import datetime
 from functools import cache, cached_property, partial
 from threading import Thread
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import polars as pl
 from msgspec.structs import replace
@@ -16,7 +17,7 @@ from pullweight.core.progress import silenced
 from pullweight.evaluation import Evaluation, evaluate
 from pullweight.model.awards import Every, with_periods
 from pullweight.model.box_scores import known_in
-from pullweight.model.careers import current_teams, in_order_of_play
+from pullweight.model.careers import current_teams, in_order_of_play, teams_last
 from pullweight.model.headlines import for_display
 from pullweight.model.lookup import rows_of
 from pullweight.model.picks import pick_names
@@ -29,6 +30,10 @@ from pullweight.web.addresses import Slugs, slug
 from pullweight.web.indexes import RowIndex
 from pullweight.web.matches import Matches
 from pullweight.web.scopes import Scope, Scopes
+from pullweight.web.teams import Teams
+
+if TYPE_CHECKING:
+    from pullweight.rating import Ratings
 
 Result = TypeVar("Result")
 
@@ -52,7 +57,8 @@ class SiteData:
         self.source, unfiltered = chosen.profile, chosen is whole
         self.whole = whole = whole.carrying(for_pages(whole.profile))
         self.chosen = chosen = whole if unfiltered else chosen.carrying(for_pages(self.source))
-        self._ratings = _in_background(partial(_ratings, whole))
+        ends = [each.until for each in chosen.selections if each.until]
+        self._ratings = _in_background(partial(_ratings, whole, min(ends, default=None)))
         rows = _held(chosen.map(lambda frame: frame, "Reading"))
         self.profile, self.pick_noun = _shown_profile(self.source, rows)
         self.wording = Wording(self.source)
@@ -79,6 +85,11 @@ class SiteData:
         aliases = rows.group_by("player", "name", *usual).agg(pl.col("games").sum())
         self._aliases = Table.of(self.profile, aliases)
         self.matches = Matches(self._whole_games(unfiltered), self.profile, self.scopes) if "game" in rows else None
+        among = None if unfiltered else chosen
+        self.teams = Teams(rows, among, self.scopes, self._ratings.result) if teams_last(rows) else None
+
+    def team_address(self, team: str | None) -> str:
+        return self.teams.address(team) if self.teams else ""
 
     def _whole_games(self, unfiltered: bool) -> pl.DataFrame:
         """Everyone in the chosen games, with their `slug`, and whether each `has_page`."""
@@ -99,9 +110,11 @@ class SiteData:
     @cached_property
     def periods(self) -> dict[Scope, str]:
         """What each scope's pages say of the time that they cover."""
-        spans = (time_spans(self.rows, self.profile, level).items() for level in self.scopes.levels)
-        found = {number: span for level in spans for number, span in level}
-        return {scope: self.wording.period(found[number]) for scope, number in self.scopes.number.items()}
+        found = {key: text for level in self.scopes.levels for key, text in self.periods_by(self.rows, level).items()}
+        return {scope: found[number] for scope, number in self.scopes.number.items()}
+
+    def periods_by(self, rows: pl.DataFrame, key: str) -> dict[object, str]:
+        return {value: self.wording.period(span) for value, span in time_spans(rows, self.profile, key).items()}
 
     @cached_property
     def picks_in(self) -> dict[Scope, dict[str, str]]:
@@ -140,9 +153,10 @@ class SiteData:
     @cached_property
     def ratings(self) -> pl.DataFrame:
         """Beside `rows`, the `rating`, `rating_low` and `rating_high` after each game. No columns if there are none."""
-        if (history := self._ratings.result()) is None:
+        if (ratings := self._ratings.result()) is None:
             return pl.DataFrame()
         keys = ["player", "game"]
+        history = ratings.history().select(*keys, "rating", rating_low="low", rating_high="high")
         return self.rows.select(keys).join(history, on=keys, how="left", maintain_order="left").drop(keys)
 
     @cached_property
@@ -215,13 +229,13 @@ def _sample(whole: Table, shown: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(frames, how="diagonal_relaxed", rechunk=True)
 
 
-def _ratings(whole: Table) -> pl.DataFrame | None:
+def _ratings(whole: Table, until: datetime | None) -> "Ratings | None":
     columns = whole.profile.columns
     if columns.game and (columns.team or columns.side) and columns.date:
         from pullweight.rating import rate
 
         with suppress(PullweightError), silenced():
-            return rate(whole).history().select("player", "game", "rating", rating_low="low", rating_high="high")
+            return rate(whole, until=until)
     return None
 
 

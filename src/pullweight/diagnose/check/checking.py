@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from pullweight.core.arrays import Floats
+from pullweight.core.display import Displayed
 from pullweight.core.names import counted, listed
 from pullweight.core.progress import log
 from pullweight.diagnose.check.drift import Drift, drift_from
@@ -33,7 +34,7 @@ LENGTH_CORRELATION = 0.3
 
 
 @dataclass(frozen=True)
-class Check:
+class Check(Displayed):
     """The findings of `check`.
 
     Attributes

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from pullweight.web.addresses import ALL
-from pullweight.web.pages import awards, boards, cohorts, evaluation, listings, matches, players
+from pullweight.web.pages import awards, boards, cohorts, evaluation, listings, matches, players, teams
 from pullweight.web.site import MethodView
 
 Context = dict[str, Any]
@@ -39,6 +39,8 @@ KINDS = {
     "leaderboard": Kind("leaderboard", lambda view: view.site_data.scopes.slugs.keys, _each(boards.leaderboard)),
     "picks": Kind("leaderboard", lambda view: view.site_data.pick_files, _each(boards.by_pick), ("js",)),
     "player": Kind("leaderboard", lambda view: view.site_data.players.keys, players.players, ("html", "js")),
+    "teams": Kind("teams", teams.ranking_slugs, _each(teams.ranking)),
+    "team": Kind("teams", teams.team_slugs, teams.team_pages),
     "awards": Kind("awards", awards.slugs, awards.awards),
     "compare": Kind("compare", _single, _each(players.compare)),
     "evaluation": Kind("evaluation", _single, _each(evaluation.evaluation)),

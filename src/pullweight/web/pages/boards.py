@@ -83,10 +83,20 @@ def _columns(method_view: MethodView, board: pl.DataFrame, in_leagues: bool) -> 
             Column("interval", "95%", spans, hint="The 95% interval of the adjusted score"),
             Column("percentile", "Pctl", figures(board["percentile"].to_numpy(), 0), hint="In the whole sample"),
         ]
+    for key in method_view.totals:
+        hint, order = f"In all the {wording.games}", board[key].round(4).to_list()
+        columns.append(Column(key, titled(key), total_texts(board[key]), hint=hint, order=order))
     if "rating" in board:
-        ratings, order = rating_texts(board["rating"]), board["rating"].round(3).to_list()
-        columns.append(Column("rating", "Rating", ratings, hint="Skill, allowing for the opposition", order=order))
+        columns.append(rating_column(board["rating"], "Skill, allowing for the opposition"))
     return columns
+
+
+def total_texts(totals: pl.Series) -> list[str]:
+    return figures(totals.to_numpy(), 1, signed=True)
+
+
+def rating_column(ratings: pl.Series, hint: str) -> Column:
+    return Column("rating", "Rating", rating_texts(ratings), hint=hint, order=ratings.round(3).to_list())
 
 
 def rating_texts(ratings: pl.Series) -> list[str]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from pullweight.methods.summaries import Curve, StatSummary
 from pullweight.views.wording import Wording, figures, places_for, weight_texts
+from pullweight.web.pages.parts import worth_texts
 from pullweight.web.site import MethodView
 
 # Past this the matrix can be neither read nor drawn quickly.
@@ -30,7 +31,7 @@ def cohorts(method_view: MethodView, slug: str) -> dict[str, Any]:
 def stamps(method_view: MethodView, slugs: Sequence[str]) -> list[list[object]]:
     hashes, summaries = method_view.site_data.sample.hash_rows().to_numpy(), method_view.summaries
     baseline = method_view.model.baseline
-    model = blake2b(repr((baseline.labels, baseline.cohorts.keys, baseline.cohorts.rows)).encode())
+    model = blake2b(repr((baseline.labels, baseline.cohorts.keys, baseline.cohorts.rows, baseline.notes)).encode())
     for array in baseline.arrays.values():
         model.update(array.tobytes())
     return [[model.digest(), hashes[summaries.members(_number(method_view, slug))].tobytes()] for slug in slugs]
@@ -51,7 +52,12 @@ def cohort(method_view: MethodView, slug: str) -> dict[str, Any]:
     assert summary.correlations is not None
     related = summary.correlations[np.ix_(places, places)].round(2).ravel()
     period = method.profile.columns.period or ""
+    worths = method.worths(method_view.model.baseline, number)
     return {
+        "worths": [
+            (wording.label(stat), wording.meaning(stat), *worth_texts(wording, stat, np.array([points])))
+            for stat, points in worths.items()
+        ],
         "name": method_view.cohorts.keys[slug],
         "fitted_on": method_view.model.baseline.cohorts.rows[number],
         "drawn": summary.rows,

@@ -32,10 +32,17 @@ def evaluation(method_view: MethodView, slug: str) -> dict[str, Any]:
         text = label(word[0]) if word[0] in method_view.site_data.source.stats else word[0]
         return text if text[:2].isupper() else text.lower()
 
+    def worded(text: str) -> str:
+        return re.sub(r"(?<=raise |lower )\w+", in_words, text)
+
     return {
         "result": result,
-        "advice": [re.sub(r"(?<=raise |lower )\w+", in_words, each) for each in result.recommendation],
-        "recommended": list(map(title, result.recommended)),
+        "advice": [
+            (heading, " or ".join(map(title, methods)), _sentence(worded(text).removeprefix(f"{heading}, ")))
+            for heading, methods, text in result.advice.select("title", "methods", "text").iter_rows()
+        ],
+        "caveats": [line for line in result.recommendation[-1].splitlines() if line not in result.advice["text"]],
+        "findings": list(map(worded, result.recommendation[:-1])),
         "panels": [
             (MEASURES[name], _figures(part, MEASURES[name].decimals))
             for (name,), part in result.figures.group_by("measure", maintain_order=True)
@@ -49,6 +56,10 @@ def evaluation(method_view: MethodView, slug: str) -> dict[str, Any]:
         ),
         "omissions": omissions(result),
     }
+
+
+def _sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def _figures(rows: pl.DataFrame, decimals: int) -> list[dict[str, Any]]:

@@ -22,10 +22,12 @@ def listings(method_view: MethodView, slugs: Sequence[str]) -> Iterator[dict[str
     assert matches, "without games there are no slugs"
     pages = [matches.pages[slug] for slug in slugs]
     places = [matches.listed[page.scope][page.team][page.start :][:MATCHES_ON_A_PAGE] for page in pages]
-    cards = _cards(method_view, matches, sorted({place for some in places for place in some}))
+    cards = match_cards(method_view, {place for some in places for place in some})
     for page, some in zip(pages, places, strict=True):
         yield {
             **page._asdict(),
+            "team": matches.names.get(page.team),
+            "team_address": method_view.site_data.team_address(page.team),
             "period": method_view.site_data.periods[page.scope],
             "menus": _menus(method_view, matches, page),
             "total": len(matches.listed[page.scope][page.team]),
@@ -38,14 +40,16 @@ def _menus(method_view: MethodView, matches: Matches, page: Page) -> list[Menu]:
         return matches.first_page(scope, page.team if page.team in matches.listed[scope] else None)
 
     site_data = method_view.site_data
-    teams = {team: matches.first_page(page.scope, team) for team in matches.listed[page.scope]}
-    by_team = [Menu(titled(site_data.wording.team), teams, page.team)] if len(teams) > 1 else []
+    teams = {matches.names.get(team): matches.first_page(page.scope, team) for team in matches.listed[page.scope]}
+    by_team = [Menu(titled(site_data.wording.team), teams, matches.names.get(page.team))] if len(teams) > 1 else []
     return [*scope_menus(site_data.scopes, page.scope, slug_of), *by_team]
 
 
-def _cards(method_view: MethodView, matches: Matches, places: list[int]) -> dict[int, Markup]:
+def match_cards(method_view: MethodView, places: set[int]) -> dict[int, Markup]:
     """A match stands in the lists of its scopes and of its teams, so it is written once for all of them."""
-    summaries = matches.listing[places].to_dicts() if places else []
+    matches = method_view.site_data.matches
+    assert matches
+    summaries = matches.listing[sorted(places)].to_dicts() if places else []
     best = [method_view.best.get(each["series"], []) for each in summaries]
     highest = [players[0][2] if players else float("nan") for players in best]
     pills = zip(

@@ -100,14 +100,14 @@ def _match(
         if members := sorted((line for line in lines if line.lineup == lineup), key=lambda line: line.order):
             own = by_game[game][lineup] if game else {"side": None, "place": None, "final_score": wins, "won": wins}
             teams.append(
-                {"name": name, "lines": members, "wins": own["won"], "score": own["final_score"]}
+                {"id": lineup, "name": name, "lines": members, "wins": own["won"], "score": own["final_score"]}
                 | {key: own[key] for key in ("side", "place")}
             )
     if not matches.has_teams and teams[0]["place"]:
         # Everyone for themselves: one table, in order of finishing.
         placed = [(ordinal(team["place"]), line) for team in teams for line in team["lines"]]
         lines = [line._replace(about=" · ".join(filter(None, (place, line.about)))) for place, line in placed]
-        teams = [{"name": "Players", "lines": lines, "wins": 0, "score": None, "side": None, "place": None}]
+        teams = [{"id": None, "name": "Players", "lines": lines, "wins": 0, "score": None, "side": None, "place": None}]
 
     tabs = {}
     for key, sides in by_game.items():

@@ -14,7 +14,7 @@ from pullweight.model.totals import UNSCORED
 from pullweight.views.text import shown
 from pullweight.views.wording import ADJUSTED, figures, percents, score_texts, titled
 from pullweight.web.pages import logs
-from pullweight.web.pages.boards import MOST_LISTED, rating_texts
+from pullweight.web.pages.boards import MOST_LISTED, rating_texts, total_texts
 from pullweight.web.pages.parts import parts_of
 from pullweight.web.pages.tables import Column, joined, plain_columns, record_columns, runs, score_column, words
 from pullweight.web.scopes import Scope
@@ -38,6 +38,7 @@ def players(method_view: MethodView, slugs: Sequence[str]) -> Iterator[dict[str,
     scopes, of_player = _scopes(method_view, choices), runs(choices["player"])
     tables, timeline = _tables(method_view, rows), _timeline(method_view, rows)
     people = site_data.directory.join(pl.DataFrame({"player": ids}), on="player", maintain_order="right").to_dicts()
+    team_ids = _team_ids(rows)
     for person, own in zip(people, runs(rows["player"]).values(), strict=True):
         chosen = scopes[of_player[person["player"]]]
         first = chosen[0]["panel"]
@@ -46,6 +47,7 @@ def players(method_view: MethodView, slugs: Sequence[str]) -> Iterator[dict[str,
         yield {
             "person": person,
             "about": about,
+            "team_address": site_data.team_address(team_ids.get((person["player"], person["team"]))),
             "scopes": [each | {"panel": each["panel"] - first} for each in chosen],
             "panels": panels[first : max(each["panel"] for each in chosen) + 1],
             "tables": {
@@ -78,6 +80,16 @@ def directory(site: Site) -> list[tuple[str, str, str]]:
     """The name, slug and team of the players that a search offers, most games first."""
     listed = site.site_data.directory.sort("games", "slug", descending=[True, False]).head(MOST_LISTED)
     return [(shown(name), slug, shown(team)) for name, slug, team in listed["name", "slug", "team"].iter_rows()]
+
+
+def _team_ids(rows: pl.DataFrame) -> dict[tuple[str, str], str]:
+    """By player and team name."""
+    if "team" not in rows:
+        return {}
+    name = pl.coalesce(key for key in ("team_name", "team") if key in rows)
+    return {
+        (player, name): team for player, name, team in rows.select("player", name.alias("name"), "team").unique().rows()
+    }
 
 
 def _choices(method_view: MethodView, rows: pl.DataFrame) -> pl.DataFrame:
@@ -139,6 +151,7 @@ def _figures(method_view: MethodView, lines: pl.DataFrame) -> Iterator[list[Figu
     texts = {key: score_texts(lines[key].to_numpy(), method) for key in ("score", "adjusted", "low", "high")}
     texts |= {key: percents(lines[key].to_numpy(), 1) for key in ("expected",) if key in lines}
     texts |= {key: rating_texts(lines[key]) for key in ("rating",) if key in lines}
+    texts |= {key: total_texts(lines[key]) for key in method_view.totals}
     texts["percentile"] = figures(lines["percentile"].to_numpy(), 0)
     texts["win_rate"] = wording.win_rates(lines["win_rate"].to_numpy())
     texts["played"] = figures((lines["games"] + lines[UNSCORED]).to_numpy(), 0)
@@ -151,6 +164,7 @@ def _figures(method_view: MethodView, lines: pl.DataFrame) -> Iterator[list[Figu
         if line["adjusted"] is not None:
             tiles.append((ADJUSTED, text["adjusted"], f"for luck; 95%: {text['low']} to {text['high']}"))
             tiles.append(("Percentile", text["percentile"], "in the whole sample"))
+        tiles += [(titled(key), text[key], f"in all the {wording.games}") for key in method_view.totals]
         if line.get("rating") is not None:
             tiles.append(("Skill rating", text["rating"], f"after the last {wording.game}"))
         expected = f"the stats predict {text['expected']}" if "expected" in text else ""

@@ -6,10 +6,9 @@ from typing import Any
 import polars as pl
 from msgspec import Struct
 
-from pullweight.model.totals import UNSCORED
 from pullweight.profile.show import PlainStat
 from pullweight.views.text import shown
-from pullweight.views.wording import figures, score_texts, titled, tones
+from pullweight.views.wording import games_texts, score_texts, titled, tones
 from pullweight.web.site import MethodView
 
 
@@ -57,17 +56,18 @@ def score_column(method_view: MethodView, key: str, label: str, scores: pl.Serie
 
 
 def games_column(method_view: MethodView, records: pl.DataFrame) -> Column:
-    games, unscored = records["games"].to_numpy(), records[UNSCORED].to_numpy()
-    both = zip(figures(games, 0), figures(games + unscored, 0), strict=True)
-    cells = [scored if scored == played else f"{scored} of {played}" for scored, played in both]
     wording = method_view.site_data.wording
-    return Column("games", titled(wording.games), cells, hint=f"The {wording.games} that were scored")
+    return Column("games", titled(wording.games), games_texts(records), hint=f"The {wording.games} that were scored")
+
+
+def win_rate_column(method_view: MethodView, records: pl.DataFrame) -> Column:
+    wording = method_view.site_data.wording
+    return Column("win_rate", wording.won, wording.win_rates(records["win_rate"].to_numpy()), hint=wording.win_rate)
 
 
 def record_columns(method_view: MethodView, records: pl.DataFrame, stats: Sequence[PlainStat]) -> list[Column]:
     """The games, the win rate and some plain stats."""
-    wording = method_view.site_data.wording
-    won = Column("win_rate", wording.won, wording.win_rates(records["win_rate"].to_numpy()), hint=wording.win_rate)
+    won = win_rate_column(method_view, records)
     return [games_column(method_view, records), won, *plain_columns(method_view, records, stats)]
 
 

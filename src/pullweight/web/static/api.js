@@ -1,6 +1,12 @@
 // Sends each form on the API's page as a request, and shows the reply.
 "use strict";
 
+function picture(content) {
+  const reader = new FileReader();
+  reader.readAsDataURL(content);
+  return new Promise((resolve) => { reader.onload = () => resolve(pullweight.element("img", { src: reader.result, alt: "The card" })); });
+}
+
 for (const form of document.querySelectorAll("form.route")) {
   const [request, answer] = form.querySelectorAll("pre");
   const body = () => form.querySelector("textarea")?.value;
@@ -17,7 +23,8 @@ for (const form of document.querySelectorAll("form.route")) {
 
   form.oninput = () => {
     const posted = body() === undefined ? "" : ` -H 'Content-Type: application/json' --data-raw ${quoted(body())}`;
-    request.textContent = `curl ${quoted(address())}${posted}`;
+    const format = form.elements.format && (form.elements.format.value || form.elements.format.placeholder);
+    request.textContent = `curl ${quoted(address())}${posted}${format && format !== "text" ? ` -o ${quoted(`card.${format}`)}` : ""}`;
   };
   form.oninput();
 
@@ -32,7 +39,9 @@ for (const form of document.querySelectorAll("form.route")) {
     Object.assign(answer, { textContent: "Waiting…", hidden: false });
     try {
       const reply = await fetch(address(), { method: form.dataset.verb, body: body() });
-      answer.textContent = `${reply.status}\n${JSON.stringify(await reply.json(), null, 2)}`;
+      const kind = reply.headers.get("Content-Type");
+      if (kind.startsWith("image/")) return answer.replaceChildren(`${reply.status}\n`, await picture(await reply.blob()));
+      answer.textContent = `${reply.status}\n${kind.includes("json") ? JSON.stringify(await reply.json(), null, 2) : await reply.text()}`;
     } catch {
       answer.textContent = "The server gave no answer. Send it again.";
     }

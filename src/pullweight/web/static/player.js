@@ -9,15 +9,8 @@
   const panels = [slots.map((slot) => slot.cloneNode(true)), ...[...document.querySelectorAll("template")].map((each) => [...each.content.children])];
   const MOST_POINTS = 2000;
 
-  // Each table keeps its own order and search.
-  const lists = Object.fromEntries(Object.entries({ picks: 10, series: 6, seasons: 8, games: 25 }).filter(([id]) => byId(id)).map(([id, pageSize]) => {
-    const [choices, search] = [{}, byId(id).closest("section").querySelector("input")];
-    let shown = [];
-    const choose = (changes) => draw(...shown, Object.assign(choices, changes));
-    const draw = pullweight.table(byId(id), { pageSize, onSort: choose });
-    if (search) search.oninput = () => choose({ search: search.value });
-    return [id, (...table) => { shown = table; choose({}); }];
-  }));
+  const pageSizes = Object.entries({ picks: 10, series: 6, seasons: 8, games: 25 }).filter(([id]) => byId(id));
+  const lists = Object.fromEntries(pageSizes.map(([id, pageSize]) => [id, pullweight.listing(byId(id), pageSize)]));
 
   const cells = (columns, key) => columns.find((column) => column.key === key)?.cells ?? [];
 

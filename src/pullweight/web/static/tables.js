@@ -19,9 +19,9 @@ pullweight.table = (table, { pageSize, onSort, cellOf = () => undefined }) => {
     const text = column.cells[row];
     if (column.tones) return [pullweight.pill(text, column.tones[row])];
     if (column.key === "result" && text) return [element("span", { className: `result${/^(W|1st)/.test(text) ? " won" : ""}` }, text)];
-    const link = column.links && element("a", { href: pullweight.here + column.links[row] }, text);
+    const link = column.links?.[row] && element("a", { href: pullweight.here + column.links[row] }, text);
     if (link && !link.hash) link.hash = pullweight.inScope();
-    return [link ?? text, ...(column.notes?.[row] ? [element("small", {}, column.notes[row])] : [])];
+    return [link || text, ...(column.notes?.[row] ? [element("small", {}, column.notes[row])] : [])];
   }
 
   // Words and ranks sort upward first, and other figures downward.
@@ -63,3 +63,18 @@ pullweight.table = (table, { pageSize, onSort, cellOf = () => undefined }) => {
     fill(pageSize);
   };
 };
+
+// A table that keeps its own order and search. Gives the function that fills it.
+pullweight.listing = (table, pageSize) => {
+  const [choices, search] = [{}, table.closest("section").querySelector("input")];
+  let shown = [];
+  const choose = (changes) => draw(...shown, Object.assign(choices, changes));
+  const draw = pullweight.table(table, { pageSize, onSort: choose });
+  if (search) search.oninput = () => choose({ search: search.value });
+  return (...columnsAndRows) => { shown = columnsAndRows; choose({}); };
+};
+
+for (const { dataset, textContent } of document.querySelectorAll("script[data-table]")) {
+  const columns = JSON.parse(textContent);
+  pullweight.listing(document.getElementById(dataset.table), Number(dataset.pageSize))(columns, [...columns[0].cells.keys()]);
+}
