@@ -15,7 +15,7 @@ from pullweight.files.paths import data_files
 from pullweight.table import Table
 
 SETS = ("afl", "apifootball", "beachvolley", "cartola", "dota", "rocketleague", "valorant")
-METHODS = ("wss", "sheep")
+METHODS = ("impact", "wss", "sheep")
 FEWEST_GAMES = 10
 RATES = ("_per_minute", "_per_set")
 
@@ -64,7 +64,7 @@ def row_scores(profile, frame, stats, method):
     weights = profile.sections.get("sheep", {}).get("weights", {})
     profile = structs.replace(
         profile,
-        stats={name: profile.stats[name] for name in stats},
+        stats={name: profile.every_stat[name] for name in stats},
         directions={name: profile.directions[name] for name in stats},
         sections={"sheep": {"weights": {name: weights[name] for name in stats if name in weights}}},
         min_stats=None,

@@ -167,7 +167,7 @@ def test_keys_lead_to_lists_whose_rows_have_the_values_around_them(tmp_path):
     ("keys", "message"),
     [
         ({"joins": {"games": {"columns": ["date"]}}}, "needs its keys"),
-        ({"joins": {"games": GAMES | {"on": {"id": "game_id +"}}}}, r"lacks the key .game_id \+"),
+        ({"joins": {"games": GAMES | {"on": {"id": "game_id +"}}}}, r"a key of \[joins.games\]"),
         ({"wide": {"slots": ["a", "b"], "columns": {"kills": "kills"}}}, r"needs a \* for the slot"),
         ({"wide": {"slots": ["a", "b"], "columns": {"kills": ["kills"]}}}, "one column for each slot"),
     ],

@@ -1,5 +1,6 @@
 """Inputs put together as a profile's `[rows]`, `[wide]` and `[joins]` say."""
 
+import re
 from collections.abc import Collection, Hashable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from pullweight.table.formulas import Compiler
 from pullweight.table.plan import plan_for
 
 Placed = list[tuple[Input, NamedInput]]
+_NAME = re.compile(r"[\w .#:/-]+")
 
 
 class Arranged(NamedTuple):
@@ -69,7 +71,10 @@ def _lacking_keys(name: str, join: Join, rows: Input) -> list[str]:
         reads = compiled_keys(name, join, rows.columns)[1]
     except ProfileError:
         # `Match ID` is a column's name only in a table that has it.
-        return [text for text in (join.on | join.either).values() if not find_column(text, rows.columns)]
+        lacking = [text for text in (join.on | join.either).values() if not find_column(text, rows.columns)]
+        if not any(map(_NAME.fullmatch, lacking)):
+            raise
+        return lacking
     return [each.column for each in reads.values() if each.column not in rows.columns]
 
 
