@@ -5,6 +5,7 @@ from datetime import timedelta
 import polars as pl
 
 from pullweight.core.errors import UsageError
+from pullweight.core.progress import silenced
 from pullweight.model.players import described_by
 from pullweight.model.scorer import Scorer, identity
 from pullweight.model.totals import mean_scores
@@ -56,6 +57,19 @@ def _missing_by_game(table: Table) -> pl.DataFrame:
     return games.select("game", "series").unique().join(missing_games(games), on="series").drop("series")
 
 
+def _of_everyone(scorer: Scorer, whole: Table, chosen: pl.DataFrame) -> pl.DataFrame:
+    """The means of all who played in the chosen games, as a filter must not make its player the best."""
+    game = pl.col("game").cast(pl.String)
+    games = chosen.select(game, "series").unique("game")
+    rows = pl.concat(
+        whole.map(lambda rows: rows.drop("series").with_columns(game).join(games, on="game"), "Reading"),
+        how="vertical_relaxed",
+    )
+    with silenced():
+        means = mean_scores(scorer, Table.of(whole.profile, rows), ["series", "player"], [], False)
+    return pl.DataFrame([*identity(means, "series"), means["games"], means["score"]])
+
+
 def series_scores(scorer: Scorer, table: Table, parts: bool = False) -> pl.DataFrame:
     """A row for each player in each series, in order of time. `best` marks a series' highest score."""
     frame = with_distinct_series(table.frame)
@@ -66,9 +80,11 @@ def series_scores(scorer: Scorer, table: Table, parts: bool = False) -> pl.DataF
     figures = means.get_columns()[means.get_column_index("games") :]
     result = pl.DataFrame([*identity(means, "series", "date", "team", "role", "league"), *figures])
     if scorer.method.picks_best:
+        everyone = result if table.unfiltered is None else _of_everyone(scorer, table.unfiltered, frame)
         # Someone who sat out most of the series is not its best player.
         regular = 2 * pl.col("games") >= pl.col("games").max().over("series")
-        best = regular & (pl.col("score") == pl.when(regular).then("score").max().over("series"))
+        top = everyone.filter(regular, pl.col("score") == pl.when(regular).then("score").max().over("series"))
+        best = pl.struct("series", "player").is_in(top.select(pl.struct("series", "player")).to_series().implode())
         result.insert_column(result.get_column_index("score") + 1, best.alias("best"))
     if any(key in frame for key in _NUMBERING):
         games = frame.select("series", "game").unique().join(_missing_by_game(table), on="game")
