@@ -25,6 +25,7 @@ from pullweight.model.players import leaderboard
 from pullweight.model.scorer import ScoredSample, Scorer
 from pullweight.model.series import series_scores, with_distinct_series
 from pullweight.model.team_scores import by_name, team_scores
+from pullweight.model.units import refuse_fractions
 from pullweight.profile import Profile, load_profile
 from pullweight.providers.detection import published_averages
 from pullweight.providers.reading import Data, as_table
@@ -348,6 +349,7 @@ class Model(Displayed):
         if self.fitted_by == 1:
             # That release read a workbook's 33.6% as 0.336, and a text file's as 33.6.
             table = table.scaled_to_suit(self._strangeness)
+        refuse_fractions(self.scorer, self.limits, table)
         return table.within(self.limits)
 
     def _strangeness(self, table: Table) -> float:
