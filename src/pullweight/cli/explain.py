@@ -17,7 +17,7 @@ def explain(
     """Show where one player's score comes from, stat by stat."""
     from pullweight.cli.loading import paths_in, read_and_model
     from pullweight.cli.output import check_output, emit
-    from pullweight.core.progress import log
+    from pullweight.core.progress import log, silenced
     from pullweight.model.headlines import for_display, headline
     from pullweight.views.terminal import explanation_view
 
@@ -32,7 +32,8 @@ def explain(
     explanation = used.explain(data.chosen, player, game)
     heading = headline(used.suited(data.chosen), explanation)
     if plot:
-        cards.player(used, data.chosen, player, game).save(plot)
+        with silenced():
+            cards.player(used, data.chosen, player, game).save(plot)
         log.info("Wrote %s.", plot)
     emit(
         [explanation.stats],

@@ -108,7 +108,7 @@ def explanation_view(explanation: Explanation, headline: Headline, method: Metho
     summary, wording, places = summary_of(explanation, headline, method), Wording(headline.profile), method.decimals
     lines: list[RenderableType] = [
         Text.assemble((summary.name, "bold"), f"  {', '.join(summary.about)}"),
-        Text.assemble((f"{method.title} {shown(explanation.score, places)}", "bold"), f" in {summary.extent}"),
+        Text.assemble((f"{method.title} {summary.score}", "bold"), f" in {summary.extent}"),
         *map(Text, [summary.period, *summary.facts, ", ".join(map(" ".join, summary.box_score))]),
         Text(method.measures, "dim"),
         "",

@@ -15,8 +15,9 @@ from pullweight.table import Table
 from pullweight.views import cards
 from pullweight.views.cards.canvas import dotted
 from pullweight.views.cards.leaderboards import MOST_PLAYERS
-from pullweight.web import api, schemas
+from pullweight.web import schemas
 from pullweight.web.posted import body_of
+from pullweight.web.queries import known, model_for, player_id, scope_for, service_of, view_for
 from pullweight.web.site import MethodView
 
 Kind = Literal["player", "comparison", "series", "leaderboard", "session"]
@@ -61,11 +62,11 @@ class LoadedQuery(CardQuery, schemas.ScopeQuery):
 def card(request: Request, kind: Kind, query: Annotated[LoadedQuery, Query()]) -> Response:
     """Draw a card of the loaded data: player, comparison, series, leaderboard or session."""
     what = _arguments(kind, query)
-    view = api._method_view(api._service(request).loaded, query)
-    site_data, scope = view.site_data, api._scope(view, query)
+    view = view_for(service_of(request).loaded, query)
+    site_data, scope = view.site_data, scope_for(view, query)
     for key in _TAKES[kind] & {"player", "against"}:
-        what[key] = api._player(view, _needed(kind, key, what.get(key)))
-    role, pick = (api._known(key, getattr(query, key), site_data.values[key]) for key in ("role", "pick"))
+        what[key] = player_id(view, _needed(kind, key, what.get(key)))
+    role, pick = (known(key, getattr(query, key), site_data.values[key]) for key in ("role", "pick"))
     scope = scope._replace(pick=pick)
 
     team = None
@@ -92,8 +93,8 @@ def card(request: Request, kind: Kind, query: Annotated[LoadedQuery, Query()]) -
 @router.post("/{kind}", openapi_extra=schemas.ROWS_BODY)
 async def card_of_rows(request: Request, kind: Kind, query: Annotated[CardQuery, Query()]) -> Response:
     """Draw a card of posted rows. A session takes two snapshots, each row with its seen_at."""
-    loaded, what = api._service(request).loaded, _arguments(kind, query)
-    model, body = api._model(loaded, query), await body_of(request)
+    loaded, what = service_of(request).loaded, _arguments(kind, query)
+    model, body = model_for(loaded, query), await body_of(request)
 
     def drawn() -> Response:
         table = loaded.readers[model.method.name].table_in(body)
@@ -123,7 +124,7 @@ def _needed(kind: Kind, key: str, value: str | None) -> str:
 def _of_team(view: MethodView, table: Table, given: str) -> tuple[Table, str | None]:
     key = "team_name" if view.site_data.profile.columns.team_name else "team"
     names = view.site_data.rows.get_column(key, default=pl.Series([], dtype=pl.String)).drop_nulls().unique()
-    team = api._known("team", given, names.to_list())
+    team = known("team", given, names.to_list())
     return table.filter({key: team}), team
 
 
