@@ -9,7 +9,7 @@ import pytest
 
 import pullweight as pw
 from pullweight.views.cards.canvas import UP
-from tests.support import random_rows, run
+from tests.support import profile_for, random_rows, run
 from tests.web.serving import SCRIPT, box_scores, snapshots
 
 SHAPES = {"svg", "desc", "rect", "text"}
@@ -199,3 +199,9 @@ def test_a_card_keeps_the_grades_of_a_ledger(tmp_path):
 def test_what_cannot_be_drawn_is_named(league, kind, what, message):
     with pytest.raises(pw.UsageError, match=message):
         getattr(pw.cards, kind)(*league, **what)
+
+
+def test_one_clubs_sheet_has_its_result_for_a_heading():
+    rows = random_rows(game=np.arange(400) // 4).with_columns(player=pl.int_range(400) % 4, win=pl.col("game") % 2)
+    model = pw.fit(rows, profile=profile_for("a", "b", game="game"))
+    assert [pw.cards.series(model, rows, game=game).text.splitlines()[0] for game in (1, 2)] == ["Won", "Lost"]

@@ -19,9 +19,10 @@ from pullweight.views.cards.card import WIDTH, Card
 from pullweight.views.cards.lettering import cut_to, width_of
 from pullweight.views.cards.parts import meaning, plain_columns, score_column, shown_table, with_scores
 from pullweight.views.text import shown
-from pullweight.views.wording import Wording, clock, count_of, figure, ordinal, score_text, titled
+from pullweight.views.wording import Wording, clock, count_of, figure, ordinal, result_text, score_text, titled
 
 _MOST_LINES, _MOST_GAMES, _MOST_BEST = 60, 14, 3
+_OUTCOMES = {"W": "Won", "L": "Lost", "D": "Drawn"}
 Row = dict[str, Any]
 
 
@@ -70,7 +71,12 @@ def series(
     teams = _teams(summary, results, single=bool(one))
 
     canvas = Canvas(dotted(profile.title, summary.get("league")) if title is None else title)
-    _result(canvas, teams)
+    if len(teams) > 1:
+        _result(canvas, teams)
+    else:
+        # One club's own sheet.
+        outcomes = " ".join(result_text(outcome, None, None) for outcome in results["outcome"])
+        canvas.heading(dotted(teams[0]["name"] if "team" in rows else "", _OUTCOMES.get(outcomes, outcomes)))
     period, first = wording.period(time_spans(rows, profile)[None]), results.row(0, named=True)
     period = period if "date" in rows and rows["date"].count() else ""
     if one:
@@ -114,7 +120,9 @@ def series(
             *plain_columns(wording, lines, stats, single=bool(one)),
             score_column(model, method.title, lines["score"]),
         ],
-        [] if alone else [(teams[side]["title"], range(start, start + count)) for side, start, count in sides],
+        []
+        if alone or len(teams) == 1
+        else [(teams[side]["title"], range(start, start + count)) for side, start, count in sides],
     )
     return canvas.finished(
         f"There is no room for {count_of(cut, 'player')}." if cut else "",
@@ -141,7 +149,7 @@ def _teams(summary: Row, results: pl.DataFrame, single: bool) -> list[Row]:
 def _result(canvas: Canvas, teams: list[Row]) -> None:
     most = max(team["wins"] for team in teams)
     if len(teams) != 2:
-        winners = [team["name"] for team in teams if most and team["wins"] == most and len(teams) > 1]
+        winners = [team["name"] for team in teams if most and team["wins"] == most]
         canvas.heading(f"Won by {', '.join(winners)}" if winners else " v ".join(team["name"] for team in teams[:3]))
         return
     scores = [team["score"] for team in teams]

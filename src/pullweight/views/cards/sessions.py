@@ -15,7 +15,7 @@ from pullweight.model.time_spans import whole_span
 from pullweight.model.totals import UNSCORED
 from pullweight.providers.base import no_sessions
 from pullweight.providers.reading import Data
-from pullweight.table import Table, cohort_columns
+from pullweight.table import Table
 from pullweight.table.selection import Moment
 from pullweight.views.cards.canvas import Canvas, Column, dotted
 from pullweight.views.cards.card import Card
@@ -30,7 +30,7 @@ from pullweight.views.cards.parts import (
 )
 from pullweight.views.cards.players import Explained
 from pullweight.views.text import shown
-from pullweight.views.wording import Wording, count_of, titled
+from pullweight.views.wording import NOTHING, Wording, count_of, titled
 
 _MOST_PICKS = 10
 
@@ -88,7 +88,8 @@ def session(
 
     def reread(period: Moment | timedelta | None) -> pl.DataFrame:
         assert table.snapshots
-        other = table.snapshots(key, period, until, for_display(table.profile))
+        filtered_on = [column for selection in table.selections for column in selection.where]
+        other = table.snapshots(key, period, until, [*for_display(table.profile), *filtered_on])
         if matching(other, own).is_empty():
             raise InputError(
                 f"The snapshots show no {Wording(table.profile).games} of this player in the period. A session is the "
@@ -113,9 +114,7 @@ def _drawn(model: Model, table: Table, key: str, rows: pl.DataFrame, career: pl.
     canvas.tiles(summary.box_score, 24)
 
     noun = profile.show.nouns.pick or "pick"
-    # A pick that no list names goes by its id.
-    unnamed = (pl.format("{} {}", pl.lit(titled(noun)), name) for name in cohort_columns(profile)[:1])
-    named = with_picks(with_scores(model, rows), profile).with_columns(pl.coalesce("pick", *unnamed, pl.lit("")))
+    named = with_picks(with_scores(model, rows), profile).with_columns(pl.col("pick").fill_null(NOTHING))
     picks = records(named, profile, ["pick"], stats)
     picks = picks.sort(pl.col("games") + pl.col(UNSCORED), "pick", descending=[True, False])
     whole = records(with_scores(model, career).with_columns(pick=pl.lit("Career")), profile, ["pick"], stats)
