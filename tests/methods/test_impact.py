@@ -133,6 +133,19 @@ def test_a_team_that_always_won_is_scored_by_the_directions_or_refused_without_t
         pw.fit(won, profile=known_profile(["directions"]))
 
 
+def test_points_keep_their_size_where_results_are_all_alike_or_teams_are_blank(model):
+    usual = row_scores(model, ROWS).std()
+    for rows in (ROWS.with_columns(win=0.5), ROWS.with_columns(team=pl.lit(None, pl.String))):
+        assert row_scores(pw.fit(rows, profile=known_profile()), rows).std() == pytest.approx(usual, rel=0.3)
+
+
+def test_explain_shows_worths_over_several_cohorts(tmp_path):
+    rows = pw.simulate.league(games=600).rows
+    rows.write_csv(games := tmp_path / "games.csv")
+    assert pw.fit(rows, "impact").explain(rows, 1).cohorts.height > 1
+    assert "worth" in run("explain", games, "--method", "impact", "--player", 1, terminal=True).out
+
+
 def test_no_weight_goes_against_a_stated_direction():
     rows = known_league(games=1500)
     assert worths(pw.fit(rows, profile=known_profile(directions={"errors": "higher"})))["errors"] == 0

@@ -94,6 +94,24 @@ def league(teams: int = 10, games: int = 540, *, leagues: int = 1, seed: int = 0
 
     A player's form in a game is their skill plus luck. The side with the better form tends to win, and stats follow
     form, the team's lead, the role and the champion.
+
+    Parameters
+    ----------
+    teams, games, leagues : int
+        How many of each, in all. A team has five players.
+    seed : int
+        One seed always gives the same rows.
+
+    Returns
+    -------
+    Simulation
+        Its rows suit the `lol` profile.
+
+    Examples
+    --------
+    >>> import pullweight as pw
+    >>> pw.simulate.league(teams=4, games=30).rows.height
+    300
     """
     starting_polars()
     if games < 1 or leagues < 1 or teams < 2 * leagues:

@@ -43,9 +43,26 @@ def tank_totals(
 ) -> Simulation:
     """Simulate a row for each of `players` in each of their tanks.
 
-    A row has `battles` battles, or by default a skewed number with a median of 40. One seed always gives the same
-    tanks, and the same players in them whatever the battles. Each `batch` has other players, so that any amount of
-    data can be made partition by partition.
+    Parameters
+    ----------
+    players, tanks, tanks_per_player : int
+        How many of each.
+    battles : int, optional
+        In each row. By default, a skewed number with a median of 40.
+    seed : int
+        One seed always gives the same tanks, and the same players in them whatever the battles.
+    batch : int
+        Each has other players, so that any amount of data can be made partition by partition.
+
+    Returns
+    -------
+    Simulation
+
+    Examples
+    --------
+    >>> import pullweight as pw
+    >>> pw.simulate.tank_totals(players=50, tanks=6, tanks_per_player=3).rows.height
+    150
     """
     starting_polars()
     if players < 1 or not 1 <= tanks_per_player <= tanks or (battles is not None and battles < 1):

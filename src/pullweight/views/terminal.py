@@ -114,7 +114,11 @@ def explanation_view(explanation: Explanation, headline: Headline, method: Metho
         "",
     ]
     stats = explanation.stats.drop_nulls("value")
-    main = stats.select("stat", "value", "typical", pl.col("standing").alias(method.standing_name), "weight", "points")
+    weight = stats["weight"]
+    if "worth" in stats:
+        worths = stats["worth"].to_numpy()[:, None]
+        weight = pl.Series("worth", [texts[0] for texts in map(wording.worth_texts, stats["stat"], worths)])
+    main = stats.select("stat", "value", "typical", pl.col("standing").alias(method.standing_name), weight, "points")
     table = grid(
         main.with_columns(map(pl.Series, ("value", "typical"), wording.stat_lines(stats))),
         {method.standing_name: 2, "weight": 2, "points": places + 1},
@@ -124,7 +128,7 @@ def explanation_view(explanation: Explanation, headline: Headline, method: Metho
         column.justify, column.no_wrap = "right", True
     lines.append(table)
 
-    details = stats.drop("value", "typical", "standing", "weight", "points")
+    details = stats.drop("value", "typical", "standing", "weight", "worth", "points", strict=False)
     if details.width > 1 and explanation.cohorts.height == 1:
         lines += ["", grid(details)]
     if absent := [stat for stat in explanation.stats["stat"] if stat not in stats["stat"]]:

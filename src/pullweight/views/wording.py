@@ -176,6 +176,16 @@ class Wording:
             return 100, "%"
         return 1, "%" if stat in self._show.percentages else ""
 
+    def worth_texts(self, stat: str, worths: Floats) -> list[str]:
+        """The points for one more of a stat or, where that is tiny or huge, for a round amount: `+0.8 per 100`."""
+        if stat == "team_result":
+            return [f"{text} for a win" for text in figures(worths, 2, signed=True)]
+        factor, unit = self.scale(stat)
+        size = np.abs(np.nan_to_num(worths)).max(initial=0) / factor
+        step = 1.0 if not size or 0.1 <= size < 30 else 10 ** np.ceil(-np.log10(size) - 0.5)
+        per = "each" if step == 1 and not unit else f"per {step:,g}{unit}"
+        return [f"{text} {per}" for text in figures(worths * step / factor, 2, signed=True)]
+
     def beside_typical(self, stat: str, values: Floats, typical: Floats) -> tuple[list[str], list[str]]:
         """A scored stat's values and typical values. Each pair has the same decimals, unless the value is whole."""
         factor, unit = self.scale(stat)

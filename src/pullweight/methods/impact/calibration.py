@@ -3,18 +3,33 @@
 import numpy as np
 
 from pullweight.core.arrays import Floats, ratio
-from pullweight.methods.impact.lineups import Lineups
+from pullweight.methods.impact.lineups import Lineups, dot
 from pullweight.stats.groups import group_sums
 from pullweight.stats.shrinkage import fit_population, tells_skill_from_luck
 
 _STRETCHES = 4
 # For lack of evidence: the win chance of one standard deviation of a row, times the root of a line-up's size.
-_USUAL_SIZE, _DOUBT, _LEAST = 0.25, 0.4, 0.25
+_GUESS, _DOUBT_OF_GUESS = 0.24, 0.4
+# How much of a line-up's edge is usually still there in later games.
+_LASTING, _DOUBT_OF_LASTING = 0.9, 0.15
+_LEAST_FACTOR = 0.25
 
 
 def usual_size(lineups: Lineups, scores: Floats) -> float:
-    """The win chance that a unit of these scores is likely to be worth, before any later game is looked at."""
-    return float(_USUAL_SIZE * 2 * np.sqrt(lineups.noise / lineups.size) / (scores.std() or 1))
+    """The win chance that a unit of the rows' `scores` is likely to be worth, going by their own games alone."""
+    guess = float(_GUESS * 2 * np.sqrt(lineups.noise / lineups.size) / (scores.std() or 1))
+    if not lineups.has_teams:
+        return guess
+    # A better team also holds its rivals' scores down. That widens its edges, and is in none of its own scores.
+    own_edges = lineups.edges(scores) * lineups.shares
+    return guess * _factor(lineups, own_edges * guess / _LASTING, _DOUBT_OF_GUESS)
+
+
+def _factor(lineups: Lineups, forecasts: Floats, doubt: float) -> float:
+    """The slope of the results on `forecasts` [line-up], drawn toward 1."""
+    weighted = forecasts * lineups.evidence / lineups.noise
+    slope = (dot(weighted, lineups.results) + doubt**-2) / (dot(weighted, forecasts) + doubt**-2)
+    return max(float(slope), _LEAST_FACTOR)
 
 
 def calibrated_size(lineups: Lineups, scores: Floats) -> float:
@@ -33,7 +48,4 @@ def calibrated_size(lineups: Lineups, scores: Floats) -> float:
 
     played = earlier(games)
     expected = population.shrink(ratio(earlier(scores), played), played.clip(1e-9))[0] - population.mean
-    edges = lineups.edges(expected[cell]) * usual
-    weighted = edges * lineups.evidence / lineups.noise
-    factor = (weighted @ lineups.results + _DOUBT**-2) / (weighted @ edges + _DOUBT**-2)
-    return usual * max(float(factor), _LEAST)
+    return usual * _factor(lineups, lineups.edges(expected[cell]) * usual, _DOUBT_OF_LASTING)

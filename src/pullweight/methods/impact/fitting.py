@@ -8,14 +8,14 @@ from pullweight.core.errors import InputError
 from pullweight.core.names import listed
 from pullweight.methods.base import Baseline
 from pullweight.methods.impact.calibration import calibrated_size, usual_size
-from pullweight.methods.impact.lineups import Lineups, codes_of
-from pullweight.methods.impact.norms import durations, fit_norms, has_own_times, large_cohorts
+from pullweight.methods.impact.lineups import Lineups, codes_of, combined
+from pullweight.methods.impact.norm_fitting import fit_norms, large_cohorts
+from pullweight.methods.impact.norms import durations
 from pullweight.methods.impact.prior import fit_prior
 from pullweight.methods.impact.weights import fit_weights, portable_edges
 from pullweight.profile import Profile
 
 _POINTS = 100
-_MOSTLY_PRIOR = 0.25
 
 
 def fit_baseline(profile: Profile, signs: Floats, counts_time: bool, rows: pl.DataFrame) -> Baseline:
@@ -28,7 +28,7 @@ def fit_baseline(profile: Profile, signs: Floats, counts_time: bool, rows: pl.Da
     if cohort.min() < 0:
         rows, cohort = rows.filter(cohort >= 0), cohort[cohort >= 0]
     game = codes_of(rows, "game") if "game" in rows else np.arange(rows.height)
-    norms = fit_norms(profile, rows, cohorts, cohort, game, has_own_times(rows, game))
+    norms = fit_norms(profile, rows, cohorts, cohort, game)
     _, standing, time = norms.standings(profile, rows, cohort)
     standing[np.isnan(standing)] = 0
     standing[-2] *= counts_time
@@ -40,13 +40,13 @@ def fit_baseline(profile: Profile, signs: Floats, counts_time: bool, rows: pl.Da
             "Impact cannot tell what is good here: no stat both varies and has a known direction. Use rows with both "
             "wins and losses, or say which way each stat is better in the profile's [directions]."
         )
-    weights, from_results = prior.weights, 0.0
+    weights, mostly_prior = prior.weights, True
     if lineups.has_teams:
-        edges, size = portable_edges(lineups, standing, time), usual_size(lineups, weights @ standing)
-        weights, from_results = fit_weights(lineups, edges, prior, np.append(signs, [1, 1]), size)
-    weights = _POINTS * weights * calibrated_size(lineups, weights @ standing)
+        edges, size = portable_edges(lineups, standing, time), usual_size(lineups, combined(weights, standing))
+        weights, mostly_prior = fit_weights(lineups, edges, prior, np.append(signs, [1, 1]), size)
+    weights = _POINTS * weights * calibrated_size(lineups, combined(weights, standing))
 
-    notes = [_why_the_prior(lineups)] if from_results < _MOSTLY_PRIOR else []
+    notes = [_why_the_prior(lineups)] if mostly_prior else []
     found = zip(profile.stats, signs, weights, strict=False)
     if lower := [stat for stat, sign, weight in found if weight < 0 and not sign]:
         notes.append(f"Lower counts as better for {listed(lower)}, by the results.")
@@ -62,5 +62,5 @@ def _why_the_prior(lineups: Lineups) -> str:
     elif moved.mean() < 0.5:
         why = "few players are seen in more than one team or season"
     else:
-        why = "there are few games"
+        why = "there are too few games to tell the stats apart"
     return f"Impact leans on its prior for what each stat is worth, as {why}."

@@ -8,30 +8,47 @@ import polars as pl
 
 from pullweight.core.arrays import Floats, Ints
 from pullweight.profile import Profile
-from pullweight.stats.groups import group_codes, group_means, group_sums
+from pullweight.stats.groups import GroupCodes, group_codes, group_means, group_sums
 from pullweight.table.context import side_column
 from pullweight.table.keys import id_numbers, key_hashes, numbers
 
 # Where the rows do not say who played together.
 _USUAL_SIZE = 5
+# The variance of such strength as a squad has of its own, as a share of that of a result.
+_SQUAD_VARIANCE = 0.01
 
 
-def codes_of(rows: pl.DataFrame, *names: str) -> Ints:
-    """A number from 0 for each combination of those of these columns that the rows have."""
-    keys = [key_hashes([rows.get_column(name)]) for name in names if name in rows]
-    return group_codes(*keys, in_key_order=False).codes if keys else np.zeros(rows.height, np.intp)
+def dot(table: Floats, line: Floats) -> Floats:
+    """Along the last axis. BLAS would wake its threads for each, which takes far longer on a busy machine."""
+    product: Floats = np.einsum("...r,...r->...", table, line)
+    return product
 
 
-def lasting_variance(player: Ints, values: Floats, time: Floats | None = None) -> Floats:
-    """[...]: how much players differ in centred `values` [..., row] for each unit of `time`, without the luck.
+def combined(weights: Floats, table: Floats) -> Floats:
+    """The sum of a table's lines, each times its weight."""
+    return dot(table.T, weights)
+
+
+def codes_of(rows: pl.DataFrame, name: str) -> Ints:
+    """A number from 0 for each value of a column, if the rows have it."""
+    if name not in rows:
+        return np.zeros(rows.height, np.intp)
+    return group_codes(key_hashes([rows.get_column(name)]), in_key_order=False).codes
+
+
+def _pairs(one: Ints, other: Ints) -> GroupCodes:
+    """A number for each pair of such codes, in one pass."""
+    return group_codes(one.astype(np.int64) << 32 | other, in_key_order=False)
+
+
+def lasting_variance(player: Ints, values: Floats, time: Floats | None = None) -> float:
+    """How much players differ in centred `values` for each unit of `time`, without the luck.
 
     It is the mean product of two different games of one player.
     """
     time = np.ones(len(player)) if time is None else time
-    products = (group_sums(player, values) ** 2).sum(axis=-1) - np.einsum("...r,...r->...", values, values)
-    pairs = (group_sums(player, time) ** 2).sum() - time @ time
-    lasting: Floats = products / pairs if pairs > 1e-9 * (time @ time) else products * 0
-    return lasting
+    products, pairs = (np.sum(group_sums(player, each) ** 2) - dot(each, each) for each in (values, time))
+    return float(products / pairs) if pairs > 1e-9 * dot(time, time) else 0.0
 
 
 @dataclass
@@ -50,20 +67,29 @@ class Lineups:
     """[row]: the date, or else anything that keeps a game together."""
     game: Ints
     """[line-up]"""
+    squad: Ints
+    """[line-up]: its team in that season. Where teams have no names, each line-up is one."""
     outcome: Floats
     """[line-up], or NaN."""
 
     @classmethod
     def of(cls, profile: Profile, rows: pl.DataFrame, game: Ints) -> "Lineups":
-        lineup, firsts = group_codes(game, codes_of(rows, side_column(profile)), in_key_order=False)
-        career = codes_of(rows, "player", "league")
-        stint = group_codes(career, codes_of(rows, "team"), _seasons(rows), in_key_order=False).codes
+        player, team, side = codes_of(rows, "player"), codes_of(rows, "team"), side_column(profile)
+        sides = team if side == "team" else codes_of(rows, side)
+        if (column := rows.get_column(side)).has_nulls():
+            unnamed = codes_of(rows, "player" if profile.columns.place else "outcome")
+            sides = np.where(column.is_null().to_numpy(), sides.max() + 1 + unnamed, sides)
+        lineup, firsts = _pairs(game, sides)
+        career = _pairs(player, codes_of(rows, "league")).codes if "league" in rows else player
+        squad = _pairs(team[firsts], _seasons(rows, firsts)).codes
+        stint = _pairs(career, squad[lineup]).codes
+        squad = squad if team.any() else np.arange(len(firsts))
         if "date" in rows and rows.get_column("date").count():
             when = numbers(rows.get_column("date").to_physical().cast(pl.Float64))
         else:
             when = id_numbers(rows.get_column("game")).to_numpy() * 1.0 if "game" in rows else np.zeros(rows.height)
         outcome = group_means(lineup, numbers(rows.get_column("outcome")))
-        return cls(codes_of(rows, "player"), career, stint, lineup, when, game[firsts], outcome)
+        return cls(player, career, stint, lineup, when, game[firsts], squad, outcome)
 
     @cached_property
     def _rivals(self) -> Ints:
@@ -86,11 +112,18 @@ class Lineups:
         return float(np.median(np.bincount(self.lineup))) if self.has_teams else _USUAL_SIZE
 
     @cached_property
+    def shares(self) -> Floats:
+        """[line-up]: how much of an edge is its own doing, and not its rivals'."""
+        return np.where(self._rivals > 0, self._rivals / (self._rivals + 1), 1.0)
+
+    @cached_property
     def evidence(self) -> Floats:
         """[line-up]: how much of an observation it is. Two teams' results are one, and so are team-mates' lone rows."""
-        shares = np.where(self._rivals > 0, self._rivals / (self._rivals + 1), 1.0)
         lone_rows = (self._rivals == 0) & (np.bincount(self.lineup) == 1)
-        return np.where(np.isfinite(self.outcome), np.where(lone_rows, 1 / self.size, shares), 0.0)
+        known = np.isfinite(self.outcome)
+        # Results that are all alike say nothing.
+        known &= known.any() and np.ptp(self.outcome[known]) > 0
+        return np.where(known, np.where(lone_rows, 1 / self.size, self.shares), 0.0)
 
     @cached_property
     def results(self) -> Floats:
@@ -100,24 +133,37 @@ class Lineups:
     @cached_property
     def noise(self) -> float:
         """The variance of a result. A game's worth of coin tosses keeps it positive."""
-        return float((self.evidence @ self.results**2 + 0.25) / (self.evidence.sum() + 1))
+        return float((dot(self.evidence, self.results**2) + 0.25) / (self.evidence.sum() + 1))
 
     def centred(self, figures: Floats) -> Floats:
-        centred: Floats = figures - (figures @ self.evidence)[..., None] / (self.evidence.sum() or 1)
+        centred: Floats = figures - dot(figures, self.evidence)[..., None] / (self.evidence.sum() or 1)
         return centred
 
     def edges(self, values: Floats) -> Floats:
         """[..., line-up]: its sum of `values` [..., row], less the mean of its rivals' sums."""
-        sums = group_sums(self.lineup, values)
-        others = group_sums(self.game, sums)[..., self.game] - sums
-        return self.centred(sums - others / np.maximum(self._rivals, 1))
+        return self.against_rivals(group_sums(self.lineup, values))
+
+    def against_rivals(self, figures: Floats) -> Floats:
+        """[..., line-up]: its figure, less the mean of its rivals'."""
+        others = group_sums(self.game, figures).take(self.game, axis=-1) - figures
+        return self.centred(figures - others / np.maximum(self._rivals, 1))
+
+    def independent(self, figures: Floats) -> Floats:
+        """Edges or results [..., line-up], less so much of their squads' means that a regression may trust them.
+
+        A squad has strengths that no box score shows, so its forty games are not forty pieces of evidence.
+        """
+        games = group_sums(self.squad, 1.0 * (self.evidence > 0))
+        share = 1 - 1 / np.sqrt(1 + games * _SQUAD_VARIANCE)
+        means = group_sums(self.squad, figures * (self.evidence > 0)) * share / np.maximum(games, 1)
+        return figures - self.against_rivals(means.take(self.squad, axis=-1))
 
 
-def _seasons(rows: pl.DataFrame) -> Ints:
-    """Years that start in the quietest month. A `period` may be a patch, so it serves only without dates."""
+def _seasons(rows: pl.DataFrame, some: Ints) -> Ints:
+    """Of `some` rows: years from the quietest month. A `period` may be a patch, so dates come first."""
     if "date" not in rows:
-        return codes_of(rows, "period")
-    date = rows.get_column("date")
-    months = (date.dt.year().cast(pl.Int64) * 12 + date.dt.month()).fill_null(0).to_numpy()
+        return codes_of(rows, "period")[some]
+    dates = rows.get_column("date")[some].to_numpy()
+    months = np.where(np.isnat(dates), 0, dates.astype("datetime64[M]").astype(np.int64))
     seasons: Ints = (months - np.bincount(months % 12, minlength=12).argmin()) // 12
-    return seasons
+    return seasons - int(seasons.min())

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pullweight.core.arrays import Floats
-from pullweight.methods.impact.lineups import Lineups
+from pullweight.methods.impact.lineups import Lineups, dot
 from pullweight.methods.impact.prior import Prior
 from pullweight.stats.groups import group_sums
 
@@ -15,13 +15,15 @@ _AVERAGE_GAMES = 8
 _SIZE_DOUBT, _LEAST_SIZE = 0.5, 0.2
 # The doubts may be these multiples of the prior's. Each doubling must explain the results this much better, in logs.
 _WIDENINGS, _COST_OF_DOUBLING = np.array([1.0, 2.0, 4.0, 8.0]), 4.0
+# How many weights the results must have settled, in degrees of freedom, unless that is over a quarter of them.
+_ENOUGH_SETTLED = 2
 
 
 class Learnt(NamedTuple):
     weights: Floats
     """[term], at the prior's size."""
-    from_results: float
-    """From 0, where the stats' weights are the prior's, to 1."""
+    mostly_prior: bool
+    """Whether the results said little about how the stats compare."""
 
 
 def portable_edges(lineups: Lineups, standing: Floats, time: Floats) -> Floats:
@@ -35,8 +37,10 @@ def portable_edges(lineups: Lineups, standing: Floats, time: Floats) -> Floats:
 
     lines = elsewhere(standing) / (elsewhere(time) + _AVERAGE_GAMES)
     # Otherwise a team with more players or minutes in the input would have an edge for that alone.
-    lines -= (lines @ group_sums(lineups.stint, time))[:, None] / time.sum()
-    return np.array([lineups.edges(line[lineups.stint] * time) for line in lines])
+    lines -= dot(lines, group_sums(lineups.stint, time))[:, None] / time.sum()
+    return lineups.against_rivals(
+        np.array([group_sums(lineups.lineup, line.take(lineups.stint) * time) for line in lines])
+    )
 
 
 def fit_weights(lineups: Lineups, edges: Floats, prior: Prior, signs: Floats, size: float) -> Learnt:
@@ -44,21 +48,18 @@ def fit_weights(lineups: Lineups, edges: Floats, prior: Prior, signs: Floats, si
 
     No weight goes against its sign.
     """
+    edges, results = lineups.independent(edges), lineups.independent(lineups.results)
     weighted = edges * (lineups.evidence / lineups.noise * size)
-    gram, moment = weighted @ edges.T * size, weighted @ lineups.results
-    stats = np.arange(len(signs)) < len(signs) - 2
-    fits = [
-        _posterior(gram, moment, prior.weights, prior.doubts * np.where(stats, widening, 1), signs)
-        for widening in _WIDENINGS
-    ]
+    gram, moment = dot(weighted[:, None], edges) * size, dot(weighted, results)
+    fits = [_posterior(gram, moment, prior.weights, prior.doubts * widening, signs) for widening in _WIDENINGS]
     support = np.array([fit.log_evidence for fit in fits]) - _COST_OF_DOUBLING * np.log2(_WIDENINGS)
     shares = np.exp(support - support.max())
     weights = np.average([fit.weights for fit in fits], axis=0, weights=shares)
 
     # Judged by the narrowest doubts, and with the overall size left aside.
-    used = prior.doubts[:-2] > 0
     information = np.linalg.eigvalsh((gram * np.outer(prior.doubts, prior.doubts))[:-2, :-2])[:-1].clip(0)
-    return Learnt(weights, float(np.sum(information / (1 + information)) / max(used.sum() - 1, 1)))
+    settled = np.sum(information / (1 + information))
+    return Learnt(weights, bool(settled < min(_ENOUGH_SETTLED, len(information) / 4)))
 
 
 class _Posterior(NamedTuple):
