@@ -1,11 +1,15 @@
 """Cards over HTTP."""
 
+import re
+
 import polars as pl
 import pytest
 
 import pullweight as pw
 from pullweight.views.wording import score_text
 from tests.web.serving import CLOSER, SCRIPT, box_scores, game, league_site, served, site_of, snapshots
+
+FIGURE = re.compile(r"[+\N{MINUS SIGN}]?\d(?:[\d.,/]*\d)?%?")
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +53,7 @@ def test_a_server_of_careers_draws_any_session():
     expected = pw.cards.session(site.front.model, snapshots(), "Tanker_3", "30d").text
     with served(site) as client:
         assert text(client, "session", player="tanker_3", session="30d") == expected
-        own = snapshots().filter(pl.col("nickname") == "Tanker_3").to_dicts()
+        own = snapshots().filter(pl.col("nickname") == "Tanker_3").drop("tank_name", "tier", "type").to_dicts()
         assert client.post("/api/cards/session?session=30d&format=text", json=own).text == expected
 
 
@@ -69,3 +73,18 @@ def test_a_server_of_careers_draws_any_session():
 def test_a_bad_request_names_its_fault(client, path, status, message):
     reply = client.get(f"/api/cards/{path}")
     assert (reply.status_code, message in reply.json()["detail"]) == (status, True), reply.text
+
+
+@pytest.mark.parametrize("method", ["wss", "sheep", "impact"])
+def test_every_figure_of_a_card_is_on_its_page(client, method):
+    matches = league_site().site_data.matches
+    name, slug = next(iter(matches.series.of.items()))
+    player = client.get("/api/players/3", params={"method": method}).json()["page"]
+    for card, page in (
+        (text(client, "series", series=name, method=method), f"/{method}/series/{slug}.html"),
+        (text(client, "series", game=5, method=method), f"/{method}/game/{matches.games.of['5']}.html"),
+        (text(client, "player", player=3, method=method).partition("Value")[0], player),
+    ):
+        figures = set(FIGURE.findall("\n".join(line for line in card.splitlines() if not line.startswith("Game"))))
+        assert len(figures) > 8
+        assert figures <= set(FIGURE.findall(client.get(page).text))

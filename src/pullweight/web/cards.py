@@ -97,7 +97,10 @@ async def card_of_rows(request: Request, kind: Kind, query: Annotated[CardQuery,
     model, body = model_for(loaded, query), await body_of(request)
 
     def drawn() -> Response:
-        table = loaded.readers[model.method.name].table_in(body)
+        reader = loaded.readers[model.method.name]
+        table = reader.table_in(body)
+        if kind == "session":
+            what["names"] = reader.pick_names
         if kind == "player":
             what.setdefault("player", query.player or only_player(table))
         for key in ("player", "against") if kind == "comparison" else ():

@@ -72,7 +72,7 @@ def series(
 
     canvas = Canvas(dotted(profile.title, summary.get("league")) if title is None else title)
     if len(teams) > 1:
-        _result(canvas, teams)
+        _result(canvas, teams, decided=bool(one) or not summary["missing_games"])
     else:
         # One club's own sheet.
         outcomes = " ".join(result_text(outcome, None, None) for outcome in results["outcome"])
@@ -146,10 +146,10 @@ def _teams(summary: Row, results: pl.DataFrame, single: bool) -> list[Row]:
     return teams
 
 
-def _result(canvas: Canvas, teams: list[Row]) -> None:
+def _result(canvas: Canvas, teams: list[Row], decided: bool) -> None:
     most = max(team["wins"] for team in teams)
     if len(teams) != 2:
-        winners = [team["name"] for team in teams if most and team["wins"] == most]
+        winners = [team["name"] for team in teams if decided and most and team["wins"] == most]
         canvas.heading(f"Won by {', '.join(winners)}" if winners else " v ".join(team["name"] for team in teams[:3]))
         return
     scores = [team["score"] for team in teams]
@@ -157,7 +157,7 @@ def _result(canvas: Canvas, teams: list[Row]) -> None:
     half, y = width_of(scoreline, 34, bold=True) / 2 + 18, canvas.y + 44
     canvas.text(scoreline, WIDTH / 2, y + 3, 34, bold=True, anchor="middle")
     room = (RIGHT - LEFT) / 2 - half
-    left, right = (INK if team["wins"] == most else MUTED for team in teams)
+    left, right = (INK if team["wins"] == most or not decided else MUTED for team in teams)
     canvas.text(teams[0]["name"], WIDTH / 2 - half, y, 26, left, bold=True, anchor="end", room=room, smallest=16)
     canvas.text(teams[1]["name"], WIDTH / 2 + half, y, 26, right, bold=True, room=room, smallest=16)
     canvas.say(teams[0]["name"], scoreline, teams[1]["name"], between=" ")

@@ -16,7 +16,7 @@ from pullweight.views.wording import Wording, games_texts, score_texts, titled, 
 def shown_table(model: Model, table: Table | Data) -> Table:
     """As the model scores it, with the plain stats."""
     if not isinstance(table, Table):
-        table = read(table, profile=model.method.input_profile, carry=for_display(model.profile))
+        table = read(table, profile=model.method.profile, carry=for_display(model.profile))
     return model.suited(table.carrying(for_display(table.profile))).carrying(for_display(table.profile))
 
 

@@ -74,7 +74,7 @@ def player(
     summary, wording, stats = who.summary, Wording(table.profile), who.stats.sort("effect", descending=True)
     canvas = Canvas(occasion(table, title, who.names))
     canvas.heading(summary.name, dotted(*summary.about), (summary.method, summary.score, who.tone))
-    canvas.note(dotted(summary.period, summary.extent))
+    canvas.note(dotted(summary.period, summary.extent.removeprefix(f"the {wording.game}").strip()))
     canvas.note(dotted(*summary.facts), MUTED)
     canvas.tiles(summary.box_score[:_MOST_PLAIN_STATS])
     values, typical = wording.stat_lines(stats)
@@ -126,7 +126,8 @@ def comparison(
     _two_headings(canvas, pair)
 
     records = [_record(model, each) for each in pair]
-    for index, label in enumerate(records[0] | records[1]):
+    scored = {wording.label(stat) for each in pair for stat in each.stats["stat"]}
+    for index, label in enumerate(label for label in records[0] | records[1] if label not in scored):
         _two_figures(canvas, index, label, [each.get(label, NOTHING) for each in records])
     canvas.y += 12
 

@@ -1,5 +1,6 @@
 """The card of what one player did between two snapshots of their totals."""
 
+from collections.abc import Mapping
 from datetime import timedelta
 
 import polars as pl
@@ -10,7 +11,7 @@ from pullweight.model import Model
 from pullweight.model.careers import records
 from pullweight.model.headlines import for_display, headline, matching
 from pullweight.model.lookup import only_player, rows_of
-from pullweight.model.picks import with_picks
+from pullweight.model.picks import with_pick_names, with_picks
 from pullweight.model.time_spans import whole_span
 from pullweight.model.totals import UNSCORED
 from pullweight.providers.base import no_sessions
@@ -42,6 +43,7 @@ def session(
     session: Moment | timedelta | None = None,
     *,
     until: Moment | None = None,
+    names: Mapping[str, str] | None = None,
     title: str | None = None,
 ) -> Card:
     """A player's session, tank by tank, beside their career.
@@ -55,6 +57,8 @@ def session(
         A name or an id. Needless if the table has only one player.
     session, until : str, date, datetime or timedelta, optional
         The period, as for `read`. By default it is the one that the table was read with, or else ``"today"``.
+    names : mapping of str to str, optional
+        Tanks' names by id, for rows that have only the id. Those that the model knows need not be given.
     title : str, optional
         The line at the top. By default it names the game and the table's filters.
 
@@ -100,6 +104,7 @@ def session(
     rows = found if is_session and session is None else reread(session or "today")
     with silenced():
         career = reread(None) if is_session else found
+    rows = with_pick_names(rows, table.profile, {**model.baseline.cohorts.names, **(names or {})})
     return _drawn(model, table, key, rows, career, title)
 
 
