@@ -12,10 +12,13 @@ SUITE = (
     "providers",
     "diagnosis",
     "sheep",
+    "yardsticks",
     "rating",
+    "teams",
     "evaluation",
     "fetching",
     "web",
+    "cards",
     "scale",
 )
 

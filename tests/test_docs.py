@@ -15,6 +15,7 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # These need a server. test_fetch_to_scores.py and the web tests run them.
 TESTED_ELSEWHERE = {"blitz-bot.md", "api.md"}
+TOURNAMENT = re.compile(r"# (\w+\.toml)\nformat = ")
 NOT_RUN = ("pullweight fetch", "pullweight serve")
 
 
@@ -43,12 +44,15 @@ def follow(line):
 def test_the_examples_run(page, league, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     league.rows.write_csv("games.csv")
-    if page.name == "league.md":
+    if page.name in ("league.md", "scouting.md"):
         Path("oracle").mkdir()
         Path("oracle/2023.csv.gz").symlink_to(next(real("lol/oracle").glob("2023*")))
     names = {}
-    for language, text in blocks(page, "sh", "python"):
-        if language == "python":
+    for language, text in blocks(page, "sh", "python", "toml"):
+        if language == "toml":
+            if named := TOURNAMENT.match(text):
+                Path(named[1]).write_text(text)
+        elif language == "python":
             exec(text, names)
         else:
             for line in text.splitlines():
@@ -59,7 +63,7 @@ def test_the_examples_run(page, league, tmp_path, monkeypatch):
 def test_the_example_profiles_score_real_basketball(page, league, tmp_path):
     # tests/diagnose/test_layouts.py runs those for related tables and wide files.
     texts = [text for _, text in blocks(page, "toml") if not re.search(r"^\[(joins|wide)", text)]
-    for text in texts:
+    for text in (text for text in texts if not TOURNAMENT.match(text)):
         # A method's section adds to the page's first profile.
         section = re.match(rf"\[({'|'.join(METHODS)})\]", text)
         (tmp_path / "game.toml").write_text(texts[0] + text if section else text)
@@ -89,6 +93,7 @@ def test_the_exports_are_these_and_each_is_documented():
             "PullweightError",
             "Ratings",
             "Table",
+            "Tournament",
             "UsageError",
             "awards",
             "cards",

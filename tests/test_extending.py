@@ -109,6 +109,9 @@ def test_every_command():
     assert "Mean z" in said("evaluate", *toy)
     assert plain["name"][0] in said("awards", *toy)
     assert TEAM in said("rate", "post.csv", "--per", "team")
+    Path("league.toml").write_text('format = "round robin"')
+    assert TEAM in said("odds", "post.csv", "--format", "league.toml", "--runs", 100)
+    assert "similarity" in said("similar", "post.csv", "--player", WHO)
     cards = {"player": ["--player", WHO], "comparison": ["--player", WHO, "--against", OTHER], "series": []}
     for kind, options in (cards | {"leaderboard": []}).items():
         said("card", kind, *toy, *options, "-o", "card.svg")

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from pullweight.model.explanation import Explanation
     from pullweight.profile import Profile
     from pullweight.providers.reading import read
-    from pullweight.rating import Ratings, rate
+    from pullweight.rating import Ratings, Tournament, rate
     from pullweight.table import Table
     from pullweight.views import cards
 
@@ -36,6 +36,7 @@ __all__ = [
     "PullweightError",
     "Ratings",
     "Table",
+    "Tournament",
     "UsageError",
     "awards",
     "cards",
@@ -61,7 +62,7 @@ _HOMES = {
     "profile": ("Profile",),
     "model.awards": ("awards",),
     "model.explanation": ("Explanation",),
-    "rating": ("Ratings", "rate"),
+    "rating": ("Ratings", "Tournament", "rate"),
     "providers.reading": ("read",),
     "table": ("Table",),
 }

@@ -22,6 +22,8 @@ _COMMANDS = (
     "card",
     "awards",
     "rate",
+    "odds",
+    "similar",
     "evaluate",
     "report",
     "serve",

@@ -54,6 +54,9 @@ class Lineups:
     def names(self, players: Sequence[str]) -> list[str]:
         return [self._names[player] for player in players]
 
+    def has_team(self, name: str) -> bool:
+        return fold(name) in self._team_places
+
     def team(self, name: str) -> pl.DataFrame:
         """The row of the team with this name or id. Of namesakes, the only one that still plays."""
         places = self._team_places.get(fold(name))
@@ -78,7 +81,7 @@ class Lineups:
     def members(self, lineup: Lineup) -> Members:
         """A team's current line-up, or else the players in a list or in text with commas."""
         if isinstance(lineup, str):
-            if fold(lineup) in self._team_places:
+            if self.has_team(lineup):
                 return self.of_team(lineup)
             if "," not in lineup and fold(lineup) not in map(fold, [*self._names, *self._names.values()]):
                 hint = suggestion(lineup, {*self._teams["team"], *self._names.values()})

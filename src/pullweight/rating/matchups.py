@@ -13,6 +13,7 @@ from pullweight.core.errors import UsageError
 from pullweight.core.names import listed
 from pullweight.rating.beliefs import POINTS_PER_LOG_ODDS
 from pullweight.rating.lineups import Lineup, Lineups, Members
+from pullweight.rating.rotation import expected_lineups, memory
 from pullweight.rating.runs import Run
 from pullweight.rating.strengths import strengths
 
@@ -47,6 +48,9 @@ class Matchups:
     def __init__(self, run: Run, players: pl.DataFrame, teams: pl.DataFrame) -> None:
         self.run, self.players, self.teams = run, players, teams
         self.lineups = Lineups(run, players, teams)
+        self.shows_ids = bool(run.state.profile.columns.team_name)
+        """Whether teams have ids apart from their names."""
+        self.has_homes = "home" in run.state.settings.sides
 
     @cached_property
     def model(self) -> "SeriesModel":
@@ -54,11 +58,21 @@ class Matchups:
 
         return SeriesModel.learn(self.run)
 
-    def meetings(self, lineups: Sequence[Members]) -> Meetings:
+    @cached_property
+    def _memory(self) -> float:
+        return memory(self.run)
+
+    def prospects(self, teams: Sequence[Members], fixed: Sequence[bool]) -> tuple[Meetings, Floats]:
+        """`meetings` and ratings for the coming weeks, in which teams that are not `fixed` may rotate their players."""
+        lineups, shares = expected_lineups(self.run, teams, fixed, self._memory)
+        met = self.meetings(lineups, by_size=False)
+        return Meetings._make(shares @ each @ shares.T for each in met), shares @ [*map(self.rating, lineups)]
+
+    def meetings(self, lineups: Sequence[Members], by_size: bool = True) -> Meetings:
         settings, date = self.run.state.settings, self.run.as_of + timedelta(days=1)
         found = strengths(settings, self.run.filtered.pool, [each.players for each in lineups], date)
         # How many played a team's last game says nothing of its next, and it will fill its empty places.
-        named = not all(each.team_id for each in lineups)
+        named = by_size and not all(each.team_id for each in lineups)
         sizes = np.log([(self.lineups.size(each) if named else 1) / len(each.players) for each in lineups])
         log_odds = found.log_odds + found.slope * settings.dynamics["size_advantage"] * np.subtract.outer(sizes, sizes)
         return Meetings(log_odds, found.slope * settings.dynamics["side_advantage"], found.covariance)
@@ -73,12 +87,14 @@ class Matchups:
             raise UsageError(f"There is no side {side!r}. {hint}")
         return {0: 1, 1: -1}.get(known.index(side), 0)
 
-    def chances(self, log_odds: Floats, doubt: Floats, edge: Floats, best_of: int) -> dict[str, Floats]:
+    def chances(
+        self, log_odds: Floats, doubt: Floats, edge: Floats, best_of: int, start: tuple[int, int] = (0, 0)
+    ) -> dict[str, Floats]:
         """The `win_probability` of each match-up, and its 95% interval."""
         from pullweight.rating.series import win_chance
 
-        chance = win_chance(self.model.scores(log_odds, doubt, best_of, edge))
-        low, high = (self.model.interval(log_odds, doubt, best_of, edge, reach) for reach in (-_Z_95, _Z_95))
+        chance = win_chance(self.model.scores(log_odds, doubt, best_of, edge, start))
+        low, high = (self.model.interval(log_odds, doubt, best_of, edge, start, reach) for reach in (-_Z_95, _Z_95))
         return {"win_probability": chance, "low": low, "high": high}
 
     def series(self, lineup: Lineup, against: Lineup, best_of: int, side: str | None) -> pl.DataFrame:
@@ -114,7 +130,7 @@ class Matchups:
         contrast = np.hstack([np.eye(2), np.full((2, len(opponents)), -1 / len(opponents))])
         doubt = np.diag(contrast @ met.covariance @ contrast.T).clip(0)[:, None].repeat(len(opponents), axis=1)
         chances = self.chances(met.log_odds[rivals], doubt, sign * met.edge[rivals], best_of)
-        ratings = np.array([self._rating(each) for each in (before, after)])
+        ratings = np.array([self.rating(each) for each in (before, after)])
         change, reach = ratings[1] - ratings[0], _Z_95 * POINTS_PER_LOG_ODDS * np.sqrt(met.doubt[0, 1])
         return pl.DataFrame(
             {
@@ -160,8 +176,14 @@ class Matchups:
         self.lineups.check_whole(after := lineup._replace(players=players))
         return after
 
-    def _rating(self, lineup: Members) -> float:
-        pool = self.run.filtered.pool
-        weights = pool.players["involvement"][[pool.player_ids.index(player) for player in lineup.players]]
-        ratings = [self.players.filter(player=player)["rating"].item() for player in lineup.players]
-        return float(np.average(ratings, weights=weights))
+    def rating(self, lineup: Members) -> float:
+        weights = self.run.filtered.pool.players["involvement"][[self._places[player] for player in lineup.players]]
+        return float(np.average([self._ratings[player] for player in lineup.players], weights=weights))
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {player: place for place, player in enumerate(self.run.filtered.pool.player_ids)}
+
+    @cached_property
+    def _ratings(self) -> dict[str, float]:
+        return dict(self.players.select("player", "rating").iter_rows())

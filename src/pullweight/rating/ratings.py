@@ -8,14 +8,16 @@ from functools import cached_property
 import polars as pl
 
 from pullweight.core.arrays import Floats
+from pullweight.core.display import Displayed
 from pullweight.core.errors import InputError, UsageError
-from pullweight.core.names import counted, listed
+from pullweight.core.names import counted, fold, listed
 from pullweight.core.progress import silenced
 from pullweight.model.lookup import rows_of
 from pullweight.profile import Profile, ProfileLike
 from pullweight.providers.reading import Data, as_table
 from pullweight.rating.belonging import belonging
 from pullweight.rating.evidence import GAME_FEATURES, PLACE_FEATURES
+from pullweight.rating.fixtures import listed_fixtures
 from pullweight.rating.forecasts import forecast_table, unseen_chances
 from pullweight.rating.lineups import Lineup
 from pullweight.rating.matchups import Matchups
@@ -23,7 +25,9 @@ from pullweight.rating.runs import Run, first_run, next_run
 from pullweight.rating.scale import Scale
 from pullweight.rating.schedule import PLAYED, game_heads, schedule
 from pullweight.rating.state import damaged, read_state, write_state
+from pullweight.rating.styles import similar_to, usual_floor
 from pullweight.rating.teams import current_teams, team_history, with_form
+from pullweight.rating.tournaments.rules import Tournament, TournamentLike
 from pullweight.table import Table
 from pullweight.table.game_ids import folded
 from pullweight.table.ordering import sorted_by, with_enough_games
@@ -75,7 +79,7 @@ def rate(
     return Ratings(first_run(as_table(data, profile), *ends))
 
 
-class Ratings:
+class Ratings(Displayed):
     """Players' skill through a run of games. Get one from `rate` or `Ratings.load`.
 
     A rating of 1500 is the average player. A line-up that averages 100 above its opponents wins 64% of the time.
@@ -149,7 +153,8 @@ class Ratings:
         [20]
         """
         players = self._ranked(self._players, pl.col("last_game") >= self.active_since, min_games)
-        players = players if among is None else players.filter(self._is_among(among, "player"))
+        if among is not None:
+            players = players.filter(self._is_among(among, "player"), _in_chosen_roles(among, self._players))
         return sorted_by(_in_tier(players, tier), sort)
 
     def teams(
@@ -186,7 +191,7 @@ class Ratings:
             teams.insert_column(teams.get_column_index("league") + 1, within)
         if among is not None:
             teams = teams.filter(teams.select(team="team_id").select(self._is_among(among, "team")).to_series())
-        return sorted_by(_in_tier(teams, tier).drop("team_id", "members", "size", "intact"), sort)
+        return sorted_by(_in_tier(teams, tier).drop(*self._hidden_id, "members", "size", "intact"), sort)
 
     def lineup(self, team: str) -> pl.DataFrame:
         """A team's current line-up, or its last one if it has broken up.
@@ -237,7 +242,7 @@ class Ratings:
         if among is not None:
             ids = history.select("game", team="team_id")
             history = history.filter(ids.select(self._is_among(among, "game", "team")).to_series())
-        return history.drop("team_id")
+        return history.drop(self._hidden_id)
 
     def games(self, among: Table | None = None) -> pl.DataFrame:
         """Each game's forecast from before it was played. After `update`, those of the new and corrected games.
@@ -479,6 +484,108 @@ class Ratings:
         """
         return self._matchups.swap(team, swaps, against, best_of, side)
 
+    def similar(
+        self,
+        player: str,
+        among: Table | None = None,
+        *,
+        min_rating: float | None = None,
+        min_games: int | None = None,
+        tier: int | None = None,
+        sort: str | None = None,
+    ) -> pl.DataFrame:
+        """The active players of a player's role, from the most alike in style to the least.
+
+        A style is the pattern of the stats in a player's last 80 games in the role, less what they owe to results,
+        time played and being better or worse than the others in those games.
+
+        Parameters
+        ----------
+        player : str
+            An id or name.
+        among, tier, sort : optional
+            As for `players`.
+        min_rating : float, optional
+            Leave out those who are rated lower. By default, one standard deviation of the candidates' ratings below the
+            player's, or as much lower as leaves 10.
+        min_games : int, optional
+            Leave out those with fewer games. By default, those with under 10 in the role.
+
+        Returns
+        -------
+        DataFrame
+            `player`, `name`, `similarity` from -1 to 1, the columns of `players`, and the three widest `differences`
+            from the player, in standard deviations among the role's players.
+
+        Examples
+        --------
+        >>> import pullweight as pw
+        >>> pw.rate(pw.simulate.league(teams=4, games=60).rows).similar("AmberFox").columns[:4]
+        ['player', 'name', 'similarity', 'rating']
+        """
+        who = self._row_of(player)
+        others = self.players(among, min_games=min_games, tier=tier).drop("rank")
+        others = others.filter(pl.col("last_game") >= self.active_since)
+        others = others.filter(pl.col("role").eq_missing(who["role"].item())) if "role" in who else others
+        first = ("player", "name", "similarity", "rating", "low", "high")
+        alike = others.join(similar_to(self._run, who, min_games), on="player").select(*first, pl.exclude(first))
+        alike = alike.filter(pl.col("rating") >= (usual_floor(who, alike) if min_rating is None else min_rating))
+        return sorted_by(alike.sort(-pl.col("similarity"), "player"), sort)
+
+    def odds(self, tournament: TournamentLike, *, runs: int = 100_000, seed: int = 0) -> pl.DataFrame:
+        """Each team's chance of each stage of a tournament. Every run draws the ratings from their uncertainty.
+
+        Parameters
+        ----------
+        tournament : Tournament, str, path or mapping
+            As for `Tournament.load`.
+        runs : int, default 100,000
+        seed : int, default 0
+            The same seed gives the same odds.
+
+        Returns
+        -------
+        DataFrame
+            `team`; in a table, its record so far and what to expect by the end; its `rating`; and then the chance of
+            reaching each stage, with the `title` last. The favourite is first.
+
+        Examples
+        --------
+        >>> import pullweight as pw
+        >>> ratings = pw.rate(pw.simulate.league(teams=4, games=60).rows)
+        >>> ratings.odds({"format": "single elimination", "teams": ratings.teams()["team"].to_list()}).columns
+        ['team', 'rating', 'final', 'title']
+        """
+        from pullweight.rating.tournaments.event import Event  # a leaderboard does not wait for SciPy to load
+
+        return Event(self._matchups, Tournament.load(tournament)).odds(runs, seed)
+
+    def fixtures(self, tournament: "TournamentLike | None" = None) -> pl.DataFrame:
+        """Forecasts of the coming matches.
+
+        Parameters
+        ----------
+        tournament : Tournament, str, path or mapping, optional
+            For its unplayed matches whose teams are known. Without it, the data's games that have no outcome yet.
+
+        Returns
+        -------
+        DataFrame
+            A row for each, by date: `date`, `team`, `opponent`, `best_of`, and the first team's `win_probability` from
+            `low` to `high`. A tournament's have their `round` and the `score` so far, and the data's their `game`.
+
+        Examples
+        --------
+        >>> import pullweight as pw
+        >>> pw.rate(pw.simulate.league(teams=4, games=60).rows).fixtures({"format": "round robin"}).height
+        6
+        """
+        from pullweight.rating.tournaments.event import Event
+
+        if tournament is None:
+            return listed_fixtures(self._matchups)
+        return Event(self._matchups, Tournament.load(tournament)).fixtures()
+
     def table(self) -> Table:
         """The rated rows, to filter for `among` where the files are not at hand, as after `load`.
 
@@ -557,6 +664,15 @@ class Ratings:
         -------
         Ratings
             No game is new to them, so `games` is empty until an `update`.
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> import pullweight as pw
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     pw.rate(pw.simulate.league(teams=4, games=60).rows).save(f"{folder}/state.json")
+        ...     pw.Ratings.load(f"{folder}/state.json").teams().height
+        4
         """
         state = read_state(path)
         try:
@@ -598,6 +714,10 @@ class Ratings:
     def _matchups(self) -> Matchups:
         return Matchups(self._run, self._players, self._teams)
 
+    @property
+    def _hidden_id(self) -> list[str]:
+        return [] if self.profile.columns.team_name else ["team_id"]
+
     def _ranked(self, board: pl.DataFrame, active: pl.Expr, min_games: int | None) -> pl.DataFrame:
         """Players or teams, best first. Each group of leagues that can be compared has ranks of its own."""
         rank, group = pl.struct(~active, -pl.col("rating")).rank("min"), ["group"] if "group" in board else []
@@ -617,6 +737,20 @@ class Ratings:
         teams = [pl.col("team")] if columns.team else [folded("side")] if columns.side else []
         frame = frame.with_columns(team=pl.coalesce(*(each.cast(pl.String) for each in (*teams, pl.col("player")))))
         return pl.struct(keys).is_in(frame.select(pl.struct(ids).unique()).to_series().implode())
+
+
+def _in_chosen_roles(table: Table, players: pl.DataFrame) -> pl.Expr:
+    """A filter on roles means those who usually have them, not all who once filled in."""
+    roles = {fold(role): role for role in players.get_column("role", default=pl.Series()).drop_nulls().unique()}
+    # Numbers could as well be teams or patches.
+    chosen = (
+        [fold(value) for value in values]
+        for selection in table.selections
+        for column, values in selection.where.items()
+        if fold(column) in ("role", fold(table.profile.columns.role or "")) or not "".join(values).isdecimal()
+    )
+    tests = [pl.col("role").is_in([roles[each] for each in some]) for some in chosen if some and {*some} <= {*roles}]
+    return pl.all_horizontal(pl.lit(True), *tests)
 
 
 def _in_tier(board: pl.DataFrame, tier: int | None) -> pl.DataFrame:

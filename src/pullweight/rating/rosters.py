@@ -14,7 +14,7 @@ _WHEN = ("date", "lineup")
 def played_lineups(run: Run) -> pl.DataFrame:
     """The first row of each line-up that has played, in order, with its team's id as text and its `size`."""
     starts = lineup_starts(run.rows)
-    heads = run.rows.select("game", "lineup", "date", "team", "team_name", "side", "outcome", "result")[starts[:-1]]
+    heads = run.rows.select("game", "lineup", "date", "team", "team_name", "^(outcome|place)$", "result")[starts[:-1]]
     return heads.with_columns(pl.col("team").cast(pl.String), size=pl.Series(starts[1:] - starts[:-1])).filter(PLAYED)
 
 
@@ -24,19 +24,31 @@ def rosters(run: Run) -> pl.DataFrame:
     `stays` is false for a player who has since moved on. Playing for a selection is no move, and nobody stays in one.
     """
     stints = _stints(run)
-    latest = stints.filter(pl.all_horizontal(pl.col(key) == pl.col(key).last().over("team_id") for key in _WHEN))
-    selections = _selections(latest, stints)
-    clubs = stints.filter(~pl.col("team_id").is_in(selections.implode())).group_by("player").last()
     names = pl.concat([stints.select("team_id", "team"), played_lineups(run).select(team_id="team", team="team_name")])
     games = played_lineups(run).group_by(team_id="team").agg(games=pl.len().cast(pl.Int64))
     return (
-        latest.join(clubs.select("player", club="team_id"), on="player", how="left")
+        _latest(stints)
+        .join(_clubs(stints), on="player", how="left")
         .select("team_id", "player", last_game="date", stays=pl.col("club").eq_missing(pl.col("team_id")))
         .join(names.group_by("team_id").agg(pl.col("team").last(ignore_nulls=True)), on="team_id")
         .join(games, on="team_id", how="left")
         .with_columns(pl.col("team").fill_null(pl.col("team_id")), pl.col("games").fill_null(0))
         .sort("team_id", "player")
     )
+
+
+def clubs(run: Run) -> pl.DataFrame:
+    """The id of each `player`'s `club`: their latest team that is no selection."""
+    return _clubs(_stints(run))
+
+
+def _clubs(stints: pl.DataFrame) -> pl.DataFrame:
+    selections = _selections(_latest(stints), stints)
+    return stints.filter(~pl.col("team_id").is_in(selections.implode())).group_by("player").agg(club=pl.last("team_id"))
+
+
+def _latest(stints: pl.DataFrame) -> pl.DataFrame:
+    return stints.filter(pl.all_horizontal(pl.col(key) == pl.col(key).last().over("team_id") for key in _WHEN))
 
 
 def _stints(run: Run) -> pl.DataFrame:

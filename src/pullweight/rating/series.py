@@ -13,12 +13,12 @@ from scipy.special import expit, ndtr, ndtri
 
 from pullweight.core.arrays import Floats
 from pullweight.core.errors import UsageError
-from pullweight.rating.rosters import played_lineups
+from pullweight.core.limits import MAX_BEST_OF
+from pullweight.rating.pairings import two_team_games
 from pullweight.rating.runs import Run
 
 Score = tuple[int, int]
 
-MAX_BEST_OF = 25
 # A logistic curve is within 0.01 of a normal one that is this much steeper.
 LOG_ODDS_PER_LUCK = 1.702
 _NODES, _WEIGHTS = hermegauss(21)
@@ -60,11 +60,13 @@ class SeriesModel(NamedTuple):
         shared = self.shared_with(doubt)
         return self._scores(self._leads(log_odds, edge, shared), shared, best_of, start)
 
-    def interval(self, log_odds: Floats, doubt: Floats, best_of: int, edge: Floats | float, reach: float) -> Floats:
+    def interval(
+        self, log_odds: Floats, doubt: Floats, best_of: int, edge: Floats | float, start: Score, reach: float
+    ) -> Floats:
         """The chance to win if the true lead is `reach` standard deviations from the rated one."""
         shared, rated = self.shared_with(doubt), doubt / LOG_ODDS_PER_LUCK**2
         leads = [lead + reach * np.sqrt(rated) for lead in self._leads(log_odds, edge, shared)]
-        return win_chance(self._scores(leads, shared - rated, best_of, (0, 0)))
+        return win_chance(self._scores(leads, shared - rated, best_of, start))
 
     def draw_chance(self, log_odds: Floats) -> Floats:
         """Of one game. The forecast counts it as half a win, so it is at most twice the underdog's share."""
@@ -108,22 +110,9 @@ def check_best_of(best_of: int) -> None:
 
 
 def head_to_heads(run: Run) -> pl.DataFrame:
-    """Played games of two teams, in order: `date`, `team`, `opponent`, `result`, and `log_odds` without sides."""
-    settings, rows = run.state.settings, run.rows
-    on_side = pl.col("side").is_in(settings.sides[:1]).fill_null(False).cast(pl.Float64)
-    log_odds, firsts = run.filtered.log_odds, run.filtered.fixtures.games[:-1]
-    if run.state.profile.columns.place:
-        log_odds = log_odds[firsts] - log_odds[firsts + 1]
-    forecasts = pl.DataFrame({"game": rows["game"].unique(maintain_order=True), "log_odds": log_odds})
-    return (
-        played_lineups(run)
-        .filter(pl.len().over("game") == 2)
-        .with_columns(opponent=pl.col("team").shift(-1), side=on_side - on_side.shift(-1))
-        .gather_every(2)
-        .join(forecasts, on="game", maintain_order="left")
-        .with_columns(pl.col("log_odds") - pl.col("side") * settings.dynamics["side_advantage"])
-        .select("date", "team", "opponent", "result", "log_odds", "side")
-    )
+    """The played `two_team_games`, with `log_odds` as if they had no sides."""
+    advantage = pl.col("side") * run.state.settings.dynamics["side_advantage"]
+    return two_team_games(run).drop_nulls("result").with_columns(pl.col("log_odds") - advantage)
 
 
 def series_in(games: pl.DataFrame) -> pl.DataFrame:

@@ -107,10 +107,10 @@ def _together(trace: Records, involvement: Floats, starts: Ints) -> Records:
 
 
 def _recent_results(run: Run) -> pl.DataFrame:
-    outcome = pl.col("outcome")
-    level = outcome.min().over("game") == outcome.max().over("game")
-    drawn = level & (outcome.count().over("game") > 1) | (outcome == 0.5)
-    won = outcome >= outcome.max().over("game").clip(0.5)
-    letter = pl.when(drawn).then(pl.lit("D")).when(won).then(pl.lit("W")).otherwise(pl.lit("L"))
-    letters = played_lineups(run).select(team_id="team", recent=letter)
-    return letters.group_by("team_id").agg(pl.col("recent").tail(_RECENT_RESULTS).str.join(""))
+    """As `WLD`, or as places."""
+    lineups = played_lineups(run)
+    own = pl.when(pl.col("game").is_first_distinct()).then("result").otherwise(1 - pl.col("result"))
+    letter = pl.when(own > 0.5).then(pl.lit("W")).when(own < 0.5).then(pl.lit("L")).otherwise(pl.lit("D"))
+    marks, gap = (pl.col("place").cast(pl.Int64).cast(pl.String), " ") if "place" in lineups else (letter, "")
+    recent = lineups.select(team_id="team", recent=marks).group_by("team_id")
+    return recent.agg(pl.col("recent").tail(_RECENT_RESULTS).str.join(gap))

@@ -9,13 +9,18 @@ import polars as pl
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-_POINTS = ("rating", "low", "high", "league_low", "league_high", "form", "change", "change_low", "change_high")
-_DECIMALS = dict.fromkeys(_POINTS, 0) | {"outcome": 1, "similarity": 2, "expected_wins": 1, "expected_points": 1}
+_POINTS = ("rating", "form", *(f"{of}{end}" for of in ("", "league_", "change_", "lead_") for end in ("low", "high")))
+_WHOLE = (*_POINTS, "change", "lead", "place")
+_EXPECTED = ("expected_place", "expected_wins", "expected_points")
+_DECIMALS = dict.fromkeys(_WHOLE, 0) | dict.fromkeys(("outcome", *_EXPECTED), 1) | {"similarity": 2, "points": 1}
 # In the order in which they give way on a narrow terminal.
 _DISPENSABLE = (
     *("league_rank", "tier", "league_low", "league_high", "last_game", "lineup"),
+    *("played", *_EXPECTED[:2], "draws", "losses"),
     *("role", "form", "games", "recent", "league", "date", "team"),
 )
+_FAIR_SCREEN, _WIDE_SCREEN = 100, 140
+_FEW_NAMES = 60
 _SCORE = re.compile(r"\d+-\d+")
 
 
@@ -32,19 +37,54 @@ def ratings_view(frame: pl.DataFrame, width: int, chances: Sequence[str] = ()) -
     chances += ["low", "high"] if "win_probability" in frame and "low" in frame else []
     frame = frame.with_columns(pl.Series(name, map(percentage, frame[name]), pl.String) for name in chances)
     # On a screen a date places a game better than its id.
-    frame = frame.drop("game", "active", strict=False)
-    subject = next((name for name in ("name", "team", "when", "lineup", "league") if name in frame), None)
-    table = fitted_grid(frame, _DECIMALS, width, dispensable=[name for name in _DISPENSABLE if name != subject])
+    frame = frame.drop("game", "active", "opponent_id", strict=False)
+    if "worth" in frame:
+        worths = ["worth", "low", "high"]
+        chances += worths
+        frame = frame.with_columns(pl.Series(name, [f"{each:+z.1%}" for each in frame[name]]) for name in worths)
+    if any(map(_SCORE.fullmatch, frame.columns)):
+        return _series_view(frame)
+    if "league_rank" in frame and frame["league"].n_unique() == 1:
+        frame = frame.with_columns(rank="league_rank", league_rank=None, league=None, overall="rank")
+    # Line-ups of a few names are worth a second line.
+    wraps = "lineup" in frame and width >= _FAIR_SCREEN and max(map(len, frame["lineup"]), default=0) <= _FEW_NAMES
+    subject = next((name for name in ("name", "team", "pick", "when", "lineup", "league") if name in frame), None)
+    dispensable = _DISPENSABLE[: _DISPENSABLE.index("lineup")] if wraps else _DISPENSABLE
+    table = fitted_grid(frame, _DECIMALS, width, dispensable=[name for name in dispensable if name != subject])
     for column in table.columns:
         if str(column.header) in chances:
             column.justify, column.no_wrap = "right", True
     return table
 
 
+def _series_view(series: pl.DataFrame) -> "RenderableType":
+    """A column for each line-up, as a long series has more scores than a screen has room for."""
+    from pullweight.views.terminal import grid
+
+    figures = series.drop("lineup").transpose(include_header=True, header_name="", column_names=series["lineup"])
+    table = grid(figures)
+    for column in table.columns[1:]:
+        column.justify = "right"
+    return table
+
+
 def percentage(chance: float | None) -> str:
-    """Only what is certain shows as 0% or 100%."""
+    """No chance is rounded to 0% or 100%."""
     if chance is None:
         return ""
     if chance in (0, 1):
         return f"{chance:.0%}"
     return "<0.1%" if chance < 0.0005 else ">99.9%" if chance > 0.9995 else f"{chance:.1%}"
+
+
+def odds_view(odds: pl.DataFrame, width: int) -> "RenderableType":
+    """The columns after `rating` are the stages."""
+    return ratings_view(odds, width, odds.columns[odds.get_column_index("rating") + 1 :])
+
+
+def similar_view(players: pl.DataFrame, width: int) -> "RenderableType":
+    """A screen has room for who they are and how they differ. A narrow one shows only the widest difference."""
+    about = players.drop("low", "high", "role", "last_game", "league_low", "league_high", "group", strict=False)
+    if width < _WIDE_SCREEN:
+        about = about.with_columns(pl.col("differences").str.replace(r"(\d), .*", "$1"))
+    return ratings_view(about, width)

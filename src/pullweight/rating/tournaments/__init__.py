@@ -1,0 +1,1 @@
+"""Odds for brackets and league tables, by simulation."""
