@@ -385,3 +385,11 @@ def test_the_guides_profiles_read_the_files_that_it_shows():
         ("Ann", 1, 3),
         ("Bo", 0, 5),
     ]
+
+
+def test_heroes_without_roles_get_them_from_their_farm():
+    farm = col("slot").replace_strict({1: 300, 2: 200, 3: 180, 4: 50, 5: 30}) + col("kills")
+    rows = ROWS.select("game_id", "team", "player", "result", *FIGURES, last_hits=farm, minutes=30 + col("game_id") % 3)
+    roles = table_of(rows.with_columns(hero=pl.format("Hero {}", col("kills") % 6))).frame["role"]
+    right = ROWS["slot"].replace_strict({1: "carry", 2: "core", 3: "core", 4: "support", 5: "support"})
+    assert (roles == right).mean() > 0.95

@@ -8,21 +8,15 @@ import numpy as np
 from pullweight.core.errors import InputError
 from pullweight.core.names import counted
 from pullweight.core.progress import log
-from pullweight.diagnose.grouping import Grouping
-from pullweight.diagnose.guess import games, outcomes, people, rows
-from pullweight.diagnose.guess import vocabulary as v
-from pullweight.diagnose.guess.cohorts import FEWEST_ROWS, guess_cohort
+from pullweight.diagnose.guess.columns import people, rows
+from pullweight.diagnose.guess.columns.cohorts import FEWEST_ROWS
+from pullweight.diagnose.guess.columns.describing import describe_rows
+from pullweight.diagnose.guess.columns.setting import Setting
 from pullweight.diagnose.guess.draft import Draft, Entry, comment
-from pullweight.diagnose.guess.durations import guess_duration
 from pullweight.diagnose.guess.layout.choosing import Layout, likeliest
 from pullweight.diagnose.guess.layout.tables import Found, tables_in
-from pullweight.diagnose.guess.places import place_columns
-from pullweight.diagnose.guess.schedule import guess_schedule
-from pullweight.diagnose.guess.setting import Setting
-from pullweight.diagnose.guess.sheet import Sheet
-from pullweight.diagnose.guess.showing import guess_show
-from pullweight.diagnose.guess.stats import guess_stats
-from pullweight.diagnose.guess.totals import guess_totals
+from pullweight.diagnose.guess.stats.choosing import guess_stats
+from pullweight.diagnose.guess.stats.showing import guess_show
 from pullweight.diagnose.guess.trial import try_out
 from pullweight.profile import Profile, parse_profile
 from pullweight.providers.detection import profile_text
@@ -108,7 +102,7 @@ def _attempt(table: Found, tables: Sequence[Found], inputs: Sequence[Input]) -> 
     rows.refuse_other_layouts(sheet)
     people.guess_player(sheet, draft)
     if "player" in draft.columns:
-        setting = _setting(sheet, draft)
+        setting = describe_rows(sheet, draft)
         stats = guess_stats(sheet, draft, setting)
         guess_show(sheet, draft, setting, stats)
         if stats:
@@ -127,49 +121,3 @@ def _choose_method(draft: Draft, setting: Setting) -> None:
     draft.settings = {"method": method, **draft.settings}
     if setting.duration and setting.duration.of_game:
         draft.section("impact")["playing_time"] = Entry(False, "`duration` is the game's, and not each player's")
-
-
-def _setting(sheet: Sheet, draft: Draft) -> Setting:
-    """Fill in `keep` and [columns]."""
-    rows.keep_players(sheet, draft)
-    rows.keep_whole_games(sheet, draft)
-    people.guess_team(sheet, draft)
-    has_result = any(outcomes.results(sheet))
-    totals = None if has_result else guess_totals(sheet, draft)
-    if not totals:
-        # Those who sat out often have no game, which must not count against its id.
-        rows.keep_those_with_time(sheet, draft)
-        _guess_games(sheet, draft, bool(place_columns(sheet, has_result)))
-        rows.keep_those_who_played(sheet, draft)
-    players = Grouping(sheet.value(draft.formula("player"), "text"))
-    guess_schedule(sheet, draft, players)
-    outcome = totals.win_rate if totals else outcomes.guess_outcome(sheet, draft)
-    outcome = np.full(sheet.height, np.nan) if outcome is None else outcome
-    if not totals and sheet.games and not sheet.teams and "outcome" in draft.columns:
-        sheet.teams = Grouping(sheet.games.codes, sheet.value(draft.formula("outcome"), "outcome"))
-    mode, alike = guess_cohort(sheet, draft, outcome, players)
-    splits = [
-        each.cells.fill_null("") for each in sheet.called([*v.CHARACTER, *v.PERIOD, *v.MODE, *v.TEAM_NAME, *v.TEAM_ID])
-    ]
-    if totals and (repeated := int((Grouping(players.codes, *splits).sizes > 1).sum())):
-        draft.doubts.append(
-            f"{counted(repeated, 'player')} with more than one row: each gets one score, from all their rows. "
-            "If those are different people, give them different names."
-        )
-    people.confirm_player(sheet, draft, players, bool(totals))
-    dated = sheet.columns.get(draft.formula("date"))
-    successive = players.successive(dated.read("date") if dated else None)
-    return Setting(players, successive, alike, outcome, mode, None if totals else guess_duration(sheet, draft), totals)
-
-
-def _guess_games(sheet: Sheet, draft: Draft, has_places: bool) -> None:
-    team = sheet.columns.get(draft.formula("team"))
-    games.guess_game(sheet, draft, team, has_places)
-    if not sheet.games:
-        return
-    team = team or people.guess_unnamed_team(sheet, draft)
-    if team:
-        sheet.teams = Grouping(sheet.games.codes, team.lowered)
-    side = games.guess_side(sheet, draft, team)
-    if side and not team:
-        sheet.teams = Grouping(sheet.games.codes, side.lowered)

@@ -21,7 +21,7 @@ from pullweight.table.formulas import Compiler
 from pullweight.table.partitions import load_all
 
 if TYPE_CHECKING:
-    from pullweight.diagnose.guess.sides import Sides
+    from pullweight.diagnose.guess.columns.sides import Sides
 
 _MOST_CELLS = 5_000_000
 _MOST_ROWS = 80_000

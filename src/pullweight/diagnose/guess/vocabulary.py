@@ -139,6 +139,7 @@ ROLE = (
     "(.* )?(role|position|pos)( group| abbreviation| abbr| code| type| [qp] \\d)",
     "(.* )?(role|position|pos|posicao|posicion)( name| id)?|element type|p",
 )
+FARM = "last hits|lh"
 PICKS = "hero|agent|champion|champ|character|operator|legend|god|brawler|tank|vehicle|ship|class"
 CHARACTER = (f"({PICKS})s? name", f"({PICKS})s?( id)?")
 SIDE = (

@@ -1,1 +1,5 @@
-"""How the input is laid out: its tables, which has the players, and how the others attach to it."""
+"""`[rows]`, `[wide]` and `[joins]`: how the input is laid out.
+
+`tables` sorts the files, sheets and JSON `lists` into tables, and `choosing` picks the one with the players' rows.
+`slots` unfolds a wide one. `attaching` adds the columns of the others, by the keys that `links` finds.
+"""

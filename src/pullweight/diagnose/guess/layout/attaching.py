@@ -11,10 +11,10 @@ from pullweight.core.errors import InputError
 from pullweight.core.names import find_column
 from pullweight.core.progress import silenced
 from pullweight.diagnose.guess import vocabulary as v
+from pullweight.diagnose.guess.columns.roles import is_formation
 from pullweight.diagnose.guess.deeds import deed_in
 from pullweight.diagnose.guess.layout.links import Link, best_link, may_be_key, thing_in
 from pullweight.diagnose.guess.layout.tables import Found
-from pullweight.diagnose.guess.roles import is_formation
 from pullweight.diagnose.guess.sheet import Column, Sheet
 from pullweight.files.inputs import INPUT_NAME, FrameInput, Stacked
 from pullweight.files.layouts.joins import Joined

@@ -8,13 +8,13 @@ from pullweight.core.errors import InputError
 from pullweight.core.names import counted, find_column, listed
 from pullweight.diagnose.grouping import Grouping, share
 from pullweight.diagnose.guess import vocabulary as v
+from pullweight.diagnose.guess.columns.schedule import dates
 from pullweight.diagnose.guess.deeds import deed_in
 from pullweight.diagnose.guess.draft import Draft, Entry
 from pullweight.diagnose.guess.layout.attaching import Attached, attach
 from pullweight.diagnose.guess.layout.file_names import PLAYER, SEASON, pattern_apart
 from pullweight.diagnose.guess.layout.slots import Slots, derive_from_slots, find_slots
 from pullweight.diagnose.guess.layout.tables import Found
-from pullweight.diagnose.guess.schedule import dates
 from pullweight.diagnose.guess.sheet import Sheet
 from pullweight.files.inputs import INPUT_NAME
 from pullweight.files.layouts.joins import compiled_keys

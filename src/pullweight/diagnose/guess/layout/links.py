@@ -11,9 +11,9 @@ import polars as pl
 from pullweight.core.names import fold
 from pullweight.diagnose.grouping import share
 from pullweight.diagnose.guess import vocabulary as v
+from pullweight.diagnose.guess.columns.sides import Sides
 from pullweight.diagnose.guess.deeds import deed_in
 from pullweight.diagnose.guess.sheet import Column, Sheet, literal
-from pullweight.diagnose.guess.sides import Sides
 from pullweight.files.inputs import INPUT_NAME
 from pullweight.files.layouts.joins import as_key
 

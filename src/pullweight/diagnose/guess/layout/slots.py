@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from pullweight.core.names import find_column
 from pullweight.diagnose.guess import vocabulary as v
+from pullweight.diagnose.guess.columns.sides import Sides
 from pullweight.diagnose.guess.layout.file_names import shared_ends
 from pullweight.diagnose.guess.sheet import Column, Sheet, literal, literals
-from pullweight.diagnose.guess.sides import Sides
 from pullweight.profile.layout import SLOT, Wide
 
 _TOKEN = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+|.")

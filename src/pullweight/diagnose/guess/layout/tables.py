@@ -9,7 +9,7 @@ from pullweight.core.names import fold
 from pullweight.diagnose.guess import vocabulary as v
 from pullweight.diagnose.guess.layout.file_names import common_name, pattern_with_fields
 from pullweight.diagnose.guess.layout.lists import lists_in
-from pullweight.diagnose.guess.lookups import lookup_columns
+from pullweight.diagnose.guess.layout.lookups import lookup_columns
 from pullweight.diagnose.guess.sheet import Sheet
 from pullweight.files.formats.json_input import JsonInput
 from pullweight.files.inputs import INPUT_NAME, NamedInput, all_columns

@@ -7,8 +7,9 @@ import polars as pl
 from pullweight.core.arrays import Floats
 from pullweight.diagnose.grouping import Grouping
 from pullweight.diagnose.guess import vocabulary as v
+from pullweight.diagnose.guess.columns.durations import Duration
+from pullweight.diagnose.guess.columns.roles import farm_roles, role_columns, unnamed_roles
 from pullweight.diagnose.guess.draft import Draft, Entry
-from pullweight.diagnose.guess.roles import role_columns, unnamed_roles
 from pullweight.diagnose.guess.sheet import Column, Sheet
 
 FEWEST_ROWS = 10
@@ -17,12 +18,15 @@ _USUAL_MIN_ROWS = 30
 _MOST_ROLES = 40
 
 
-def guess_cohort(sheet: Sheet, draft: Draft, outcome: Floats, players: Grouping) -> tuple[Column | None, Grouping]:
+def guess_cohort(
+    sheet: Sheet, draft: Draft, outcome: Floats, players: Grouping, duration: Duration | None
+) -> tuple[Column | None, Grouping]:
     """Set `role` and `cohort`. Returns the game mode, and the rows grouped by mode and role."""
     mode = _first([each for each in sheet.called(v.MODE) if sheet.per_game(each)], sheet, draft, _MOST_ROLES)
     roles = role_columns(sheet)
-    role = _first(roles, sheet, draft, _MOST_ROLES) or _first(
-        unnamed_roles(sheet, draft, players), sheet, draft, _MOST_ROLES
+    role = _first(roles, sheet, draft, _MOST_ROLES)
+    role = role or _first(
+        [*unnamed_roles(sheet, draft, players), *farm_roles(sheet, players, duration)], sheet, draft, _MOST_ROLES
     )
     character = _first(sheet.called(v.CHARACTER), sheet, draft, sheet.height // FEWEST_ROWS)
     draft.take("role", role)

@@ -8,8 +8,8 @@ import polars as pl
 from pullweight.core.arrays import Floats
 from pullweight.diagnose.grouping import share
 from pullweight.diagnose.guess import vocabulary as v
+from pullweight.diagnose.guess.columns.setting import Setting
 from pullweight.diagnose.guess.deeds import deed_in
-from pullweight.diagnose.guess.setting import Setting
 from pullweight.diagnose.guess.sheet import Column, Sheet
 from pullweight.diagnose.leaks import GIVES_RESULT_AWAY, named_like_a_leak
 

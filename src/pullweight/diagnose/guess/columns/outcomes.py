@@ -8,11 +8,11 @@ import numpy as np
 from pullweight.core.arrays import Floats
 from pullweight.diagnose.grouping import Grouping, pearson, share
 from pullweight.diagnose.guess import vocabulary as v
+from pullweight.diagnose.guess.columns.places import guess_place, place_columns
+from pullweight.diagnose.guess.columns.sides import sides_in
 from pullweight.diagnose.guess.deeds import deed_in
 from pullweight.diagnose.guess.draft import Draft
-from pullweight.diagnose.guess.places import guess_place, place_columns
 from pullweight.diagnose.guess.sheet import Column, Sheet, literal, literals
-from pullweight.diagnose.guess.sides import sides_in
 
 _MOSTLY = 0.9
 _OTHER_CONTEST = "toss|pistol|opp(onent)?|face off|duels?|tackles?|aerials?|game winning|goals?"

@@ -6,9 +6,9 @@ import numpy as np
 
 from pullweight.core.arrays import Floats, Ints
 from pullweight.diagnose.grouping import Grouping, pearson
-from pullweight.diagnose.guess.durations import Duration
+from pullweight.diagnose.guess.columns.durations import Duration
+from pullweight.diagnose.guess.columns.totals import Totals
 from pullweight.diagnose.guess.sheet import Column
-from pullweight.diagnose.guess.totals import Totals
 
 
 @dataclass

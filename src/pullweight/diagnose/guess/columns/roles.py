@@ -5,6 +5,7 @@ import polars as pl
 
 from pullweight.diagnose.grouping import Grouping, share
 from pullweight.diagnose.guess import vocabulary as v
+from pullweight.diagnose.guess.columns.durations import Duration
 from pullweight.diagnose.guess.draft import Draft
 from pullweight.diagnose.guess.sheet import Column, Sheet, literal, literals
 
@@ -49,6 +50,19 @@ def _off_the_bench(sheet: Sheet, columns: list[Column]) -> list[Column]:
         f"WHEN {each.quoted} NOT IN {literals(bench)} THEN {each.quoted}" for each in dict.fromkeys([first, *alike])
     )
     return [sheet.derive("role", f"CASE {' '.join(branches)} END", *alike)]
+
+
+def farm_roles(sheet: Sheet, players: Grouping, duration: Duration | None) -> list[Column]:
+    """In a game such as Dota, position is farm priority: of five, two are supports and one is the carry."""
+    farm = next(iter(sheet.called(v.FARM, "number")), None)
+    if not (farm and duration and duration.unit == "minute" and sheet.called(v.CHARACTER)):
+        return []
+    relative = f"{farm.quoted} / ({duration.formula})"
+    low, high = np.nanquantile(sheet.numbers(relative), [0.4, 0.8])
+    branches = {f"> {high:.1f}": "carry", f"> {low:.1f}": "core", ">= 0": "support"}
+    formula = " ".join(f"WHEN {relative} {test} THEN '{role}'" for test, role in branches.items())
+    role = sheet.derive("role", f"CASE {formula} END")
+    return [role] if len(players.sizes) >= 10 and players.agreement(role.cells) > 0.55 else []
 
 
 def unnamed_roles(sheet: Sheet, draft: Draft, players: Grouping) -> list[Column]:

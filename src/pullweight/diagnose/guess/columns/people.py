@@ -3,10 +3,10 @@
 from pullweight.core.names import listed
 from pullweight.diagnose.grouping import Grouping, share
 from pullweight.diagnose.guess import vocabulary as v
+from pullweight.diagnose.guess.columns.player_names import player_name, readable
+from pullweight.diagnose.guess.columns.sides import derive_own_side
 from pullweight.diagnose.guess.draft import Draft
-from pullweight.diagnose.guess.names import player_name, readable
 from pullweight.diagnose.guess.sheet import Column, Sheet
-from pullweight.diagnose.guess.sides import derive_own_side
 from pullweight.files.inputs import INPUT_NAME
 
 _MOSTLY = 0.9

@@ -8,8 +8,8 @@ import polars as pl
 
 from pullweight.diagnose.grouping import Grouping, share
 from pullweight.diagnose.guess import vocabulary as v
+from pullweight.diagnose.guess.columns.schedule import dates
 from pullweight.diagnose.guess.draft import Draft
-from pullweight.diagnose.guess.schedule import dates
 from pullweight.diagnose.guess.sheet import Column, Sheet
 from pullweight.files.inputs import INPUT_NAME
 from pullweight.profile.layout import INPUT_ROW

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from pullweight.core.arrays import Floats
+from pullweight.diagnose.guess.columns.setting import Setting
 from pullweight.diagnose.guess.deeds import Deed
 from pullweight.diagnose.guess.draft import Entry
-from pullweight.diagnose.guess.setting import Setting
 from pullweight.diagnose.guess.sheet import Column
 
 # In standard errors. Losers defend more, so a faint link with losing does not make a mistake of a stat.

@@ -6,12 +6,12 @@ import numpy as np
 
 from pullweight.diagnose.grouping import share
 from pullweight.diagnose.guess import vocabulary as v
+from pullweight.diagnose.guess.columns.setting import Setting
+from pullweight.diagnose.guess.columns.sides import sides_in
 from pullweight.diagnose.guess.deeds import is_abbreviation
 from pullweight.diagnose.guess.draft import Draft, Entry
-from pullweight.diagnose.guess.setting import Setting
 from pullweight.diagnose.guess.sheet import Column, Sheet
-from pullweight.diagnose.guess.sides import sides_in
-from pullweight.diagnose.guess.stats import Stat
+from pullweight.diagnose.guess.stats.writing import Stat
 
 _MOST_SHOWN = 7
 _KDA = ("k|kills?|eliminations", "d|deaths?", "a|assists?")

@@ -1,0 +1,1 @@
+"""`keep` and `[columns]`: what a row is. `describing.describe_rows` takes the modules in order."""
