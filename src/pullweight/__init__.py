@@ -6,10 +6,10 @@
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
 from pullweight.core import display as _display
 
+TYPE_CHECKING = False  # Loading `typing` would be most of the time of this import.
 if TYPE_CHECKING:
     from pullweight import fetch, simulate
     from pullweight.core.errors import InputError, ModelError, ProfileError, PullweightError, UsageError
@@ -70,7 +70,7 @@ _HOMES = {
 _display.as_html = lambda thing: import_module("pullweight.views.notebook").as_html(thing)
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     if name in _MODULES:
         return import_module(f"pullweight.{_MODULES[name]}")
     for home, names in _HOMES.items():

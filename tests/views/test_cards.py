@@ -205,3 +205,9 @@ def test_one_clubs_sheet_has_its_result_for_a_heading():
     rows = random_rows(game=np.arange(400) // 4).with_columns(player=pl.int_range(400) % 4, win=pl.col("game") % 2)
     model = pw.fit(rows, profile=profile_for("a", "b", game="game"))
     assert [pw.cards.series(model, rows, game=game).text.splitlines()[0] for game in (1, 2)] == ["Won", "Lost"]
+
+
+def test_a_methods_totals_are_on_a_players_card(league):
+    model = pw.fit(league[1], "impact")
+    wins = model.explain(league[1], 3).summary["wins_added"]
+    assert f"Wins added {wins:+.1f}".replace("-", "\N{MINUS SIGN}") in pw.cards.player(model, league[1], 3).text

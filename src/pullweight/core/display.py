@@ -1,8 +1,10 @@
 """How an object of any layer is shown in a notebook, without knowing the views."""
 
-from collections.abc import Callable
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
-as_html: Callable[[object], str | None] | None = None
+as_html: "Callable[[object], str | None] | None" = None
 """The package sets this, as only it may know of every layer."""
 
 

@@ -2,11 +2,15 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from pullweight.methods import Method
 from pullweight.model.explanation import Explanation
 from pullweight.model.headlines import Headline
 from pullweight.views.text import shown
-from pullweight.views.wording import ADJUSTED, Wording, clock, percents, result_text, score_text, titled
+from pullweight.views.wording import ADJUSTED, Wording, clock, figure, percents, result_text, score_text, titled
+
+_NO_ROWS = np.zeros(0)
 
 
 class Summary(NamedTuple):
@@ -36,6 +40,7 @@ def summary_of(explanation: Explanation, headline: Headline, method: Method) -> 
     else:
         extent = wording.scored_games(line)
         box_score.insert(0, (wording.win_rate, wording.win_rates(headline.record["win_rate"])[0]))
+        box_score += [(titled(key), figure(line[key], 1, signed=True)) for key in method.totals(_NO_ROWS, _NO_ROWS)]
         if line["adjusted"] is not None:
             adjusted, low, high = (score_text(line[key], method) for key in ("adjusted", "low", "high"))
             facts.append(f"{ADJUSTED} for luck {adjusted} (95%: {low} to {high}), percentile {line['percentile']:.0f}")

@@ -116,6 +116,12 @@ class Tournament(Stage, frozen=True, kw_only=True):
         Returns
         -------
         Tournament
+
+        Examples
+        --------
+        >>> import pullweight as pw
+        >>> pw.Tournament.load({"name": "Cup", "format": "single elimination", "teams": ["Harbour", "Summit"]}).name
+        'Cup'
         """
         if isinstance(source, Tournament):
             return source
