@@ -1,6 +1,7 @@
 """Teams' ratings, line-ups and swaps."""
 
 from datetime import timedelta
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -157,6 +158,28 @@ def test_a_swap_is_the_mean_forecast_against_the_rest_of_the_league(ratings):
 def test_a_bad_swap_is_explained(ratings, leaving, joining, message):
     with pytest.raises(pw.UsageError, match=message):
         ratings.swap("Harbour", {names_of(leaving[0])[leaving[1]]: names_of(joining[0])[joining[1]]})
+
+
+def test_a_released_state_says_what_it_knows_and_no_more():
+    state = pw.Ratings.load(Path(__file__).parents[1] / "stored" / "0.1.0" / "ratings.json")
+    absent = state.lineup("Mesa").row(0, named=True)
+    assert (state.teams().height, state.teams()["games"].count()) == (4, 0)
+    assert state.history(absent["name"]).select("game", "rating").rows() == [(None, absent["rating"])]
+    assert state.players(state.table().filter({"name": absent["name"]})).rows(named=True) == [absent]
+    assert state.odds({"format": "round robin"}, runs=10).height == 4
+    with pytest.raises(pw.InputError, match="Give all its files once"):
+        state.odds({"format": "round robin", "start": "2024-01-10"})
+    with pytest.raises(pw.UsageError, match="Give all its files once"):
+        state.similar("AmberFox")
+
+
+def test_teams_that_finish_in_places_show_them_and_have_no_bracket():
+    rows = careers(teams=8, rounds=10, size=2)[0].with_columns(pl.col("game") // 8, place=pl.col("team") + 1)
+    columns = {key: key for key in ("player", "game", "team", "date", "place")}
+    ratings = pw.rate(rows, profile={"columns": columns, "stats": PROFILE["stats"]})
+    assert ratings.teams().select("team", "recent").row(0) == ("0", "1 1 1 1 1")
+    with pytest.raises(pw.InputError, match="most of these games have more"):
+        ratings.odds({"format": "round robin"})
 
 
 def test_a_qualifying_mark_closes_ranks_and_a_filter_does_not():

@@ -10,12 +10,13 @@ import polars as pl
 from pullweight.core.arrays import Floats
 from pullweight.core.display import Displayed
 from pullweight.core.errors import InputError, UsageError
-from pullweight.core.names import counted, fold, listed
+from pullweight.core.names import counted
 from pullweight.core.progress import silenced
 from pullweight.model.lookup import rows_of
 from pullweight.profile import Profile, ProfileLike
 from pullweight.providers.reading import Data, as_table
 from pullweight.rating.belonging import belonging
+from pullweight.rating.boards import in_chosen_roles, in_tier, ranked
 from pullweight.rating.evidence import GAME_FEATURES, PLACE_FEATURES
 from pullweight.rating.fixtures import listed_fixtures
 from pullweight.rating.forecasts import forecast_table, unseen_chances
@@ -30,7 +31,7 @@ from pullweight.rating.teams import current_teams, team_history, with_form
 from pullweight.rating.tournaments.rules import Tournament, TournamentLike
 from pullweight.table import Table
 from pullweight.table.game_ids import folded
-from pullweight.table.ordering import sorted_by, with_enough_games
+from pullweight.table.ordering import sorted_by
 from pullweight.table.selection import Moment, moment
 
 _RETIRED_AFTER = timedelta(days=365)
@@ -152,10 +153,10 @@ class Ratings(Displayed):
         >>> ratings.players(table.filter({"name": last}))["rank"].to_list()
         [20]
         """
-        players = self._ranked(self._players, pl.col("last_game") >= self.active_since, min_games)
+        players = ranked(self._players, pl.col("last_game") >= self.active_since, min_games)
         if among is not None:
-            players = players.filter(self._is_among(among, "player"), _in_chosen_roles(among, self._players))
-        return sorted_by(_in_tier(players, tier), sort)
+            players = players.filter(self._is_among(among, "player"), in_chosen_roles(among, self._players))
+        return sorted_by(in_tier(players, tier), sort)
 
     def teams(
         self,
@@ -185,13 +186,13 @@ class Ratings(Displayed):
         >>> pw.rate(pw.simulate.league(teams=4, games=60).rows).teams()["rank"].to_list()
         [1, 2, 3, 4]
         """
-        teams = self._ranked(self._teams, pl.col("active"), min_games)
+        teams = ranked(self._teams, pl.col("active"), min_games)
         if "league" in teams:
             within = pl.col("rank").rank("min").over("league").alias("league_rank")
             teams.insert_column(teams.get_column_index("league") + 1, within)
         if among is not None:
             teams = teams.filter(teams.select(team="team_id").select(self._is_among(among, "team")).to_series())
-        return sorted_by(_in_tier(teams, tier).drop(*self._hidden_id, "members", "size", "intact"), sort)
+        return sorted_by(in_tier(teams, tier).drop(*self._hidden_id, "members", "size", "intact"), sort)
 
     def lineup(self, team: str) -> pl.DataFrame:
         """A team's current line-up, or its last one if it has broken up.
@@ -308,7 +309,12 @@ class Ratings(Displayed):
             pl.coalesce("team_name", "team").alias("team"),
             "outcome",
         )
-        return about.with_columns(**self._scale.points(self._run.filtered.trace[chosen.to_numpy()]))
+        history = about.with_columns(**self._scale.points(self._run.filtered.trace[chosen.to_numpy()]))
+        if player is not None and among is None and history.is_empty():
+            # A state of version 1 holds no earlier rows, so all that it knows is the rating now.
+            now = self._row_of(player).select("player", "name", "team", "rating", "low", "high", date=self.as_of)
+            return pl.concat([history, now], how="diagonal")
+        return history
 
     def leagues(self, among: Table | None = None) -> pl.DataFrame:
         """The leagues, strongest first.
@@ -600,7 +606,13 @@ class Ratings(Displayed):
         >>> ratings.players(ratings.table().filter({"role": "mid"})).height
         4
         """
-        return Table.of(self.profile, self._state.rows)
+        rows = self._state.rows
+        if self._state.start:
+            # Of earlier games, a state of version 1 knows only where each player stands.
+            about = pl.selectors.by_name("player", "name", "role", "league", require_all=False)
+            latest = self._players.select(about, "team", team_name="team", date="last_game")
+            rows = pl.concat([rows, latest], how="diagonal")
+        return Table.of(self.profile, rows)
 
     def update(self, data: Table | Data, *, until: Moment | None = None, tune_until: Moment | None = None) -> "Ratings":
         """Take in new, late and corrected games.
@@ -718,12 +730,6 @@ class Ratings(Displayed):
     def _hidden_id(self) -> list[str]:
         return [] if self.profile.columns.team_name else ["team_id"]
 
-    def _ranked(self, board: pl.DataFrame, active: pl.Expr, min_games: int | None) -> pl.DataFrame:
-        """Players or teams, best first. Each group of leagues that can be compared has ranks of its own."""
-        rank, group = pl.struct(~active, -pl.col("rating")).rank("min"), ["group"] if "group" in board else []
-        rank = (rank.over(group) if group else rank).alias("rank")
-        return with_enough_games(board, min_games).select(rank, pl.all()).sort(*group, "rank", pl.nth(1))
-
     @cached_property
     def _chances(self) -> Floats:
         return unseen_chances(self._run)
@@ -737,30 +743,6 @@ class Ratings(Displayed):
         teams = [pl.col("team")] if columns.team else [folded("side")] if columns.side else []
         frame = frame.with_columns(team=pl.coalesce(*(each.cast(pl.String) for each in (*teams, pl.col("player")))))
         return pl.struct(keys).is_in(frame.select(pl.struct(ids).unique()).to_series().implode())
-
-
-def _in_chosen_roles(table: Table, players: pl.DataFrame) -> pl.Expr:
-    """A filter on roles means those who usually have them, not all who once filled in."""
-    roles = {fold(role): role for role in players.get_column("role", default=pl.Series()).drop_nulls().unique()}
-    # Numbers could as well be teams or patches.
-    chosen = (
-        [fold(value) for value in values]
-        for selection in table.selections
-        for column, values in selection.where.items()
-        if fold(column) in ("role", fold(table.profile.columns.role or "")) or not "".join(values).isdecimal()
-    )
-    tests = [pl.col("role").is_in([roles[each] for each in some]) for some in chosen if some and {*some} <= {*roles}]
-    return pl.all_horizontal(pl.lit(True), *tests)
-
-
-def _in_tier(board: pl.DataFrame, tier: int | None) -> pl.DataFrame:
-    if tier is None:
-        return board
-    tiers = board["tier"].drop_nulls().unique().sort() if "tier" in board else ()
-    if tier not in tiers:
-        known = f"The tiers are {listed(tiers)}." if len(tiers) else "The profile gives none of these leagues a tier."
-        raise UsageError(f"Nobody is in tier {tier}. {known}")
-    return board.filter(tier=tier)
 
 
 def _end_of(date: Moment | None) -> datetime | None:

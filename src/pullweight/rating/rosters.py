@@ -32,7 +32,8 @@ def rosters(run: Run) -> pl.DataFrame:
         .select("team_id", "player", last_game="date", stays=pl.col("club").eq_missing(pl.col("team_id")))
         .join(names.group_by("team_id").agg(pl.col("team").last(ignore_nulls=True)), on="team_id")
         .join(games, on="team_id", how="left")
-        .with_columns(pl.col("team").fill_null(pl.col("team_id")), pl.col("games").fill_null(0))
+        # A snapshot has not counted a team's games.
+        .with_columns(pl.col("team").fill_null(pl.col("team_id")), pl.when(not run.state.start).then("games"))
         .sort("team_id", "player")
     )
 

@@ -81,6 +81,8 @@ def similar_to(run: Run, player: pl.DataFrame, min_games: int | None) -> pl.Data
     """The `similarity` and `differences` of each other `player` with enough games in this one's role."""
     who, name, role = player["player"].item(), player["name"].item(), player.get_column("role", default=[None])[0]
     rows = role_rows(run, role)
+    if run.state.start:
+        raise UsageError("A style needs box scores, and a state of version 0.1 has none. Give all its files once.")
     if not run.state.profile.stats or who not in rows["player"].cast(pl.String):
         raise UsageError(f"A style is read from box scores, and these ratings hold none of {name}.")
     styles = styles_in(run, rows)

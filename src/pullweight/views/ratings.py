@@ -44,8 +44,11 @@ def ratings_view(frame: pl.DataFrame, width: int, chances: Sequence[str] = ()) -
         frame = frame.with_columns(pl.Series(name, [f"{each:+z.1%}" for each in frame[name]]) for name in worths)
     if any(map(_SCORE.fullmatch, frame.columns)):
         return _series_view(frame)
-    if "league_rank" in frame and frame["league"].n_unique() == 1:
-        frame = frame.with_columns(rank="league_rank", league_rank=None, league=None, overall="rank")
+    if "league_rank" in frame and frame["league_rank"].equals(frame["rank"], check_dtypes=False):
+        frame = frame.drop("league_rank")
+    elif "league_rank" in frame and frame["league"].n_unique() == 1 and frame["league"][0]:
+        # In one league, the rank within it says more than its name.
+        frame = frame.rename({"league_rank": f"in {frame['league'][0]}"}).drop("league")
     # Line-ups of a few names are worth a second line.
     wraps = "lineup" in frame and width >= _FAIR_SCREEN and max(map(len, frame["lineup"]), default=0) <= _FEW_NAMES
     subject = next((name for name in ("name", "team", "pick", "when", "lineup", "league") if name in frame), None)

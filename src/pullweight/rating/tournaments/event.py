@@ -15,6 +15,7 @@ from pullweight.core.progress import track
 from pullweight.rating.lineups import Members
 from pullweight.rating.matchups import Matchups
 from pullweight.rating.pairings import two_team_games
+from pullweight.rating.runs import Run
 from pullweight.rating.tournaments.brackets import bracket_of
 from pullweight.rating.tournaments.results import Meeting, Results, bracket_matches, table_matches
 from pullweight.rating.tournaments.rules import TABLES, Match, Name, Result, Scoring, Stage, Tournament
@@ -31,6 +32,7 @@ _LOTS = 64
 class Event:
     def __init__(self, matchups: Matchups, rules: Tournament) -> None:
         self._matchups, self._rules = matchups, rules
+        _check_rated_games(matchups.run, rules)
         self._teams = _entrants(matchups, rules)
         self._names = [team.label for team in self._teams]
         self._numbers = {team.team_id: number for number, team in enumerate(self._teams)}
@@ -184,7 +186,7 @@ class Event:
     def _table_matches(self, results: Results) -> list[Meeting]:
         rules, teams = self._rules, len(self._teams)
         meetings, fixtures = rules.meetings or (1 if rules.format == "round robin" else None), self._fixtures
-        if (meetings or 0) * teams * (teams - 1) // 2 > MAX_TABLE_MATCHES:
+        if max(len(fixtures), len(rules.results), (meetings or 0) * teams * (teams - 1) // 2) > MAX_TABLE_MATCHES:
             raise InputError(f"The table is over the limit of {MAX_TABLE_MATCHES:,} matches.")
         if not fixtures:
             coming = self._rated(pl.col("result").is_null() & (pl.col("date") >= self._matchups.run.as_of))
@@ -219,9 +221,9 @@ class Event:
         if seeds.index(match.teams[0]) > seeds.index(match.teams[1]):
             match = replace(match, teams=(match.teams[1], match.teams[0]), score=match.seen_by(match.teams[1]))
         before = [each.date for each in (*self._table, *self._ties.values()) if each.is_over and each.pair & match.pair]
-        since = max(filter(None, before), default=datetime.min)
+        since = max(filter(None, [*before, match.date]), default=datetime.min)
         dates = [each.date for each in self._fixtures if each.pair == match.pair and each.date and each.date > since]
-        return replace(match, date=match.date or min(dates, default=None))
+        return replace(match, date=min(dates, default=None))
 
     def _check_intact(self, results: list[Meeting]) -> None:
         """A team that has played here may have broken up since, and then its last line-up stands for it."""
@@ -229,6 +231,13 @@ class Event:
         for number, team in enumerate(self._teams):
             if team.team_id and number not in played and not self._fixed[number]:
                 self._matchups.lineups.of_team(team.team_id)
+
+
+def _check_rated_games(run: Run, rules: Tournament) -> None:
+    if run.state.profile.columns.place and 2 * two_team_games(run).height < run.rows["game"].n_unique():
+        raise InputError("A tournament is made of matches between two teams, and most of these games have more.")
+    if rules.start and run.state.start and moment(rules.start) <= run.state.start.as_of:
+        raise InputError("A state of version 0.1 does not hold the results since `start`. Give all its files once.")
 
 
 def _entrants(matchups: Matchups, rules: Tournament) -> list[Members]:
