@@ -138,6 +138,12 @@ def test_results_so_far_are_certain_in_any_order(ratings):
     assert coming["win_probability"][0] == pytest.approx(ratings.forecast("2", "5"))
 
 
+@pytest.mark.parametrize("result", [{"score": "1 - 2"}, {"winner": "3"}])
+def test_a_result_can_be_text_or_just_the_winner(ratings, result):
+    odds = ratings.odds(event(SINGLE, 4, best_of=3, results=[{"teams": [0, 3], **result}]), runs=100)
+    assert odds.equals(ratings.odds(event(SINGLE, 4, best_of=3, results=won((3, 0), score=(2, 1))), runs=100))
+
+
 def test_a_series_under_way_is_played_from_its_score(ratings):
     rules = event(SINGLE, 2, best_of=5, results=won((1, 0), score=(2, 0)))
     coming = ratings.fixtures(rules).row(0, named=True)
@@ -256,6 +262,11 @@ def test_a_file_may_be_typed_loosely(ratings, tmp_path):
         (event(SINGLE, 4, results=won((0, 9))), "not one of the tournament's teams"),
         (event(SINGLE, 4, results=won((0, 3), score=(1, 1))), "needs a winner"),
         (event(SINGLE, 4, best_of=3, results=won((0, 3), score=(3, 1))), "cannot be the score of a best of 3"),
+        (event(SINGLE, 4, best_of=3, results=won((0, 3), score=(3, 0))), "cannot be the score of a best of 3"),
+        (event(SINGLE, 4, best_of=3, results=won((0, 3), (0, 3))), "Give a match one result"),
+        (event(SINGLE, 4, results=[{"teams": [0, 3]}]), "its `score` or its `winner`"),
+        (event(SINGLE, 4, results=[{"teams": [0, 3], "winner": 1}]), "1 cannot have won"),
+        (event(SINGLE, 4, fixtures=[[0, 1]]), "0 against 1 is no match of this bracket yet"),
         (event(SINGLE, 16, start="2024-01-01"), "is no match of this bracket"),
         (event(TABLE, 3, results=won((0, 1), (1, 0))), "one match too many"),
         (event(TABLE, 16, best_of=3, start="2024-01-01"), "no finished best of 3"),

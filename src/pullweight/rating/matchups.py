@@ -153,7 +153,10 @@ class Matchups:
 
     def _rivals(self, lineup: Members) -> list[Members]:
         leagues = self.players.filter(pl.col("player").is_in(lineup.players)).get_column("league", default=None)
-        rivals = self.league_of(None if leagues is None else leagues.mode().sort()[0])
+        league = None if leagues is None else leagues.mode().sort(nulls_last=True)[0]
+        if leagues is not None and league is None:
+            raise UsageError(f"The league of {lineup.label} is not in the data. Name an opponent.")
+        rivals = self.league_of(league)
         kept = pl.col("members").list.set_intersection(lineup.players).list.len()
         rivals = rivals.filter(2 * kept <= pl.col("members").list.len())
         if rivals.is_empty():

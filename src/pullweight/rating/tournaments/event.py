@@ -57,6 +57,7 @@ class Event:
             if known := self._final_order(results) if self._league else seeds:
                 self._ties = bracket_matches(self._bracket, known[: self._entered], results)
                 self._ties = {number: self._dated(match, known) for number, match in self._ties.items()}
+                self._check_fixtures()
         elif written := [each for each in results.left if not each.is_game]:
             raise InputError(f"{results.describe(written[0])} is one match too many: the table is complete without it.")
 
@@ -157,8 +158,23 @@ class Event:
         one, other = map(self._number, match.teams)
         if one == other:
             raise InputError(f"{self._names[one]} cannot play itself.")
-        score = match.score if isinstance(match, Result) else (0, 0)
-        return Meeting((one, other), moment(match.date) if match.date else None, score, match.best_of)
+        meeting = Meeting((one, other), moment(match.date) if match.date else None, best_of=match.best_of)
+        if not isinstance(match, Result):
+            return meeting
+        if match.winner is None:
+            return replace(meeting, score=match.score or (0, 0))
+        if (winner := self._number(match.winner)) not in meeting.teams:
+            raise InputError(f"{match.winner} cannot have won {self._names[one]} against {self._names[other]}.")
+        return replace(meeting, score=(int(winner == one), int(winner == other)), is_over=True)
+
+    def _check_fixtures(self) -> None:
+        """A fixture that the bracket lacks shows that its seeds are not the real ones."""
+        known = {match.pair for match in (*self._table, *self._ties.values())}
+        for one, other in (each.teams for each in self._fixtures if each.pair not in known):
+            raise InputError(
+                f"{self._names[one]} against {self._names[other]} is no match of this bracket yet. Check the order of "
+                "`teams` and the results so far, or list the bracket's own [[rounds]]."
+            )
 
     def _rated(self, chosen: pl.Expr) -> list[Meeting]:
         """Games among the tournament's teams, with the one that has its side first."""

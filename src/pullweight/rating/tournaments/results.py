@@ -25,6 +25,7 @@ class Meeting:
     is_game: bool = False
     """One rated game, which may be part of a match. A draw is 0-0."""
     is_over: bool = False
+    """A written result that is over from the start names only its winner."""
     has_side: bool = True
     """Whether the first team has the tournament's `side`."""
     round: str | None = None
@@ -62,21 +63,23 @@ class Results:
 
     def take(self, teams: tuple[int, int], best_of: int, *, draws: bool) -> Meeting:
         """These teams' next match, as far as it has been played."""
-        match = Meeting(teams, best_of=best_of)
+        match, written = Meeting(teams, best_of=best_of), False
         while not match.is_over and (found := self._pop(teams)):
             best_of, (won, lost) = found.best_of or best_of, found.seen_by(teams[0])
+            if written and not found.is_game:
+                raise InputError(f"{self.describe(match)} is no finished best of {best_of}. Give a match one result.")
             if found.is_game:
                 score = match.score[0] + won, match.score[1] + lost
-            elif best_of == 1:
-                score = int(won > lost), int(lost > won)
-            elif won + lost > best_of:
+            elif best_of == 1 or found.is_over:
+                score = (won > lost) * (best_of // 2 + 1), (lost > won) * (best_of // 2 + 1)
+            elif won + lost > best_of or max(won, lost) > best_of // 2 + 1:
                 raise InputError(f"{self.describe(found)} cannot be the score of a best of {best_of}.")
             else:
                 score = won, lost
-            over = is_over(score, best_of) or (draws and best_of == 1)
-            if not (found.is_game or draws) and won == lost and best_of == 1:
+            written, date = not found.is_game, match.date or found.date
+            over = is_over(score, best_of) or (best_of == 1 and (draws or written))
+            if over and not draws and score[0] == score[1]:
                 raise InputError(f"{self.describe(found)} is a draw, and a match in a bracket needs a winner.")
-            date = match.date or found.date
             match = replace(match, score=score, best_of=best_of, date=date, is_over=over, has_side=found.has_side)
         if any(match.score) and not match.is_over and any(map(self.next_of, teams)):
             raise InputError(

@@ -33,7 +33,8 @@ class Match(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Result(Match, frozen=True, kw_only=True):
-    score: tuple[Annotated[int, Meta(ge=0)], Annotated[int, Meta(ge=0)]]
+    score: tuple[Annotated[int, Meta(ge=0)], Annotated[int, Meta(ge=0)]] | None = None
+    winner: Name | None = None
 
 
 class Round(Struct, frozen=True, forbid_unknown_fields=True):
@@ -133,7 +134,7 @@ class Tournament(Stage, frozen=True, kw_only=True):
             tournament = msgspec.convert(_tidied(keys), cls, strict=False)
             _check(tournament)
         except (ValueError, RecursionError, UsageError) as error:
-            raise InputError(f"{origin} is not a valid tournament: {_explained(str(error))}") from None
+            raise InputError(f"{origin} is not valid: {_explained(str(error))}") from None
         return tournament
 
 
@@ -153,7 +154,7 @@ def _read(path: Path) -> dict[str, object]:
 
 
 def _tidied(value: object, key: str = "") -> object:
-    """Keys and formats in one spelling, dates as text, and a bare pair of teams as a fixture."""
+    """Keys and formats in one spelling, dates as text, "2-1" as a score, and a bare pair of teams as a fixture."""
     if isinstance(value, Mapping) and key != "lineups":
         names = (_words(name, "_") for name in value)
         return {name: _tidied(each, name) for name, each in zip(names, value.values(), strict=True)}
@@ -164,6 +165,8 @@ def _tidied(value: object, key: str = "") -> object:
         text = value.isoformat() if isinstance(value, date) else str(value)
         moment(text)
         return text
+    if key == "score" and isinstance(value, str):
+        return re.split(r"\s*[-:\N{EN DASH}]\s*", value.strip())
     return _words(value, " ") if key == "format" else value
 
 
@@ -206,5 +209,7 @@ def _check(tournament: Tournament) -> None:
         raise ValueError("give `teams` or `league`, not both.")
     if tournament.format in BRACKETS and not tournament.teams:
         raise ValueError("a bracket needs its `teams`, best seed first.")
+    if any((result.score is None) == (result.winner is None) for result in tournament.results):
+        raise ValueError("a result has its `score` or its `winner`.")
     if tournament.end and not tournament.start:
         raise ValueError("`end` needs `start`.")
