@@ -233,10 +233,6 @@ class Method(ABC):
         stated = {} if self.options.literal else self.profile.directions
         return np.array([{"higher": 1.0, "lower": -1.0}.get(stated.get(stat, ""), 0.0) for stat in self.profile.stats])
 
-    @property
-    def input_profile(self) -> Profile:
-        return self.profile
-
     def values(self, frame: pl.DataFrame) -> Floats:
         """[stat, row]: the values of `stats` per game. One that is not the profile's is the outcome."""
         return per_game(frame, [stat_column(stat) if stat in self.profile.stats else "outcome" for stat in self.stats])
