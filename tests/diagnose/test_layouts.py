@@ -140,6 +140,60 @@ def test_an_at_sign_marks_the_away_side():
     assert table_of(rows).frame["side"].to_list() == ROWS["side"].to_list()
 
 
+@pytest.mark.parametrize("team", [col("team").str.slice(5) + "FC", col("team").str.replace("Club B", "B United")])
+def test_teams_are_matched_however_each_table_spells_them(tmp_path, team):
+    folder(tmp_path, games=FIXTURES, stats=ROWS.select("game_id", "player", *FIGURES, team=team))
+    table = table_of(tmp_path)
+    assert lines(table) == expected(ROWS)
+    assert table.frame["team"].to_list() == ROWS["team"].to_list()
+
+
+def test_results_that_cannot_be_joined_are_named(tmp_path):
+    folder(
+        tmp_path,
+        games=FIXTURES.drop("date", "round").with_columns(col("id") + 500),
+        stats=ROWS.select("game_id", "team", "player", *FIGURES),
+    )
+    with pytest.raises(pw.InputError, match=r"games\.csv seems to have results, but could not be joined"):
+        pw.guess_profile(tmp_path)
+
+
+def test_file_names_give_the_team_or_the_date(tmp_path):
+    short = ROWS.with_columns(col("team", "opponent").str.slice(5))
+    for (team,), rows in short.group_by("team"):
+        rows.select("date", "opponent", "player", "result", *FIGURES).write_csv(tmp_path / f"{team} box.csv")
+    for (game, date), rows in short.group_by("game_id", "date"):
+        rows.select("team", "player", "result", *FIGURES).write_csv(tmp_path / f"{date}_{game}_{game % 7}.txt")
+    for pattern in ("*.csv", "*.txt"):
+        table = table_of(tmp_path / pattern)
+        assert lines(table) == expected(ROWS)
+        assert sorted(table.frame.select("team", col("date").dt.date().cast(str)).rows()) == sorted(
+            short.select("team", "date").rows()
+        )
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (
+            ROWS.select("game_id", "team", "result", *FIGURES, participantId=col("slot") + 5 * HOME),
+            "only numbers the seats",
+        ),
+        (
+            pl.concat(ROWS.select("date", "team", "player", "result", *FIGURES, minute=n) for n in (9, 70)),
+            "what a row is",
+        ),
+        (
+            ROWS.select("game_id", "player", *FIGURES, Swing=either(col("kills") > 4, pl.lit("Yes"), pl.lit("No"))),
+            "who won",
+        ),
+    ],
+)
+def test_seats_events_and_flags_make_no_leaderboard(rows, message):
+    with pytest.raises(pw.InputError, match=message):
+        pw.guess_profile(rows)
+
+
 def test_small_ids_that_only_happen_to_match_are_no_key():
     rows = ROWS.select("game_id", "team", "player_id", "result", *FIGURES)
     venues = pl.DataFrame({"id": range(1, 41), "name": [f"Ground {each}" for each in range(40)]})

@@ -119,7 +119,7 @@ EVENT = "(tournament|event|stage|phase|(match|game) type)( name| title)?"
 ROUND = (
     f"(game |match )?(week|day)( {_NUMBER})?|round( {_NUMBER})?|gw|wk|rd|spieltag|jornada|journee|rodada|giornata",
 )
-PART_OF_GAME = f"(period|quarter|qtr|half|over|ball|minute|tick|event type|play id|situation)( {_NUMBER})?"
+PART_OF_GAME = f"(period|quarter|qtr|half|over|ball|inning|minute|tick|event type|play id|situation)( {_NUMBER})?"
 SERIES = (f"series( {_ID})?", f"match( {_ID})?")
 DATE = (
     f"({_GAME} )?(date|day)|datum|fecha|data",
@@ -159,9 +159,10 @@ TIME_PLAYED = (
 ROUNDS = ("(total |num )?(rounds|rnds?|sets|quarters|qtrs)( played)?|sp",)
 
 _WIN = "(wins?|won|winner|winning|victory|victorious)"
+_ANY_RESULT = f"({_WIN}|results?|outcome|decision|ergebnis|resultado|resultat|risultato|uitslag|sieg|sieger)"
 RESULT = (
     f"((is|has|did|team|player|game|map) )?({_WIN}|result|outcome)|w l( [dt])?|w d l|win (or )?(loss|lose)|res|ftr|w",
-    f"(.* )?({_WIN}|result|outcome|decision|ergebnis|resultado|resultat|risultato|uitslag|sieg)( .*)?",
+    rf".*{_ANY_RESULT}(\b.*| (team|side|name|id).*)",
 )
 PLACE = (
     f"(({_TEAM}|final|win|match|game) )?(placement|place|placing|finish(ed|ing)?)( position| place| order)?"

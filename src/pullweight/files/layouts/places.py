@@ -11,6 +11,7 @@ from pullweight.files.inputs import INPUT_NAME, NamedInput
 from pullweight.profile.layout import Place
 from pullweight.table import Input
 
+_MATCHES = {"*": "[^/]*", "{date}": r"(\d[\d._-]{6,8}\d|\d{8})"}
 _PART = re.compile(r"(\*|\{\w+\})")
 _EXTENSION = re.compile(r"(\.[A-Za-z]\w{1,6})?(\.gz)?$", re.I)
 
@@ -32,8 +33,7 @@ def fields_in(names: Sequence[str], pattern: str) -> list[dict[str, str] | None]
     parts = _PART.split(_EXTENSION.sub("", pattern, count=1) if _has_extension(pattern) else pattern)
     fields = [part[1:-1] for part in parts[1::2] if part != "*"]
     body = "".join(
-        pl.escape_regex(part) if index % 2 == 0 else "[^/]*" if part == "*" else "([^/]+)"
-        for index, part in enumerate(parts)
+        pl.escape_regex(part) if index % 2 == 0 else _MATCHES.get(part, "([^/]+)") for index, part in enumerate(parts)
     )
     try:
         found = pl.Series(names, dtype=pl.String).str.extract_groups(f"(?i)(?:^|/)({body})$").struct.unnest()

@@ -78,9 +78,11 @@ def guess_game(sheet: Sheet, draft: Draft, team: Column | None, has_places: bool
         if least < _MOST_FAULTS:
             _take(key, sheet, draft)
             return
-    for column in sheet.called(v.GAME[0])[:1]:
+    moments = [each for each in sheet.called(v.PART_OF_GAME) if len(each.distinct) > 1]
+    # A player may have several games in a day, but then no minute or period for each.
+    for column in [*sheet.called(v.GAME[0]), *([*sheet.called(v.GAME[2]), *dates(sheet)] if moments else ())][:1]:
         if Grouping(column.cells, players).usual_size > 1:
-            parts = [each for each in sheet if each.is_called(v.PART_OF_GAME) or each.is_called(v.ROUND[0])]
+            parts = [*moments, *sheet.called(v.ROUND)]
             advice = "Sum them up, so that a row is one player's whole game, or set `game` in [columns]."
             draft.cannot_tell(f"what a row is: players have several for one {column.name!r}", parts, advice)
             return

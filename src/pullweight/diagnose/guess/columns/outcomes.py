@@ -43,6 +43,10 @@ def guess_outcome(sheet: Sheet, draft: Draft) -> Floats | None:
     if found := _likeliest(sheet, draft):
         outcome, values = found
         draft.write("outcome", outcome.formula, outcome.why, *outcome.sources)
+        if (odd := _without_a_winner(sheet, values)) > 0.01:
+            draft.doubts.append(
+                f"In about {odd:.0%} of games both teams lost, or both won. Are those draws, or is a team misspelled?"
+            )
         if outcome.doubtful:
             draft.doubts.append(f"No column plainly holds the result, so the outcome is {outcome.why}.")
         return values
@@ -60,7 +64,9 @@ def guess_outcome(sheet: Sheet, draft: Draft) -> Floats | None:
     players = Grouping(sheet.value(draft.formula("player"), "text"))
     flags = [each for each in flags if players.usual_size > 1 and not players.shares(each.cells)]
     named = [*sheet.called(v.RESULT), *sheet.called(v.SCORELINE), *sheet.called(v.OWN_SCORE[:-1])]
-    candidates = [column for column in dict.fromkeys(named + flags) if column.name not in draft.used]
+    candidates = [
+        column for column in dict.fromkeys(named + flags) if column.name not in draft.used and not column.formula
+    ]
     example = next(iter(candidates), None)
     how = f"{example.quoted} = {literal(example.distinct[0])}" if example else "scored > conceded"
     draft.cannot_tell(
@@ -93,9 +99,14 @@ def _is_result(sheet: Sheet, values: Floats) -> bool:
         return False
     if sheet.teams and sheet.teams.spread_within(values) > 0.1:
         return False
+    return _without_a_winner(sheet, values) < 0.2
+
+
+def _without_a_winner(sheet: Sheet, values: Floats) -> float:
+    """The share of games in which the two teams' results contradict each other."""
     first, second = sheet.opponents()
     totals = values[first] + values[second]
-    return share(totals[~np.isnan(totals)] != 1) < 0.2
+    return share(totals[~np.isnan(totals)] != 1)
 
 
 def _main_deeds(sheet: Sheet) -> list[Column]:

@@ -1,10 +1,12 @@
 """Who a row is about: the player and their team."""
 
+import numpy as np
+
 from pullweight.core.names import listed
 from pullweight.diagnose.grouping import Grouping, share
 from pullweight.diagnose.guess import vocabulary as v
 from pullweight.diagnose.guess.columns.player_names import player_name, readable
-from pullweight.diagnose.guess.columns.sides import derive_own_side
+from pullweight.diagnose.guess.columns.sides import derive_own_side, respell_teams
 from pullweight.diagnose.guess.draft import Draft
 from pullweight.diagnose.guess.sheet import Column, Sheet
 from pullweight.files.inputs import INPUT_NAME
@@ -96,6 +98,7 @@ def _guess_unnamed_player(sheet: Sheet, draft: Draft) -> None:
 def guess_team(sheet: Sheet, draft: Draft) -> None:
     """Set `team`, and `team_name` beside an id."""
     _split_matchups(sheet)
+    respell_teams(sheet)
     derive_own_side(sheet)
     names = [column for column in sheet.called(v.TEAM_NAME) if column.filled > 0.5]
     names += [column for column in sheet.called("side", "text") if len(column.distinct) > 3]
@@ -143,6 +146,9 @@ def guess_unnamed_team(sheet: Sheet, draft: Draft) -> Column | None:
 
 def confirm_player(sheet: Sheet, draft: Draft, players: Grouping, totals: bool) -> None:
     """A column that was chosen by its values alone must also behave as people do. Heroes and referees do not."""
+    if (ids := sheet.columns.get(draft.formula("player"))) and "name" not in draft.columns and _are_seats(ids, sheet):
+        del draft.columns["player"]
+        draft.cannot_tell(f"who played: {ids.name!r} only numbers the seats in each game", [], _ONE_PLAYER_A_ROW)
     if not draft.unsure_players:
         return
     team = sheet.columns.get(draft.formula("team"))
@@ -156,3 +162,10 @@ def confirm_player(sheet: Sheet, draft: Draft, players: Grouping, totals: bool) 
         del draft.columns["player"]
         draft.doubts.clear()
         draft.cannot_tell("which column is the player", draft.unsure_players, _ONE_PLAYER_A_ROW)
+
+
+def _are_seats(ids: Column, sheet: Sheet) -> bool:
+    """Whether every game has players 1 to 10, or the like."""
+    if ids.kind != "number" or not sheet.games or not 2 <= len(ids.distinct) <= sheet.games.usual_size:
+        return False
+    return bool(np.nanmin(ids.numbers) <= 1 and (len(sheet.opponents()[0]) or not sheet.teams))

@@ -1,8 +1,11 @@
 """Rows that describe both sides of their game, as `home_team` and `away_team` do, and which side the player is on."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
+
+import polars as pl
 
 from pullweight.diagnose.grouping import share
 from pullweight.diagnose.guess import vocabulary as v
@@ -10,6 +13,7 @@ from pullweight.diagnose.guess.sheet import Column, Sheet, literal
 from pullweight.profile.layout import SLOT
 
 _MOSTLY = 0.9
+_RESPELLED, _MOST_RESPELLINGS = "team full name", 40
 
 
 class Sides(NamedTuple):
@@ -48,10 +52,37 @@ def sides_in(sheet: Sheet) -> Iterator[Sides]:
             sheet.sides,
             Sides(sheet.sides.second, sheet.sides.first, sheet.sides.test.replace(" IN ", " NOT IN ", 1)),
         )
-    teams = [each for each in sheet.called([*v.TEAM_ID, *v.TEAM_NAME]) if not each.formula]
+    teams = [each for each in sheet if each.meaning == _RESPELLED] + _stated_teams(sheet)
     for pair in [*v.SIDES, *_unknown_sides(sheet, teams)]:
         for first, second in (pair, pair[::-1]):
             yield from (Sides(first, second, test) for test in _tests(sheet, teams, first, second))
+
+
+def _stated_teams(sheet: Sheet) -> list[Column]:
+    return [each for each in sheet.called([*v.TEAM_ID, *v.TEAM_NAME]) if not each.formula]
+
+
+def respell_teams(sheet: Sheet) -> None:
+    """Add the team as the fixtures spell it. `BOS` is `Boston` if that is the one name in all of its games."""
+    teams = [each for each in _stated_teams(sheet) if len(each.distinct) > 3]
+    pairs = [pair for sides in (v.HOME, v.NUMBERED, ("a", "b")) for pair in Sides(*sides, "").pairs(sheet, v.SIDE_TEAM)]
+    found = {
+        (team, one, other): share((team.lowered == one.lowered) | (team.lowered == other.lowered))
+        for team in teams
+        for one, other in pairs
+        if len(one.distinct) > 2 and (one.kind == "text" or one.mentions("id"))
+    }
+    if not found or max(found.values()) == 1:
+        return
+    team, one, other = max(found, key=found.__getitem__)
+    games = pl.DataFrame({"team": team.cells, "one": one.cells, "other": other.cells}).drop_nulls().unique()
+    branches = []
+    for (own,), rows in sorted(games.partition_by("team", as_dict=True).items()):
+        (name, count), *rest = Counter([*rows["one"], *rows["other"]]).most_common(2)
+        if name.lower() != own.lower() and count > _MOSTLY * rows.height and rest and rest[0][1] < count:
+            branches.append(f"WHEN {literal(own)} THEN {literal(name)}")
+    if 0 < len(branches) <= _MOST_RESPELLINGS:
+        sheet.derive(_RESPELLED, f"CASE {team.quoted} {' '.join(branches)} ELSE {team.quoted} END", team)
 
 
 def _tests(sheet: Sheet, teams: list[Column], first: str, second: str) -> Iterator[str]:

@@ -12,7 +12,7 @@ from pullweight.diagnose.guess.columns.schedule import dates
 from pullweight.diagnose.guess.deeds import deed_in
 from pullweight.diagnose.guess.draft import Draft, Entry
 from pullweight.diagnose.guess.layout.attaching import Attached, attach
-from pullweight.diagnose.guess.layout.file_names import PLAYER, SEASON, pattern_apart
+from pullweight.diagnose.guess.layout.file_names import DATE, PLAYER, SEASON, TEAM, pattern_apart
 from pullweight.diagnose.guess.layout.slots import Slots, derive_from_slots, find_slots
 from pullweight.diagnose.guess.layout.tables import Found
 from pullweight.diagnose.guess.sheet import Sheet
@@ -47,8 +47,14 @@ def _name_fields(table: Found, alone: bool) -> None:
     if INPUT_NAME not in sheet.columns:
         return
     fields = [] if sheet.called(v.PERIOD) or (alone and dates(sheet)) else [SEASON]
+    fields += [DATE] if alone and not dates(sheet) else []
+    who, opponents = sheet.called(_WHO), sheet.called(v.OPPONENT, "text")
+    if who and opponents and not sheet.called([*v.TEAM_ID, *v.TEAM_NAME]):
+        of_teams = [any(each in name.lower() for each in opponents[0].vocabulary) for name in table.names]
+        stay = who[0].groups.agreement(sheet.columns[INPUT_NAME].cells) > 0.3
+        fields += [TEAM] if stay and 2 * sum(of_teams) > len(of_teams) else []
     games = [each.cells.fill_null("") for each in sheet.called([*_WHEN, *v.PERIOD]) if each.name != INPUT_NAME]
-    if games and not sheet.called(_WHO) and not find_slots(sheet):
+    if games and not who and not find_slots(sheet):
         one_row_a_game = Grouping(sheet.columns[INPUT_NAME].cells, *games).usual_size == 1
         # A file for each team has one row for each game too, but nothing that names another team as its own.
         fields += (
@@ -138,6 +144,12 @@ class Layout:
         read = {id(file) for each in joined for file in each.files}
         if unused := [each.label for each in self.others if not each.keys and id(each.files[0]) not in read]:
             draft.left_out["files that are not needed"] = dict.fromkeys(unused, "")
+        stranded = [each for each in self.others if each.label in unused and _has_results(each)]
+        if stranded and not {"outcome", "place"} & draft.columns.keys():
+            draft.gaps.append(
+                f"{stranded[0].label} seems to have results, but could not be joined. Both tables need the game's id, "
+                "or its date and teams, spelled alike."
+            )
         if rivals := [each for each in self.others if each.label in unused and self._has_other_figures(each)]:
             draft.doubts.append(
                 f"The players' figures are those in {self.table.label}. To score those in "
@@ -163,6 +175,11 @@ def _unfolded(table: Found, slots: Slots, draft: Draft) -> Sheet:
     sheet.is_wide = True
     draft.doubts += filter(None, [derive_from_slots(sheet, slots)])
     return sheet
+
+
+def _has_results(table: Found) -> bool:
+    names = (v.RESULT[0], *(each.replace("{side}", v.HOME[0]) for each in v.SIDE_SCORE))
+    return any(v.compiled(pattern).fullmatch(v.words(name)) for pattern in names for name in table.columns)
 
 
 def _is_the_same(one: Found, main: Found) -> bool:

@@ -1,12 +1,13 @@
 """Patterns for the names of files: to tell a table's files from others, and to take columns from them."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from pullweight.files.layouts.places import fields_in
 
-PLAYER, SEASON = "player", "season"
+PLAYER, TEAM, SEASON, DATE = "player", "team", "season", "date"
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?:[-_](?:19|20)?\d\d)?(?![-_]?\d)")
+_SPELLED = {DATE: re.compile(r"(?<!\d)(?:19|20)\d\d-?[01]\d-?[0-3]\d(?!\d)"), SEASON: _YEAR}
 _TOKEN = re.compile(r"\{\w+\}|[^\W_]+|.")
 _DEEPEST = 4
 
@@ -18,19 +19,25 @@ def common_name(names: Sequence[str]) -> str:
 
 
 def pattern_with_fields(names: Sequence[str], fields: Collection[str]) -> str | None:
-    """A pattern that takes from each name its season, or its player, or both; None if the names hold neither."""
+    """A pattern that takes from each name its date or season, and its player or team; None if the names hold none."""
     wanted, parts, depth = set(fields), [], 0
     for level in _levels(names):
-        years = [_YEAR.findall(text) for text in level]
-        if all(len(each) == 1 for each in years) and len({each[0] for each in years}) > 1:
-            level = [_YEAR.sub(f"{{{SEASON}}}" if SEASON in wanted else "*", text) for text in level]
-        part = _general(level, f"{{{PLAYER}}}" if PLAYER in wanted else "*")
+        for field, spelled in _SPELLED.items():
+            found = [spelled.findall(text) for text in level]
+            if all(len(each) == 1 for each in found) and len({each[0] for each in found}) > 1:
+                level = [spelled.sub(f"{{{field}}}" if field in wanted else "*", text) for text in level]
+        part = _general(level, next((f"{{{field}}}" for field in (PLAYER, TEAM) if field in wanted), "*"))
         parts.append(part)
-        if found := {field for field in wanted if f"{{{field}}}" in part}:
-            wanted, depth = wanted - found, len(parts)
+        if taken := {field for field in wanted if f"{{{field}}}" in part}:
+            wanted, depth = wanted - taken, len(parts)
     pattern = "/".join(reversed(parts[:depth]))
-    seasons = [own and own.get(SEASON, "2000") for own in fields_in(names, pattern)] if depth else [None]
-    return pattern if all(season and _YEAR.fullmatch(season) for season in seasons) else None
+    return pattern if depth and all(map(_is_well_spelled, fields_in(names, pattern))) else None
+
+
+def _is_well_spelled(fields: Mapping[str, str] | None) -> bool:
+    return bool(fields) and all(
+        _SPELLED[name].fullmatch(text) for name, text in (fields or {}).items() if name in _SPELLED
+    )
 
 
 def pattern_apart(names: Sequence[str], others: Sequence[str]) -> str | list[str]:
