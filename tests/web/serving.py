@@ -57,13 +57,18 @@ def game(number):
     return box_scores().filter(game_id=number).to_dicts()
 
 
-def site_of(table):
-    return Site(SiteData(table, table), with_other_methods(pw.fit(table), table))
+def cup():
+    teams = box_scores()["team"].unique(maintain_order=True).to_list()
+    return pw.Tournament.load({"name": f"Cup {SCRIPT}", "format": "single elimination", "teams": teams, "best_of": 3})
+
+
+def site_of(table, tournaments=()):
+    return Site(SiteData(table, table, tournaments), with_other_methods(pw.fit(table), table))
 
 
 @cache
 def league_site():
-    return site_of(pw.read(box_scores()))
+    return site_of(pw.read(box_scores()), [cup()])
 
 
 @contextmanager

@@ -315,10 +315,10 @@ def test_serve_says_when_its_port_is_taken_or_it_has_nothing_to_serve(client):
 @pytest.mark.parametrize("every", [None, "week"])
 def test_awards_equal_the_librarys_for_any_period(client, every):
     league = box_scores()["league"][0]
-    rows = pw.read(box_scores()).filter({"league": league}, since="2024-01-03")
+    rows = pw.read(box_scores()).filter({"league": league}, since="2024-01-10")
     expected = pw.awards(rows, every, model=league_site().method_views["sheep"].model)
     expected = expected.sort("start", descending=True, maintain_order=True).cast({pl.Date: pl.String})
-    query = {"method": "sheep", "league": league, "since": "2024-01-03"} | ({"every": every} if every else {})
+    query = {"method": "sheep", "league": league, "since": "2024-01-10"} | ({"every": every} if every else {})
     found = client.get("/api/awards", params=query).json()["awards"]
     assert all("kills" in each.pop("box_score") for each in found)
     assert found == [pytest.approx(each) for each in expected.to_dicts()]

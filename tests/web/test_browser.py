@@ -9,7 +9,7 @@ import pytest
 import pullweight as pw
 from pullweight.web.export import export_site
 from tests.web import browsers
-from tests.web.serving import CLIMBER, CLOSER, SCRIPT, box_scores, league_site, served
+from tests.web.serving import CLIMBER, CLOSER, SCRIPT, box_scores, cup, league_site, served
 
 PHONE, DESKTOP = (320, 700), (1200, 800)
 LEAGUE = box_scores()["league"][0]
@@ -164,7 +164,8 @@ def test_a_phone_can_follow_a_hostile_name_through_every_page(page):
 
 
 def test_a_phone_goes_from_the_power_ranking_to_a_team_its_players_and_its_matches(page):
-    ranking = pw.rate(box_scores()).teams()
+    ratings = pw.rate(box_scores())
+    ranking = ratings.teams()
     page.resize(*PHONE)
     page.follow(".top nav a", "Teams")
     page.expect("#ranking tbody th a", ranking["team"])
@@ -180,6 +181,13 @@ def test_a_phone_goes_from_the_power_ranking_to_a_team_its_players_and_its_match
     page.follow("h2 a", CLOSER)
     page.follow(".chips a", "All matches")
     page.expect_menus("All", "All", CLOSER)
+
+    page.follow(".top nav a", "Teams")
+    page.follow(".tabs a", cup().name)
+    page.expect("#odds tbody th", ratings.odds(cup())["team"])
+    page.follow(".tabs a", "Fixtures")
+    page.follow(".fixtures a", CLOSER)
+    page.expect(".scorelines dt", [f"{ours}\N{EN DASH}{theirs}" for ours, theirs in ("20", "21", "12", "02")])
 
 
 def test_the_keyboard_finds_and_compares_players_and_the_theme_is_kept(page):

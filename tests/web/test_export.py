@@ -106,3 +106,14 @@ def test_with_a_ledger_old_games_keep_their_grades_and_pages_until_one_is_regrad
     assert pages_after(rows) == (first, {"46", "47", "48"})
     regraded, written = pages_after(rows, "--regrade", "5")
     assert (regraded != first, written) == (True, {"4", "5", "6"})
+
+
+def test_the_draft_of_a_report_that_was_killed_is_removed_a_day_later(games, tmp_path):
+    names = {"killed": "0" * 12, "running": "1" * 12, "half moved": "2" * 12}
+    drafts = {what: tmp_path / "site" / f".{name}.part" for what, name in names.items()}
+    for draft in (*(each / "new" for each in drafts.values()), drafts["half moved"] / "old"):
+        draft.mkdir(parents=True)
+    for what in ("killed", "half moved"):
+        os.utime(drafts[what], (1, 1))
+    assert run("report", *games, "--until", "2024-01-06", "-o", tmp_path / "site").code == 0
+    assert [what for what, draft in drafts.items() if draft.exists()] == ["running", "half moved"]

@@ -16,7 +16,6 @@ from pullweight.model.scoreboards import scoreboard
 from pullweight.views.wording import score_text
 from pullweight.web.export import export_site
 from pullweight.web.pages import KINDS, evaluation
-from pullweight.web.pages.parts import worth_texts
 from pullweight.web.rendering import Renderer
 from pullweight.web.scopes import Scope
 from pullweight.web.site import Site
@@ -304,4 +303,4 @@ def test_a_method_that_prices_stats_says_what_each_is_worth_and_what_a_season_ad
     ],
 )
 def test_a_worth_is_of_a_round_amount_in_the_stats_own_units(stat, worth, text):
-    assert worth_texts(league_site().site_data.wording, stat, np.array([worth])) == [text]
+    assert league_site().site_data.wording.worth_texts(stat, np.array([worth])) == [text]

@@ -1,4 +1,4 @@
-"""The power ranking and the teams, on pages and in the API."""
+"""The power ranking, teams, fixtures and odds, on pages and in the API."""
 
 import html
 import re
@@ -11,8 +11,8 @@ import pullweight as pw
 from pullweight.web.pages import KINDS
 from pullweight.web.site import Site
 from pullweight.web.site_data import SiteData
-from tests.support import profile_for, random_rows
-from tests.web.serving import CLOSER, as_json, box_scores, league_site, served, snapshots, text_of
+from tests.support import profile_for, random_rows, run
+from tests.web.serving import CLOSER, as_json, box_scores, cup, league_site, served, snapshots, text_of
 
 
 @pytest.fixture(scope="module")
@@ -68,6 +68,27 @@ def test_the_ranking_of_a_site_that_ends_early_knows_no_later_game():
     )
 
 
+def test_a_team_that_changes_its_name_stays_one_team():
+    row = pl.int_range(240)
+    club = row // 2 % 4
+    rows = random_rows(240).with_columns(
+        game=row // 4,
+        club=club,
+        player=2 * club + row % 2,
+        win=club % 2,
+        day=pl.date(2023, 12, 1) + pl.duration(days=row // 4),
+    )
+    rows = rows.with_columns(
+        called=pl.format("{} {}", pl.when(row < 120).then(pl.lit("Old")).otherwise(pl.lit("New")), "club")
+    )
+    table = pw.read(rows, profile=profile_for("a", "b", game="game", team="club", team_name="called", date="day"))
+    site = Site(SiteData(table, table), [pw.fit(table)])
+    assert sorted(site.front.team_board["team", "games"].rows()) == [
+        (f"New {club}", rows.filter(club=club).height / 2) for club in range(4)
+    ]
+    assert "Season All 2023 2024" in text_of(site, f"wss/{site.site_data.team_address('0')}")
+
+
 def test_clans_are_ranked_by_score_and_numbered_squads_have_no_pages():
     table = pw.read(snapshots().with_columns(clan=pl.format("C{}", pl.col("account_id") % 3)))
     site = Site(SiteData(table, table), [model := pw.fit(table)])
@@ -87,3 +108,40 @@ def test_a_served_page_names_a_card_for_link_previews(client):
         (address,) = re.findall('og:image" content="([^"]+)', client.get(f"/sheep/{kind}/{slug}.html").text)
         assert address.startswith(f"{client.base_url}/api/cards/")
         assert "Sheep score" in client.get(f"{html.unescape(address)}&format=text").text
+
+
+def test_odds_and_fixtures_are_the_librarys(client, ratings):
+    odds, fixtures = ratings.odds(cup()), ratings.fixtures(cup())
+    assert client.get("/api/odds").json()["odds"] == [pytest.approx(each) for each in odds.to_dicts()]
+    found = pl.DataFrame(client.get("/api/fixtures").json()["fixtures"])
+    assert found["team", "opponent"].equals(fixtures["team", "opponent"])
+    for page, chance, team in zip(found["page"], fixtures["win_probability"], fixtures["team"], strict=True):
+        assert f"{chance:.1%} {team} {1 - chance:.1%}" in text_of(league_site(), page[1:])
+    assert client.get("/api/fixtures", params={"team": CLOSER}).json()["total"] == 1
+    assert client.get("/api/odds?tournament=other").status_code == 422
+    page = text_of(league_site(), f"wss/{league_site().site_data.team_address(CLOSER)}")
+    assert f"{odds.filter(team=CLOSER)['title'].item():.1%} to win {cup().name}" in page
+
+
+def test_a_game_that_is_yet_to_be_played_is_a_fixture_and_no_result():
+    about = "player_id", "player_name", "team", "side", "role", "league", "champion"
+    coming = box_scores().filter(game_id=48).select(*about, game_id=pl.lit(99), date=pl.lit("2024-12-24 18:00:00"))
+    table = pw.read(pl.concat([box_scores(), coming], how="diagonal_relaxed"))
+    site = Site(SiteData(table, table), [league_site().front.model])
+    assert "99" not in site.site_data.matches.games.of
+    assert "2024-12-24" not in text_of(site, "index.html")
+    (chance,) = pw.rate(table).fixtures()["win_probability"]
+    assert re.search(f"1 match, .* 2024-12-24 .* {chance:.1%}", text_of(site, "wss/fixtures/all.html"))
+
+
+def test_report_takes_tournaments_and_refuses_one_that_does_not_fit_before_it_writes(tmp_path):
+    rows = pw.simulate.league(teams=4, games=12).rows
+    rows.write_csv(games := tmp_path / "games.csv")
+    league_site().front.model.save(model := tmp_path / "model.json")
+    command = "report", games, "--model", model, "--tournament", (cup := tmp_path / "cup.toml"), "-o", tmp_path / "site"
+    cup.write_text('format = "round robin"\nteams = ["Nobody", "Else"]')
+    refused = run(*command)
+    assert (refused.code, "Nobody" in refused.err, (tmp_path / "site").exists()) == (2, True, False)
+    cup.write_text(f'format = "round robin"\nteams = {rows["team"].unique().to_list()}')
+    assert run(*command).code == 0
+    assert [len(list((tmp_path / "site/wss" / kind).iterdir())) for kind in ("odds", "preview")] == [1, 6]

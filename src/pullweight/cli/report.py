@@ -5,11 +5,17 @@ from typer import Option
 
 from pullweight.cli import options as o
 
+Tournaments = Annotated[
+    list[Path] | None,
+    Option("--tournament", metavar="FILE", help="Show the odds and fixtures of a tournament, as in `odds --format`."),
+]
+
 
 def report(
     given: o.Input,
     output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="Where to write the site.")],
     scoring: o.Scoring,
+    tournament: Tournaments = None,
 ) -> None:
     """Write the pages as a static site that works offline. The filters choose the rows; the sample stays whole."""
     from pullweight.core.extras import require
@@ -24,5 +30,5 @@ def report(
     folder = output.expanduser()
     if folder.is_file():
         raise UsageError(f"Cannot write {output}: it is a file, and a site is a folder.")
-    pages = export_site(Sites(given, scoring).made(), folder)
+    pages = export_site(Sites(given, scoring, tournament or ()).made(), folder)
     log.info("Wrote %s. Open %s.", counted(pages, "page"), output / "index.html")

@@ -3,6 +3,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from pullweight.cli import options as o
+from pullweight.cli.report import Tournaments
 
 
 def serve(
@@ -12,6 +13,7 @@ def serve(
         list[str] | None,
         Argument(metavar="FILE...", help="Files, folders or globs of box scores. Without any, --model gives the API."),
     ] = None,
+    tournament: Tournaments = None,
     port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 takes any free port.")] = 8000,
     host: Annotated[
         str, Option(metavar="ADDRESS", help="0.0.0.0 lets in other machines, with no login.")
@@ -23,7 +25,7 @@ def serve(
         list[str] | None, Option(metavar="URL", help="A site whose pages may call the API, or * for any.")
     ] = None,
 ) -> None:
-    """Serve the pages and the HTTP API. The files and the --model are loaded again whenever they change."""
+    """Serve the pages and the HTTP API. Files, model and tournaments are loaded again whenever they change."""
     from pullweight.core.extras import require
 
     require("web")
@@ -37,12 +39,15 @@ def serve(
     from pullweight.web.app import create_app, listening, run
     from pullweight.web.service import Service, Watched
 
-    if not files and (not scoring.model or given != o.Input(given.files)):
+    if not files and (not scoring.model or tournament or scoring.ledger or given != o.Input(given.files)):
         raise UsageError("Give the files to show. Only --model, for the API alone, works without them.")
     with listening(host, port) as listener:
         # Before they are read, so that no change is missed.
-        watched = Watched([scoring.model] if scoring.model else []), Watched(paths_in(given) if files else [])
-        sites = Sites(given, scoring)
+        watched = (
+            Watched([scoring.model] if scoring.model else []),
+            Watched(paths_in(given, *tournament or ()) if files else []),
+        )
+        sites = Sites(given, scoring, tournament or ())
         source = sites.made() if files else saved_model(scoring)
         assert source
         # Notes are about the input as a whole, and would repeat for each request.

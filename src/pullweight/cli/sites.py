@@ -1,9 +1,13 @@
 """From the options of `serve` and `report` to a site."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 from pullweight.cli.loading import Data, fit_model, read_input, saved_model
 from pullweight.cli.options import Input, Scoring
 from pullweight.model import Model
 from pullweight.model.model import with_ledger
+from pullweight.rating import Tournament
 from pullweight.web.site import Site, with_other_methods
 from pullweight.web.site_data import SiteData, for_pages
 
@@ -11,8 +15,8 @@ from pullweight.web.site_data import SiteData, for_pages
 class Sites:
     """Makes sites from one input."""
 
-    def __init__(self, given: Input, scoring: Scoring) -> None:
-        self._given, self._scoring = given, scoring
+    def __init__(self, given: Input, scoring: Scoring, tournaments: Sequence[Path] = ()) -> None:
+        self._given, self._scoring, self._tournaments = given, scoring, tournaments
         self._regrade = scoring.regrade or []
         self._last: tuple[Data, SiteData] | None = None
 
@@ -20,16 +24,17 @@ class Sites:
         """With the saved model alone or, without one, with every method that suits the data."""
         if new_data:
             self._last = None
+        tournaments = list(map(Tournament.load, self._tournaments))
         if model := saved_model(self._scoring):
-            return self._scored_by(model)
+            return self._scored_by(model, tournaments)
         data = read_input(self._given, carry=for_pages)
         first = fit_model(data.whole, self._scoring)
-        site_data = SiteData(data.chosen, data.whole)
+        site_data = SiteData(data.chosen, data.whole, tournaments)
         site = self._site(site_data, with_other_methods(first, data.whole))
         data.report()
         return site
 
-    def _scored_by(self, model: Model) -> Site:
+    def _scored_by(self, model: Model, tournaments: list[Tournament]) -> Site:
         """A new model has the files read again only if it takes other rows from them."""
         last = self._last if self._last and (self._given.profile or self._last[0].profile == model.profile) else None
         data = last[0] if last else read_input(self._given, model.profile, carry=for_pages)
@@ -38,13 +43,16 @@ class Sites:
             return self._site(last[1], [model])
         # Totals have no team-mates or opponents, so a store need not be read beyond the chosen players.
         alone = chosen.profile.columns.games or data.chosen is data.whole
-        site_data = SiteData(chosen, chosen if alone else model.suited(data.whole))
+        site_data = SiteData(chosen, chosen if alone else model.suited(data.whole), tournaments)
         data.report()
         self._last = data, site_data
         return self._site(site_data, [model])
 
     def _site(self, site_data: SiteData, models: list[Model]) -> Site:
         scoring = self._scoring
+        if self._tournaments:
+            # One that does not fit the data is refused before the ledger changes.
+            _ = site_data.previews
         if scoring.ledger:
             # A server regrades once, and not with each new file.
             regrade, self._regrade = self._regrade, []

@@ -61,6 +61,8 @@ def rewriting_folder(path: str | os.PathLike[str], is_ours: Callable[[str], bool
         work = target / f".{os.urandom(6).hex()}.part"
         moves: list[tuple[Path, Path]] = []
         try:
+            for left in filter(_is_abandoned, target.glob(f".{'[0-9a-f]' * 12}.part")):
+                shutil.rmtree(left, ignore_errors=True)
             (draft := work / "new").mkdir(parents=True)
             yield draft
             planned = list(_exchange(target, draft, work / "old", is_ours, ""))
@@ -82,6 +84,13 @@ def rewriting_folder(path: str | os.PathLike[str], is_ours: Callable[[str], bool
             with suppress(OSError):
                 for folder in made:
                     folder.rmdir()
+
+
+def _is_abandoned(work: Path) -> bool:
+    """Whether it is the draft of a run that was killed, which would otherwise be published. None runs for a day."""
+    with suppress(OSError):
+        return os.listdir(work) == ["new"] and time.time() - work.stat().st_mtime > 24 * 3600  # noqa: PTH208
+    return False
 
 
 def _exchange(

@@ -7,6 +7,7 @@ from pullweight.model.careers import in_order_of_play
 from pullweight.model.series import missing_games, with_distinct_series
 from pullweight.profile import Profile
 from pullweight.profile.show import PlainStat
+from pullweight.table import stat_columns
 
 _NUMBERS = ("final_score", "length", "place", "game_number")
 
@@ -15,6 +16,15 @@ def match_facts(profile: Profile) -> dict[str, PlainStat]:
     """`final_score` and `length`, as far as the profile's [show] has them."""
     given = {"final_score": profile.show.final_score, "length": profile.show.length}
     return {name: PlainStat(name, (formula,)) for name, formula in given.items() if formula}
+
+
+def without_fixtures(rows: pl.DataFrame, profile: Profile) -> pl.DataFrame:
+    """Without the games that have line-ups, and no outcome or stat but 0 yet; unless those are all."""
+    if "game" not in rows or not rows["outcome"].has_nulls():
+        return rows
+    known = pl.col("outcome").is_not_null() | pl.any_horizontal(pl.col(stat_columns(profile)).fill_null(0) != 0)
+    played = rows.filter(known.any().over("game"))
+    return played if played.height else rows
 
 
 def with_lineups(rows: pl.DataFrame) -> pl.DataFrame:

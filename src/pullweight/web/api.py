@@ -154,6 +154,3 @@ async def health(request: Request) -> schemas.Health:
 def _explained(explanation: Explanation, **more: Any) -> bytes:
     tables = {"stats": explanation.stats.to_dicts(), "cohorts": explanation.cohorts.to_dicts()}
     return msgspec.json.encode(vars(explanation) | tables | more)
-
-
-_service, _model, _method_view, _player, _scope, _known = service_of, model_for, view_for, player_id, scope_for, known

@@ -59,7 +59,10 @@ def example_for(model: Model, profile: Profile, site_data: SiteData | None) -> E
     able = [each["team"] for each in teams.rated.values() if each["active"]] if teams else []
     values = {"player": player, "kind": "leaderboard"} | dict(zip(("team", "against"), able, strict=False))
     values.setdefault("team", next(iter(teams.names), "") if teams else "")
-    has = {"teams": teams, "forecast": able[1:]} | dict.fromkeys(("leaderboard", "players", "awards"), site_data)
+    has: dict[str, object] = {"teams": teams, "forecast": able[1:], "fixtures": able}
+    has |= {"odds": site_data and site_data.previews.odds} | dict.fromkeys(
+        ("leaderboard", "players", "awards"), site_data
+    )
     return Example(columns, f"[{lines}]", values, note, tuple(f"/api/{name}" for name in has if not has[name]))
 
 

@@ -113,6 +113,7 @@ class Renderer:
             "root": root,
             "here": f"{root}{method_view.method.name}/",
             "section": KINDS[kind].section,
+            "kind": kind,
             "slug": slug,
             "scope": scope,
             "switch": [(other.method, address) for other, address in self.switch(kind, slug)],

@@ -69,6 +69,17 @@ class TeamsQuery(PageQuery):
     search: str | None = Field(None, description="List only the teams whose name holds this text.")
 
 
+class FixturesQuery(PageQuery):
+    team: str | None = Field(None, description="List only this team's.")
+    tournament: str | None = Field(None, description="List only this tournament's.")
+
+
+class OddsQuery(BaseModel):
+    model_config = Query.model_config
+
+    tournament: str | None = Field(None, description="Its name. Default: the first.")
+
+
 class ForecastQuery(BaseModel):
     model_config = Query.model_config
 
@@ -147,6 +158,18 @@ class Team(BaseModel):
 class Forecast(BaseModel):
     as_of: datetime = Field(description="The date of the last game that was rated.")
     forecast: list[dict[str, Any]] = Field(description="For each side: win_probability, low, high, and each scoreline.")
+
+
+class Fixtures(Page):
+    as_of: datetime = Field(description="The date of the last game that was rated.")
+    fixtures: list[dict[str, Any]] = Field(description="Soonest first, with the first team's win_probability.")
+
+
+class Odds(BaseModel):
+    tournament: str
+    tournaments: list[str] = Field(description="All that the server has.")
+    as_of: datetime = Field(description="The date of the last game that was rated.")
+    odds: list[dict[str, Any]] = Field(description="The rows of the odds command, favourite first.")
 
 
 class Health(BaseModel):

@@ -42,7 +42,7 @@ class Loaded:
             name: Reader(model, method_for(name, self.profile, model.method.options).profile, names)
             for name, model in self.models.items()
         }
-        self.renderer = site and Renderer(site, served=True)
+        self.renderer = Renderer(site, served=True) if site else None
         if self.renderer:
             self.renderer.warm_up()
         self.since = datetime.now(UTC)

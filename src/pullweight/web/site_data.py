@@ -1,6 +1,6 @@
 """The rows that a site shows, indexed by player, game and series. Nothing here depends on a method."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from contextvars import copy_context
@@ -20,6 +20,7 @@ from pullweight.model.box_scores import known_in
 from pullweight.model.careers import current_teams, in_order_of_play, teams_last
 from pullweight.model.headlines import for_display
 from pullweight.model.lookup import rows_of
+from pullweight.model.matches import without_fixtures
 from pullweight.model.picks import pick_names
 from pullweight.model.time_spans import time_spans
 from pullweight.profile import Profile
@@ -29,11 +30,12 @@ from pullweight.views.wording import Wording, titled
 from pullweight.web.addresses import Slugs, slug
 from pullweight.web.indexes import RowIndex
 from pullweight.web.matches import Matches
+from pullweight.web.previews import Previews
 from pullweight.web.scopes import Scope, Scopes
 from pullweight.web.teams import Teams
 
 if TYPE_CHECKING:
-    from pullweight.rating import Ratings
+    from pullweight.rating import Ratings, Tournament
 
 Result = TypeVar("Result")
 
@@ -53,13 +55,14 @@ def for_pages(profile: Profile) -> list[str]:
 class SiteData:
     """The `chosen` rows of a `whole` sample. Scoreboards, ratings and cohorts draw on the whole."""
 
-    def __init__(self, chosen: Table, whole: Table) -> None:
+    def __init__(self, chosen: Table, whole: Table, tournaments: Sequence["Tournament"] = ()) -> None:
+        self._tournaments = tournaments
         self.source, unfiltered = chosen.profile, chosen is whole
         self.whole = whole = whole.carrying(for_pages(whole.profile))
         self.chosen = chosen = whole if unfiltered else chosen.carrying(for_pages(self.source))
         ends = [each.until for each in chosen.selections if each.until]
         self._ratings = _in_background(partial(_ratings, whole, min(ends, default=None)))
-        rows = _held(chosen.map(lambda frame: frame, "Reading"))
+        rows = without_fixtures(_held(chosen.map(lambda frame: frame, "Reading")), self.source)
         self.profile, self.pick_noun = _shown_profile(self.source, rows)
         self.wording = Wording(self.source)
         self.plain_stats = known_in(rows, self.profile)
@@ -87,6 +90,11 @@ class SiteData:
         self.matches = Matches(self._whole_games(unfiltered), self.profile, self.scopes) if "game" in rows else None
         among = None if unfiltered else chosen
         self.teams = Teams(rows, among, self.scopes, self._ratings.result) if teams_last(rows) else None
+
+    @cached_property
+    def previews(self) -> Previews:
+        with silenced():
+            return Previews(self.teams, self._tournaments)
 
     def team_address(self, team: str | None) -> str:
         return self.teams.address(team) if self.teams else ""

@@ -61,6 +61,33 @@ def forecast(request: Request, query: Annotated[schemas.ForecastQuery, Query()])
     return reply(msgspec.json.encode({"as_of": f"{ratings.as_of:%FT%TZ}", "forecast": json_rows(sides)}))
 
 
+@router.get("/fixtures", response_model=schemas.Fixtures)
+def fixtures(request: Request, query: Annotated[schemas.FixturesQuery, Query()]) -> Response:
+    """Read the forecasts of the coming matches: the data's games without a result, and the tournaments'."""
+    method_view, ratings = view_for(service_of(request).loaded, query), _ratings(request)
+    previews = method_view.site_data.previews
+    found = previews.fixtures
+    if name := known("tournament", query.tournament, list(previews.odds)):
+        found = found.filter(tournament=name)
+    if query.team:
+        found = found.filter(
+            pl.any_horizontal(pl.col("team_id", "opponent_id") == _teams(method_view).find(query.team))
+        )
+    found = found.with_columns(page=f"/{method_view.method.name}/preview/" + pl.col("slug") + ".html").drop("slug")
+    return paged(method_view, "fixtures", found, query, as_of=f"{ratings.as_of:%FT%TZ}")
+
+
+@router.get("/odds", response_model=schemas.Odds)
+def odds(request: Request, query: Annotated[schemas.OddsQuery, Query()]) -> Response:
+    """Read each team's chance of each round of a tournament, and of its title."""
+    site = service_of(request).loaded.site
+    if not (site and (every := site.site_data.previews.odds)):
+        raise HTTPException(404, "This server has no tournament. Start it with --tournament FILE.")
+    name = known("tournament", query.tournament, list(every)) or next(iter(every))
+    about = {"tournament": name, "tournaments": list(every), "as_of": f"{_ratings(request).as_of:%FT%TZ}"}
+    return reply(msgspec.json.encode(about | {"odds": json_rows(every[name])}))
+
+
 def _teams(method_view: MethodView) -> Teams:
     if not method_view.site_data.teams:
         raise HTTPException(404, "This server's data has no teams that last from game to game.")

@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from pullweight.views import wording
+from pullweight.views.ratings import percentage
 from pullweight.views.text import printable, shown
 
 
@@ -35,6 +36,7 @@ def templates() -> Environment:
         auto_reload=False,
     )
     environment.filters.update(
+        chance=percentage,
         clock=wording.clock,
         counted=wording.count_of,
         figure=wording.figure,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from pullweight.web.addresses import ALL
-from pullweight.web.pages import awards, boards, cohorts, evaluation, listings, matches, players, teams
+from pullweight.web.pages import awards, boards, cohorts, evaluation, listings, matches, players, previews, teams
 from pullweight.web.site import MethodView
 
 Context = dict[str, Any]
@@ -41,6 +41,9 @@ KINDS = {
     "player": Kind("leaderboard", lambda view: view.site_data.players.keys, players.players, ("html", "js")),
     "teams": Kind("teams", teams.ranking_slugs, _each(teams.ranking)),
     "team": Kind("teams", teams.team_slugs, teams.team_pages),
+    "fixtures": Kind("teams", previews.listing_slugs, _each(previews.fixtures)),
+    "preview": Kind("teams", lambda view: view.site_data.previews.pages, _each(previews.preview)),
+    "odds": Kind("teams", lambda view: view.site_data.previews.tournaments.keys, _each(previews.odds)),
     "awards": Kind("awards", awards.slugs, awards.awards),
     "compare": Kind("compare", _single, _each(players.compare)),
     "evaluation": Kind("evaluation", _single, _each(evaluation.evaluation)),

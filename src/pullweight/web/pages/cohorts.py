@@ -8,7 +8,6 @@ import numpy as np
 
 from pullweight.methods.summaries import Curve, StatSummary
 from pullweight.views.wording import Wording, figures, places_for, weight_texts
-from pullweight.web.pages.parts import worth_texts
 from pullweight.web.site import MethodView
 
 # Past this the matrix can be neither read nor drawn quickly.
@@ -55,7 +54,7 @@ def cohort(method_view: MethodView, slug: str) -> dict[str, Any]:
     worths = method.worths(method_view.model.baseline, number)
     return {
         "worths": [
-            (wording.label(stat), wording.meaning(stat), *worth_texts(wording, stat, np.array([points])))
+            (wording.label(stat), wording.meaning(stat), *wording.worth_texts(stat, np.array([points])))
             for stat, points in worths.items()
         ],
         "name": method_view.cohorts.keys[slug],

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from pullweight.core.arrays import Floats, Ints
 from pullweight.model.scoreboards import Scoreboard, bar_lengths
-from pullweight.views.wording import NOTHING, Wording, figures, points_texts, score_texts, tones, weight_texts
+from pullweight.views.wording import NOTHING, figures, points_texts, score_texts, tones, weight_texts
 from pullweight.web.site import MethodView
 
 
@@ -54,7 +54,7 @@ def _rows(method_view: MethodView, board: Scoreboard, bars: Floats) -> list[Mark
         heads = [head] * len(board.score)
         if "worth" in by_stat:
             heads = [
-                f"{head}<small>Worth {text}</small>" for text in worth_texts(wording, stat, by_stat["worth"][index])
+                f"{head}<small>Worth {text}</small>" for text in wording.worth_texts(stat, by_stat["worth"][index])
             ]
         cells = zip(
             heads,
@@ -74,15 +74,6 @@ def _rows(method_view: MethodView, board: Scoreboard, bars: Floats) -> list[Mark
     table = np.where(counted, np.array(rows, object), "")
     ordered = np.take_along_axis(table, np.argsort(-bars, axis=0, kind="stable"), axis=0)
     return [Markup("".join(group)) for group in ordered.T.tolist()]
-
-
-def worth_texts(wording: Wording, stat: str, worths: Floats) -> list[str]:
-    """The points for one more of a stat or, where that would be tiny or huge, for a round amount: `+0.8 per 100`."""
-    factor, unit = wording.scale(stat)
-    size = np.abs(np.nan_to_num(worths)).max(initial=0) / factor
-    step = 1.0 if not size or 0.1 <= size < 30 else 10 ** np.ceil(-np.log10(size) - 0.5)
-    per = "each" if step == 1 and not unit else f"per {step:,g}{unit}"
-    return [f"{text} {per}" for text in figures(worths * step / factor, 2, signed=True)]
 
 
 def _cohorts(method_view: MethodView, board: Scoreboard, names: list[str]) -> list[list[tuple[str, float, str]]]:

@@ -25,9 +25,13 @@ class Column(Struct, omit_defaults=True):
     tones: list[str] | None = None
     order: list[Any] | None = None
     """What to sort by, where the cells are too rounded."""
+    shades: list[float] | None = None
+    """How deeply to tint each cell, from 0 to 1."""
 
     def __getitem__(self, rows: slice) -> "Column":
-        lists = (each and each[rows] for each in (self.links, self.notes, self.tones, self.order))
+        lists: Iterable[Any] = (
+            each and each[rows] for each in (self.links, self.notes, self.tones, self.order, self.shades)
+        )
         return Column(self.key, self.label, self.cells[rows], self.text, self.hint, *lists)
 
 

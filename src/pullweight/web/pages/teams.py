@@ -23,7 +23,7 @@ from pullweight.web.pages.tables import (
 )
 from pullweight.web.scopes import Scope
 from pullweight.web.site import MethodView
-from pullweight.web.teams import Teams
+from pullweight.web.teams import Teams, with_team_ids
 
 _LATEST_MATCHES = 8
 _MOST_PLAIN_STATS = 3
@@ -81,7 +81,7 @@ def ranking(method_view: MethodView, slug: str) -> dict[str, Any]:
         "columns": columns,
         "count": count_of(board.height, wording.team),
         "leaders": board["team"].head(3).to_list() if rank.head(3).is_unique().all() and rank.count() else [],
-        "as_of": teams.ratings and teams.ratings.as_of,
+        "rated": rated,
         "gaps": rank.gt(board.height).any(),
         "unranked": rank.has_nulls() and rated,
     }
@@ -100,6 +100,8 @@ def team_pages(method_view: MethodView, slugs: Sequence[str]) -> Iterator[dict[s
     games = dict(rows.group_by("page").agg(pl.col("game").unique()).iter_rows()) if teams.rated else {}
     latest = [_latest(method_view, *page) for page in pages]
     cards = match_cards(method_view, {place for places, _ in latest for place in places}) if site_data.matches else {}
+    previews = site_data.previews
+    titles = [(name, dict(with_team_ids(odds)["team_id", "title"].rows())) for name, odds in previews.odds.items()]
     for number, (team, scope) in enumerate(pages):
         seasons = {each.split: teams.page(team, each) for each in teams.seasons[team]}
         rated = teams.rated.get(team)
@@ -116,6 +118,8 @@ def team_pages(method_view: MethodView, slugs: Sequence[str]) -> Iterator[dict[s
             "history": _history(teams.history[team], games[number]) if rated else None,
             "columns": [column[squad_of[number]] for column in columns],
             "cards": [cards[place] for place in latest[number][0]],
+            "fixtures": [each for each in previews.pages.values() if team in (each["team_id"], each["opponent_id"])],
+            "titles": [(previews.tournaments.of[name], name, odds[team]) for name, odds in titles if team in odds],
             "all_matches": latest[number][1],
         }
 

@@ -18,6 +18,7 @@ pullweight.table = (table, { pageSize, onSort, cellOf = () => undefined }) => {
   function content(column, row) {
     const text = column.cells[row];
     if (column.tones) return [pullweight.pill(text, column.tones[row])];
+    if (column.shades) return [element("span", { className: "tint", style: `--v:${column.shades[row]}` }, text)];
     if (column.key === "result" && text) return [element("span", { className: `result${/^(W|1st)/.test(text) ? " won" : ""}` }, text)];
     const link = column.links?.[row] && element("a", { href: pullweight.here + column.links[row] }, text);
     if (link && !link.hash) link.hash = pullweight.inScope();
@@ -25,7 +26,7 @@ pullweight.table = (table, { pageSize, onSort, cellOf = () => undefined }) => {
   }
 
   // Words and ranks sort upward first, and other figures downward.
-  const upward = (column) => (column.text && !["date", "result", "year"].includes(column.key)) || column.key.endsWith("rank");
+  const upward = (column) => (column.text && !["date", "result", "year"].includes(column.key)) || /(rank|place)$/.test(column.key);
 
   function sorted(rows, column, direction) {
     const keys = column.order ?? (column.text ? column.cells : column.cells.map(number));
