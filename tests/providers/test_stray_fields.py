@@ -47,3 +47,9 @@ def test_so_is_one_that_a_provider_could_do_without():
 )
 def test_other_fields_and_stats_that_are_really_missing_are_accepted(other):
     assert len(pw.read([row(1), other, row(3)], profile=PROFILE)) == 3
+
+
+def test_a_field_that_every_row_calls_by_an_unlike_name_is_named():
+    rows = [{"player": "Ann", "win": 1, "kills": 3, "d": 2}]
+    with pytest.raises(pw.InputError, match=r"needs the column 'k'.* It has 'kills', which the profile does not know"):
+        pw.read(rows, profile={"columns": {"player": "player", "outcome": "win"}, "stats": {"k": "k", "d": "d"}})

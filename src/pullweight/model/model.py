@@ -211,7 +211,12 @@ class Model(Displayed):
         >>> later["score"].head(600).equals(first["score"])
         True
         """
-        return with_ledger([self], self.suited(table), ledger, regrade)[0]
+        table = self.suited(table)
+        if table.unfiltered is not None and table.profile.columns.game:
+            # A game is graded whole, as its best player depends on the rows that a filter leaves out.
+            games = pl.concat(table.map(lambda rows: rows["game"].unique().cast(pl.String), "Reading"))
+            table = table.unfiltered.filter(pl.col("game").is_in(games.implode()))
+        return with_ledger([self], table, ledger, regrade)[0]
 
     def score_batches(
         self, table: Table | Data, *, parts: bool = False, show: str | Sequence[str] = ()

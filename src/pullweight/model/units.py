@@ -7,7 +7,7 @@ from pullweight.core.errors import InputError
 from pullweight.model.scorer import Scorer
 from pullweight.table import Table, stat_column
 from pullweight.table.extremes import Limits
-from pullweight.table.slips import limit_name
+from pullweight.table.slips import limit_name, stat_limit_name
 
 _LEAST_LIMIT, _FEWEST_ROWS, _MOST_ROWS = 10, 5, 2_000
 # Around a hundred, as a few rows stray far from what is typical.
@@ -22,9 +22,9 @@ def refuse_fractions(scorer: Scorer, limits: Limits, table: Table) -> None:
     for stat, column in profile.stats.items():
         name = limit_name(f"number:{column}")
         low, high = whole.spans.get(name, (0, 0))
-        if not (
-            0 < max(-low, high) <= 1 and limits.get(name, (0, 0))[1] >= _LEAST_LIMIT and stat in scorer.method.stats
-        ):
+        # A model of version 1 has limits on its stats alone.
+        limit = (limits.get(name) or limits.get(stat_limit_name(profile, stat), (0, 0)))[1]
+        if not (0 < max(-low, high) <= 1 and limit >= _LEAST_LIMIT and stat in scorer.method.stats):
             continue
         rows = whole.partitions[0]().frame.filter(pl.col(stat_column(stat)) % 1 != 0).head(_MOST_ROWS)
         if rows.height < (1 if stat in profile.show.percentages else _FEWEST_ROWS):

@@ -107,11 +107,12 @@ def _misfit(plan: Plan, columns: Sequence[str], label: str) -> Exception:
     # Users are not to be asked for the columns that a provider works out.
     missing = next(filter(None, (each.lacking(columns) for each in providers_of(plan.profile))), plan.missing)
     unread = [name for name in columns if all(name != request.column for request in plan.requests.values())]
+    near = [name for name in unread if any(is_spelling_of(name, column) for column in missing)]
+    # With no more strangers than gaps, they are probably the same columns under other names.
+    near = unread if len(unread) <= len(missing) else near
+    instead = f" It has {listed(near)}, which the profile does not know." if near else ""
     if len(missing) == 1:
         column = missing[0]
-        return InputError(
-            f"The profile needs the column {column!r}, which is not in {label}.{suggestion(column, unread)}"
-        )
-    near = [name for name in unread if any(is_spelling_of(name, column) for column in missing)]
-    instead = f" It has {listed(near)}, which the profile does not know." if near else ""
+        hint = suggestion(column, unread) or instead
+        return InputError(f"The profile needs the column {column!r}, which is not in {label}.{hint}")
     return InputError(f"The profile needs columns that are not in {label}: {listed(missing)}.{instead}")
