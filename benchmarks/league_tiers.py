@@ -4,12 +4,15 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
+import pullweight as pw
+from benchmarks.harness import real, report
 from pullweight.profile.leagues import League
 from pullweight.rating.beliefs import POINTS_PER_LOG_ODDS
 from pullweight.rating.passes import rated
 from pullweight.rating.pool import Pool
 from pullweight.rating.schedule import schedule_of
 from pullweight.rating.tuning import tune
+from pullweight.table import Table
 
 FEEDERS = {
     "LEC": ["LFL", "PRM", "LVP SL", "UL", "NLC", "PGN", "EBL", "GLL", "HM", "LPLOL", "ESLOL"],
@@ -20,6 +23,7 @@ FEEDERS = {
     "LJL": ["LJLA"],
     "TCL": ["TAL"],
 }
+_FIRST_TIER = ["LCK", "LEC", "LCS", "PCS", "VCS", "CBLOL", "LLA", "LJL", "LCO"]
 YEAR = pl.col("date").dt.year()
 _FEWEST_ROWS = 300
 _ROUNDS = 12
@@ -61,3 +65,54 @@ def learned(table):
     new, ends = years["new"].to_numpy(), (pool.leagues["level"] + pool.leagues["mean_offset"])[homes]
     means = np.where(new, ends + (means - ends)[years["on"].to_numpy() & ~new].mean(), means)
     return dict(zip(names, 1500 + POINTS_PER_LOG_ODDS * (means - means.mean()), strict=True))
+
+
+def promoted(table):
+    """How many players came up from another league, and their wins beyond forecast in their first 20 games there."""
+    games = pw.rate(table).games().select("game", "team", "win_probability")
+    up = pl.col("league").is_in(_FIRST_TIER)
+    rows = (
+        table.frame.select(pl.col("player", "game", "team", "league").cast(pl.String), "date", "outcome")
+        .filter(~pl.col("league").is_in(["WLDs", "MSI"]))
+        .sort("date")
+        .filter(up, up.cum_sum().over("player") <= 20, (up.cum_sum() == 0).sum().over("player") >= 10)
+        .join(games, on=["game", "team"])
+    )
+    surprise = rows.group_by("game", "team").agg((pl.col("outcome") - pl.col("win_probability")).sum())["outcome"]
+    return rows["player"].n_unique(), surprise.sum() / rows.height, 1.96 * np.sqrt((surprise**2).sum()) / rows.height
+
+
+def check(label, table):
+    ratings = dict(pw.rate(table).leagues().select("league", "rating").rows())
+    pairs = [(top, feeder) for top, feeders in FEEDERS.items() for feeder in feeders if {top, feeder} <= ratings.keys()]
+    gap, top, feeder = min((ratings[top] - ratings[feeder], top, feeder) for top, feeder in pairs)
+    report(f"{label}: least lead over a feeder", f"{gap:.0f} ({top} over {feeder})", "100", gap >= 100)
+    players, excess, reach = promoted(table)
+    report(f"  {players} promoted players' wins", f"{excess:+.1%} ± {reach:.1%}", "3%", abs(excess) <= 0.03)
+
+
+def as_known_in(table, year):
+    """The table with a prior learned only from the games up to a year. Leagues that they lack keep just their tier."""
+    ratings = learned(Table.of(table.profile, table.frame.filter(year >= YEAR)))
+    leagues = {
+        name: each if each == "cup" else League(each.tier, ratings.get(name))
+        for name, each in table.profile.leagues.items()
+    }
+    return Table.of(replace(table.profile, leagues=leagues), table.frame)
+
+
+def main():
+    if path := real("lol/oracle"):
+        table = pw.read(path)
+        for name, rating in sorted(learned(table).items(), key=lambda each: -each[1]):
+            print(f"{name} {round(rating, -1):.0f}", end="; ")
+        print()
+        for year in range(2020, 2024):
+            check(f"{year} alone", Table.of(table.profile, table.frame.filter(year == YEAR)))
+        earlier = as_known_in(table, 2022)
+        check("2023 alone, prior of 2020-22", Table.of(earlier.profile, table.frame.filter(YEAR == 2023)))
+        check("all years, prior of 2020-22", earlier)
+
+
+if __name__ == "__main__":
+    main()

@@ -19,7 +19,7 @@ def test_trials_side_by_side_equal_passes_one_at_a_time(monkeypatch, interpreted
     table = pw.read(rows, profile=PROFILE)
     ordered = schedule_of(table)
     standards, evidence = Standards.learn(ordered, table.profile)
-    prior = Prior(standards, evidence, len(ordered) // 3)
+    prior = Prior(standards, evidence, Pool().entering(ordered, table.profile, [])[1])
     points = np.random.default_rng(0).normal(size=(WIDTH, prior.size))
     alone = []
     for point in points:

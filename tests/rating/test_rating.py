@@ -10,8 +10,7 @@ from scipy.special import expit
 
 import pullweight as pw
 from benchmarks.careers import PROFILE, STATS, careers
-from pullweight.rating.beliefs import Dynamics
-from pullweight.rating.scale import POINTS_PER_LOG_ODDS
+from pullweight.rating.beliefs import POINTS_PER_LOG_ODDS, Dynamics
 from pullweight.rating.schedule import schedule_of
 from tests.support import WNBA_PROFILE, real
 
@@ -118,7 +117,9 @@ def test_forecasts_match_a_plain_filter():
 
         standings = evidence.standings.T[6 * game : 6 * game + 6].reshape(2, 3, -1)
         variance += 1 + d.repeat_noise * repeat.mean()
-        step = (evidence.differences[game] @ settings.margin_weights - lead) / variance
+        step = (
+            evidence.differences[game] @ settings.margin_weights - lead / np.sqrt(1 + d.saturation * lead**2)
+        ) / variance
         surprise, updated = standings @ settings.performance_weights - skill - d.form * form, own.copy()
         form = 0.85 * form + sign * step * variance
         skill = skill + sign * (own * weight + shared) * step

@@ -16,6 +16,7 @@ class Per(StrEnum):
     game = "game"
     history = "history"
     league = "league"
+    pick = "pick"
 
 
 _LINEUP = "NAME,...|TEAM"
@@ -41,6 +42,7 @@ def rate(
         list[str] | None,
         Option(metavar="OUT=IN", help="Forecast --lineup with and without a signing, by default against its league."),
     ] = None,
+    draft: Annotated[bool, Option("--draft", help="Forecast each game knowing its picks, such as champions.")] = False,
     min_games: o.MinGames = None,
     tier: Tier = None,
     sort: o.Sort = None,
@@ -49,6 +51,9 @@ def rate(
     output: o.Output = None,
 ) -> None:
     """Rate players' and teams' skill, allowing for team-mates and opponents, and forecast games."""
+    if draft and (lineup or player or team or per not in (None, Per.game, Per.pick)):
+        raise UsageError("--draft goes with --per game, or --per pick. It changes no rating.")
+    per = Per.game if draft and per is None else per
     if swap and lineup is None:
         raise UsageError("--swap needs the team, as --lineup TEAM.")
     if lineup is not None and (per or player or team):
@@ -59,7 +64,8 @@ def rate(
         raise UsageError(f"--player shows a history. For one player's rows, use --where name={player}.")
     if team and per not in (None, Per.history, Per.team):
         raise UsageError(f"--team shows a history. For one team's rows, use --where team={team}.")
-    if (min_games or tier) and (lineup or player or team or per not in (None, Per.player, Per.team)):
+    boards = (None, Per.player, Per.team, *([] if tier else [Per.pick]))
+    if (min_games or tier) and (lineup or player or team or per not in boards):
         raise UsageError("--min-games and --tier choose from the leaderboards of players and teams.")
     if games.state and not games.files and per in (Per.game, Per.history) and not (player or team):
         raise UsageError(f"With a state, --per {per} lists the new games, so it needs their files.")
@@ -90,8 +96,10 @@ def rate(
         frame = ratings.history(player, among)
     elif per in (None, Per.player, Per.team):
         frame = (ratings.teams if per is Per.team else ratings.players)(among, min_games=min_games, tier=tier)
+    elif per is Per.pick:
+        frame = ratings.picks(among, min_games=min_games)
     else:
-        frame = {Per.game: ratings.games, Per.league: ratings.leagues}[per](among)
+        frame = ratings.games(among, draft=draft) if per is Per.game else ratings.leagues(among)
     if sys.stdout.isatty() and not output:
         frame = latest_first(frame)
     emit([sorted_by(frame, sort)], output, ratings_view, top, one_list=bool(sort))
@@ -101,7 +109,9 @@ def rate(
     found.report()
     if "active" in frame and (away := int((~frame["active"]).sum())):
         log.info("Ranked last: %s that broke up or had no game for a year.", counted(away, "team"))
-    elif "last_game" in frame and (away := int((frame["last_game"] < ratings.active_since).sum())):
+    elif (
+        "player" in frame and "last_game" in frame and (away := int((frame["last_game"] < ratings.active_since).sum()))
+    ):
         log.info("Ranked last: %s with no game for a year.", counted(away, "player"))
     if "group" in frame:
         log.info(

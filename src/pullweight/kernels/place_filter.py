@@ -55,17 +55,24 @@ def _forecast(game: int, fixtures: Any, dynamics: Any, repeat: float, teams: Any
 
 
 def _compare_teams(
-    game: int, fixtures: Any, evidence: Any, weights: Any, noise: Any, teams: Any, surprises: Any
+    game: int, fixtures: Any, evidence: Any, parameters: Any, repeat: float, teams: Any, surprises: Any
 ) -> None:
     """Note how each team did against expectation, beside the others, and how far that can be trusted."""
     head, count = fixtures.games[game], fixtures.games[game + 1] - fixtures.games[game]
+    dynamics, weights, mean, squares = parameters.dynamics[0], parameters.margin, 0.0, 0.0
+    for place in range(count):
+        mean += teams[place].strength / count
+    for place in range(count):
+        squares += (teams[place].strength - mean) * (teams[place].strength - mean)
+    shown = 1 / np.sqrt(1 + dynamics.saturation * 2 * squares / (count - 1))
+    noise = 1 + dynamics.repeat_noise * repeat
     # Evidence is scaled like the difference between two teams.
     scale, precision, usual = np.sqrt((count - 1) / (2 * count)), 0.0, 0.0
     for place in range(count):
         team, showing = teams[place], 0.0
         for feature in range(len(weights)):
             showing += weights[feature].value * evidence.differences[head + place, feature]
-        team.surprise, team.trust = scale * showing - team.strength, 1 / (noise / 2 + team.variance)
+        team.surprise, team.trust = scale * showing - shown * team.strength, 1 / (noise / 2 + team.variance)
         precision += team.trust
         usual += team.trust * team.surprise
     if len(surprises):
@@ -115,8 +122,7 @@ def run_places(
             if (turn < count and count > 1) or np.isnan(evidence.results[head]):
                 continue
 
-            noise = 1 + dynamics.repeat_noise * repeat
-            _compare_teams(game, fixtures, evidence, parameters.margin, noise, teams, outputs.surprises)
+            _compare_teams(game, fixtures, evidence, parameters, repeat, teams, outputs.surprises)
             for lineup in range(head, last):
                 team = teams[lineup - head]
                 compare_team_mates(game, lineup, fixtures, evidence, parameters, entrants, outputs.surprises)

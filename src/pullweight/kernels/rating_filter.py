@@ -246,7 +246,8 @@ def run(fixtures: Any, evidence: Any, parameters: Any, players: Any, leagues: An
                 continue
 
             update_favourites(league, forecast, evidence.results[game])
-            surprise, trust = -lead, 1 / (1 + dynamics.repeat_noise * repeat + variance)
+            surprise = -lead / np.sqrt(1 + dynamics.saturation * lead * lead)
+            trust = 1 / (1 + dynamics.repeat_noise * repeat + variance)
             for feature in range(len(parameters.margin)):
                 surprise += parameters.margin[feature].value * evidence.differences[game, feature]
             if len(outputs.surprises):

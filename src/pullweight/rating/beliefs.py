@@ -21,6 +21,7 @@ Records = NDArray[np.void]
 POINTS_PER_LOG_ODDS = 400 / np.log(10)
 # The standard deviation of the hidden margin whose sign is the result, in log-odds.
 MARGIN_SIZE = 2.1
+Z_95 = 1.959964
 
 
 class RecordType(NamedTuple):
@@ -99,7 +100,7 @@ class Dynamics(NamedTuple):
     debut_involvement: float = 0.8
     league_pull: float = 1.5
     """In a newcomer's first rating, the league's mean counts as this many team-mates."""
-    debut: float = -0.3
+    debut: float = -0.8
     """A newcomer's skill, against that of the players around them."""
     transfer: float = 0.0
     """What being taken on by another team says about a player's skill."""
@@ -114,10 +115,12 @@ class Dynamics(NamedTuple):
     """How far the performances of players who have changed league count toward their old league's level."""
     first_place: float = 0.15
     """How much more strength counts for finishing first, the larger the field is."""
+    saturation: float = 0.01
+    """How far a margin falls short of a large lead, as a bare result must."""
 
 
 # Settings that were saved without these work as they did then.
-NEUTRAL = {"movers": 0.0, "first_place": 0.0}
+NEUTRAL = {"movers": 0.0, "first_place": 0.0, "saturation": 0.0}
 DYNAMICS = RecordType(" ".join(Dynamics._fields))
 
 

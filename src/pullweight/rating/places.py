@@ -10,6 +10,8 @@ from pullweight.stats.groups import group_means
 
 # Forecasts are judged on each team against this many others, so that the cost grows only with the number of teams.
 _RIVALS = 3
+_FEW_GAMES = 5
+_PODIUM_SPREAD = 0.4
 
 
 def place_differences(totals: Floats, outcomes: Floats, games: Ints) -> Floats:
@@ -30,6 +32,26 @@ def place_differences(totals: Floats, outcomes: Floats, games: Ints) -> Floats:
     ]
     features = np.vstack([totals, deviates**2, deviates])
     return np.asarray((features - group_means(game, features)[:, game]) * np.sqrt(2 * size / (size - 1)))
+
+
+def podium_weight(podium: Floats, place: Floats, starts: Ints, player: Ints) -> float:
+    """What the podium counts for beside the place, by how well each foretells the players' other games.
+
+    In some games a lucky team can win but only a bad one comes last, and in others it is the reverse.
+    """
+    sizes = np.diff(starts)
+    own = place.repeat(sizes)
+    elsewhere = (np.bincount(player, own)[player] - own) / (np.bincount(player)[player] + _FEW_GAMES)
+    usual = np.add.reduceat(elsewhere, starts[:-1]) / sizes
+    signal, chance = max(float(place @ usual), 0) ** 2, usual @ usual / _PODIUM_SPREAD**2
+    return float((podium @ usual) * np.sqrt(signal) / (signal + chance + 1e-9))
+
+
+def winners(outcomes: Floats, games: Ints) -> Floats:
+    """Each line-up's share of first place, or NaN until the game is played."""
+    counts = np.diff(games)
+    best = np.where(np.isnan(outcomes), np.nan, outcomes == np.maximum.reduceat(outcomes, games[:-1]).repeat(counts))
+    return np.asarray(best / np.add.reduceat(best, games[:-1]).repeat(counts))
 
 
 def log_losses(log_odds: Floats, results: Floats) -> Floats:
@@ -58,8 +80,7 @@ class Field:
         self._above = (1 + np.sign(outcomes - outcomes[self._rivals])) / 2
         # The order of n teams tells about as much as (2n - 1) / 3 separate duels would.
         self._weights = (2 * size - 1) / 3 / (size * _RIVALS)
-        best = outcomes == np.maximum.reduceat(outcomes, games[:-1]).repeat(counts)
-        self._winners = best / np.add.reduceat(best, games[:-1]).repeat(counts) * (size > 2)
+        self._winners = winners(outcomes, games) * (size > 2)
 
     def losses(self, log_odds: Floats, first_place: Floats) -> Floats:
         """[trial, game], from [trial, line-up]."""

@@ -7,7 +7,6 @@ from functools import cached_property
 
 import polars as pl
 
-from pullweight.core.arrays import Floats
 from pullweight.core.display import Displayed
 from pullweight.core.errors import InputError, UsageError
 from pullweight.core.names import counted
@@ -17,9 +16,10 @@ from pullweight.profile import Profile, ProfileLike
 from pullweight.providers.reading import Data, as_table
 from pullweight.rating.belonging import belonging
 from pullweight.rating.boards import in_chosen_roles, in_tier, ranked
+from pullweight.rating.draft import Draft
 from pullweight.rating.evidence import GAME_FEATURES, PLACE_FEATURES
 from pullweight.rating.fixtures import listed_fixtures
-from pullweight.rating.forecasts import forecast_table, unseen_chances
+from pullweight.rating.forecasts import Forecasts
 from pullweight.rating.lineups import Lineup
 from pullweight.rating.matchups import Matchups
 from pullweight.rating.runs import Run, first_run, next_run
@@ -31,7 +31,7 @@ from pullweight.rating.teams import current_teams, team_history, with_form
 from pullweight.rating.tournaments.rules import Tournament, TournamentLike
 from pullweight.table import Table
 from pullweight.table.game_ids import folded
-from pullweight.table.ordering import sorted_by
+from pullweight.table.ordering import sorted_by, with_enough_games
 from pullweight.table.selection import Moment, moment
 
 _RETIRED_AFTER = timedelta(days=365)
@@ -245,13 +245,15 @@ class Ratings(Displayed):
             history = history.filter(ids.select(self._is_among(among, "game", "team")).to_series())
         return history.drop(self._hidden_id)
 
-    def games(self, among: Table | None = None) -> pl.DataFrame:
+    def games(self, among: Table | None = None, *, draft: bool = False) -> pl.DataFrame:
         """Each game's forecast from before it was played. After `update`, those of the new and corrected games.
 
         Parameters
         ----------
         among : Table, optional
             A filtered table. Only the teams and games that appear there are listed.
+        draft : bool
+            Forecast from after the draft, knowing what each pick had been worth until then.
 
         Returns
         -------
@@ -267,8 +269,32 @@ class Ratings(Displayed):
         >>> games["win_probability"].head(2).to_list()  # nothing is known before the first game
         [0.5, 0.5]
         """
-        games = forecast_table(self._run, self._chances)
+        games = self._forecasts.table(draft=draft)
         return games if among is None else games.filter(self._is_among(among, "game", "team"))
+
+    def picks(self, among: Table | None = None, *, min_games: int | None = None) -> pl.DataFrame:
+        """What each champion, hero or agent is worth now, allowing for who picked it and against whom.
+
+        Parameters
+        ----------
+        among : Table, optional
+            A filtered table. Only the picks that appear there are listed; their figures stay the same.
+        min_games : int, optional
+            Leave out those with fewer games.
+
+        Returns
+        -------
+        DataFrame
+            Each `pick` in each `role`, best first, with its `games` and its `last_game`. Its `worth`, from `low` to
+            `high`, is what it adds to the chance of winning an even game, beside the role's usual picks.
+
+        Examples
+        --------
+        >>> import pullweight as pw
+        >>> pw.rate(pw.simulate.league(teams=4, games=60).rows).picks().columns
+        ['pick', 'role', 'games', 'worth', 'low', 'high', 'last_game']
+        """
+        return with_enough_games(Draft(self._run).worth(among), min_games)
 
     def history(self, player: str | None = None, among: Table | None = None) -> pl.DataFrame:
         """Ratings after each game.
@@ -731,8 +757,8 @@ class Ratings(Displayed):
         return [] if self.profile.columns.team_name else ["team_id"]
 
     @cached_property
-    def _chances(self) -> Floats:
-        return unseen_chances(self._run)
+    def _forecasts(self) -> Forecasts:
+        return Forecasts(self._run)
 
     def _row_of(self, player: str) -> pl.DataFrame:
         return rows_of(Table.of(self.profile, self._players), str(player))

@@ -9,13 +9,12 @@ import polars as pl
 from pullweight.core.arrays import Floats, Ints
 from pullweight.kernels.league_levels import level_variance
 from pullweight.kernels.rating_filter import aged
-from pullweight.rating.beliefs import POINTS_PER_LOG_ODDS, TRACE, Dynamics, Records
+from pullweight.rating.beliefs import POINTS_PER_LOG_ODDS, TRACE, Z_95, Dynamics, Records
 from pullweight.rating.pool import Pool, days
 from pullweight.rating.settings import Settings
 from pullweight.stats.groups import group_means
 
 AVERAGE = 1500.0
-_Z_95 = 1.959964
 
 
 class Scale:
@@ -59,7 +58,7 @@ class Scale:
             variances["league_"] = own + settings.doubt * (trace["skill"] - self._league_means[home]) ** 2
         rating = AVERAGE + POINTS_PER_LOG_ODDS * lead
         return {"rating": rating} | {
-            prefix + end: rating + sign * POINTS_PER_LOG_ODDS * _Z_95 * np.sqrt(variance)
+            prefix + end: rating + sign * POINTS_PER_LOG_ODDS * Z_95 * np.sqrt(variance)
             for prefix, variance in variances.items()
             for end, sign in (("low", -1), ("high", 1))
         }
@@ -82,7 +81,7 @@ class Scale:
             + (pair["role"][0] != pair["role"][1]) * self._role_variance[pair["role"]].sum()
             + settings.doubt * lead**2
         )
-        ends = {"lead": lead, "lead_low": lead - _Z_95 * deviation, "lead_high": lead + _Z_95 * deviation}
+        ends = {"lead": lead, "lead_low": lead - Z_95 * deviation, "lead_high": lead + Z_95 * deviation}
         chance = (1 + erf(lead / deviation / sqrt(2))) / 2
         return {"better_probability": chance} | {name: POINTS_PER_LOG_ODDS * end for name, end in ends.items()}
 

@@ -23,7 +23,8 @@ from pullweight.table.partitions import in_threads
 # More games than this barely change the settings, so only the latest are used.
 _MAX_GAMES = 50_000
 # Real stats also show style, so however many box scores there are, they weigh no more than this many.
-_MAX_BOX_SCORE_WEIGHT = 1_000
+_MAX_BOX_SCORE_WEIGHT = 500
+_SOFTENED_GAMES = 5_000
 _FIRST_STAGE_GAMES = 10
 _MAX_STEPS = 12
 _PROBE = 1e-4
@@ -50,8 +51,9 @@ def tune(rows: pl.DataFrame, profile: Profile) -> Settings:
     standards, evidence = Standards.learn(rows, profile)
     sides = _sides(rows)
     pool, fixtures = Pool().entering(rows, profile, sides)
-    prior = Prior(standards, evidence, len(fixtures.team))
+    prior = Prior(standards, evidence, fixtures)
     field = Field(fixtures.games, evidence.results) if evidence.by_place else None
+    targets = evidence.results if field else _softened(evidence.results, prior.margins, fixtures.side)
 
     def trials(points: Floats, surprises: bool) -> Trials:
         return tried(fixtures, evidence, prior.at(np.resize(points, (WIDTH, prior.size))), pool, surprises=surprises)
@@ -66,7 +68,7 @@ def tune(rows: pl.DataFrame, profile: Profile) -> Settings:
         if field:
             first_place = prior.at(np.resize(points, (WIDTH, prior.size))).dynamics[:, [_FIRST_PLACE]]
             return _Losses(field.losses(log_odds, first_place), found.skills.T)
-        return _Losses(log_losses(log_odds, evidence.results), found.skills.T)
+        return _Losses(log_losses(log_odds, targets), found.skills.T)
 
     # Box scores tell far more about the variances than results do, so they set the start. Results have the last word.
     start, _ = _search(box_score_losses, np.zeros(prior.size), prior.variances)
@@ -87,6 +89,13 @@ def tune(rows: pl.DataFrame, profile: Profile) -> Settings:
     )
 
 
+def _softened(results: Floats, margins: Floats, sides: Floats) -> Floats:
+    """Up to halfway to the result that the margin suggests. That holds less luck, so few games mislead tuning less."""
+    hints = np.array([margins, sides[::2] - sides[1::2]])
+    suggested = 0.5 + np.linalg.solve(products(hints) + np.eye(2), hints @ (results - 0.5)) @ hints
+    return np.asarray(results + (suggested - results) / 2 / (1 + len(results) / _SOFTENED_GAMES))
+
+
 def _sides(rows: pl.DataFrame) -> list[str]:
     """The sides, commonest first. One that both teams share, such as neutral ground, is none."""
     sides = rows.select("game", "side")[lineup_starts(rows)[:-1]]
@@ -103,7 +112,7 @@ def _surprise_losses(surprises: Records) -> Floats:
     squares = (surprises["margin_square"] + surprises["performance_squares"]).T.copy()
     counts = surprises["margins"] + surprises["comparisons"]
     noise = _noise(squares.sum(axis=1, keepdims=True), counts.sum())
-    weight = min(1, _MAX_BOX_SCORE_WEIGHT / max(1, len(counts)))
+    weight = min(0.5, _MAX_BOX_SCORE_WEIGHT / max(1, len(counts)))
     return np.asarray(weight / 2 * (squares / noise + counts * np.log(noise) + surprises["log_determinant"].T))
 
 
