@@ -99,6 +99,19 @@ def test_a_renamed_team_is_ranked_once(ratings):
         later.forecast("Harbour", "Mesa")
 
 
+def test_a_team_that_broke_up_stays_in_its_league():
+    rows = careers(teams=12, rounds=60, leagues=3, turnover=0)[0].filter(pl.col("league") < 3)
+    # The teams of league 2 begin in league 0, and are promoted under new names.
+    promoted, later = pl.col("league") == 2, pl.col("game") >= 120
+    rows = rows.with_columns(
+        league=pl.when(promoted).then(later.cast(int)).otherwise("league"),
+        team=pl.col("team") + 100 * (promoted & later),
+    )
+    teams = pw.rate(rows, profile=PROFILE).teams()
+    assert teams.filter(~pl.col("active"))["league"].to_list() == ["0"] * 4
+    assert teams.filter(pl.col("team").str.len_chars() == 3)["league"].to_list() == ["1"] * 4
+
+
 def test_an_all_star_game_moves_nobody(ratings):
     teams, roles = ratings.teams()["team"].to_list(), list(names_of("Mesa"))
     east, west = ([names_of(teams[(shift + place) % 6])[role] for place, role in enumerate(roles)] for shift in (0, 1))

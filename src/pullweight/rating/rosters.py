@@ -14,7 +14,9 @@ _WHEN = ("date", "lineup")
 def played_lineups(run: Run) -> pl.DataFrame:
     """The first row of each line-up that has played, in order, with its team's id as text and its `size`."""
     starts = lineup_starts(run.rows)
-    heads = run.rows.select("game", "lineup", "date", "team", "team_name", "^(outcome|place)$", "result")[starts[:-1]]
+    heads = run.rows.select("game", "lineup", "date", "team", "team_name", "league", "^(outcome|place)$", "result")[
+        starts[:-1]
+    ]
     return heads.with_columns(pl.col("team").cast(pl.String), size=pl.Series(starts[1:] - starts[:-1])).filter(PLAYED)
 
 

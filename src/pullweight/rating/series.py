@@ -28,7 +28,7 @@ _SERIES_BREAK = pl.duration(days=6)
 _LONGEST_SERIES = 9
 # The priors, as equally likely values.
 _QUANTILES = ndtri((np.arange(9) + 0.5) / 9) * 1.25
-_SHARED = 0.11 * np.exp(0.55 * _QUANTILES)
+_SHARED = 0.13 * np.exp(0.65 * _QUANTILES)
 _LATER_LEAD = 0.9 + 0.07 * _QUANTILES
 _LEAD_STEP = 0.05
 # Fewer draws than this share of the games are abandoned games and slips.

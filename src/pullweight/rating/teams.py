@@ -40,6 +40,12 @@ def current_teams(run: Run, scale: Scale, players: pl.DataFrame, active_since: d
         .filter(pl.col("stays") | ~pl.col("intact"))
         .join(players.select("player", "name", "form", *about), on="player", maintain_order="left")
     )
+    if "league" in about:
+        # The players of a team that broke up have taken their home leagues with them.
+        former = _leagues_played_in(run, players.select(about).drop_nulls("league").unique("league"))
+        members = members.update(
+            former.with_columns(intact=False), on=["team_id", "intact"], include_nulls=True, maintain_order="left"
+        )
     places = numbered(members["player"], pool.player_ids)[0]
     records = pool.players[places]
     members = members.with_columns(weight=records["involvement"].copy(), position=records["role"].copy())
@@ -90,6 +96,12 @@ def team_history(run: Run, scale: Scale) -> pl.DataFrame:
         lineup="names",
         team_id="team",
     )
+
+
+def _leagues_played_in(run: Run, leagues: pl.DataFrame) -> pl.DataFrame:
+    """For each `team_id`, the row of the one of these `leagues` that it last played in."""
+    played = played_lineups(run).select("league", team_id="team").join(leagues, on="league", maintain_order="left")
+    return played.unique("team_id", keep="last")
 
 
 def _together(trace: Records, involvement: Floats, starts: Ints) -> Records:
