@@ -194,6 +194,17 @@ def test_seats_events_and_flags_make_no_leaderboard(rows, message):
         pw.guess_profile(rows)
 
 
+def test_scores_beat_a_winner_that_is_blank_for_draws():
+    winner = pl.when(WON).then("team").when(col("result") == "L").then("opponent")
+    rows = ROWS.select("game_id", "team", "player", *FIGURES, winner=winner, goals_for="own", goals_against="other")
+    assert lines(table_of(rows)) == expected(ROWS)
+
+
+def test_an_id_that_each_team_counts_from_one_takes_the_team():
+    table = table_of(ROWS.select("game_id", "team", "result", *FIGURES, player_id="slot"))
+    assert table.frame["player"].to_list() == (ROWS["team"] + " #" + ROWS["slot"].cast(str)).to_list()
+
+
 def test_small_ids_that_only_happen_to_match_are_no_key():
     rows = ROWS.select("game_id", "team", "player_id", "result", *FIGURES)
     venues = pl.DataFrame({"id": range(1, 41), "name": [f"Ground {each}" for each in range(40)]})

@@ -150,9 +150,9 @@ _LENGTH = "(duration|length|time|minutes|mins?|seconds)"
 _UNIT = "( in)?( (s|secs?|seconds|ms|m|mins?|minutes|h|hours))?"
 GAME_LENGTH = (f"(({_GAME}|map) )?(duration|length){_UNIT}|({_GAME}|map) {_LENGTH}{_UNIT}",)
 TIME_PLAYED = (
-    "(total |num )?(minutes|mins?|mp|toi|tog|minuten|minutos|minuti|minuter|minuty|seconds|secs|hours|минуты)"
+    "(total |num )?(minutes|mins?|mp|toi|tog|tof|minuten|minutos|minuti|minuter|minuty|seconds|secs|hours|минуты)"
     f"( played| jugados| jogados)?{_UNIT}( pct)?( per game)?|mpg|time{_UNIT}",
-    "(total |pct |percent(age)? )?(of )?((time|game|match) played|time on (ice|court|field|pitch|ground)"
+    "(total |pct |percent(age)? )?(of )?((time|game|match) played|time on (ice|court|field|floor|pitch|ground)"
     f"|(play|playing|ice) time|tempo jogado|tiempo( jugado)?|temps de jeu|spielzeit|speltid){_UNIT}"
     "( pct| percentage| per game)?|pct played",
 )

@@ -27,6 +27,7 @@ def describe_rows(sheet: Sheet, draft: Draft) -> Setting:
         # Those who sat out often have no game, which must not count against its id.
         rows.keep_those_with_time(sheet, draft)
         _guess_games(sheet, draft, bool(place_columns(sheet, has_result)))
+        people.tell_shirts_apart(sheet, draft)
         rows.keep_those_who_played(sheet, draft)
     players = Grouping(sheet.value(draft.formula("player"), "text"))
     guess_schedule(sheet, draft, players)

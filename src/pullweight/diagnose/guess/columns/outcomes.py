@@ -80,17 +80,30 @@ def guess_outcome(sheet: Sheet, draft: Draft) -> Floats | None:
 
 
 def _likeliest(sheet: Sheet, draft: Draft) -> tuple[_Outcome, Floats] | None:
-    """A series' result stands in for its maps' only if nothing states theirs."""
-    team, of_series = sheet.columns.get(draft.formula("team")), None
+    """The first that can be a result, unless that is a series' or has gaps, and a later stated one is better."""
+    team, best = sheet.columns.get(draft.formula("team")), None
     sides = Grouping(sheet.series.codes, team.lowered) if sheet.series and team else None
+
+    def of_series(values: Floats) -> bool:
+        return bool(sides and sides.spread_within(values) < 0.01)
+
     for outcome in _readings(sheet, draft):
+        if best and outcome.doubtful:
+            continue
         values = sheet.numbers(outcome.formula, "outcome")
         if not _is_result(sheet, values) or (outcome.sources and _is_reversed(sheet, values)):
             continue
-        if not (sides and sides.spread_within(values) < 0.01):
-            return of_series if of_series and outcome.doubtful else (outcome, values)
-        of_series = of_series or (outcome, values)
-    return of_series
+        if not best or (of_series(best[1]) and not of_series(values)) or _fills_gaps(values, best[1]):
+            best = outcome, values
+        if not (of_series(best[1]) or np.isnan(best[1]).any()):
+            break
+    return best
+
+
+def _fills_gaps(values: Floats, other: Floats) -> bool:
+    """As scores do, where a draw has no winner's name."""
+    known = ~np.isnan(other)
+    return bool(np.isnan(values).sum() < np.isnan(other).sum()) and share(values[known] == other[known]) > 0.995
 
 
 def _is_result(sheet: Sheet, values: Floats) -> bool:

@@ -164,6 +164,15 @@ def confirm_player(sheet: Sheet, draft: Draft, players: Grouping, totals: bool) 
         draft.cannot_tell("which column is the player", draft.unsure_players, _ONE_PLAYER_A_ROW)
 
 
+def tell_shirts_apart(sheet: Sheet, draft: Draft) -> None:
+    """Where both teams of a game have a player 7, the id is a shirt number, and means nothing without the team."""
+    ids, team = (sheet.columns.get(draft.formula(key)) for key in ("player", "team"))
+    if ids and team and sheet.games and ids.kind == "number" and len(team.distinct) > 2:
+        shared = Grouping(sheet.games.codes, ids.cells).distinct(team.lowered) > 1
+        if share(shared) > 0.05:
+            draft.write("player", f"{team.quoted} || ' #' || {ids.quoted}", "each team numbers its own players")
+
+
 def _are_seats(ids: Column, sheet: Sheet) -> bool:
     """Whether every game has players 1 to 10, or the like."""
     if ids.kind != "number" or not sheet.games or not 2 <= len(ids.distinct) <= sheet.games.usual_size:

@@ -19,7 +19,7 @@ def player_name(sheet: Sheet) -> Column | None:
         for column in sheet.called(v.PLAYER_NAME, "text")
         if not column.mentions(v.NOT_THE_PLAYER) and not (first and column in last)
     ]
-    if names:
+    if names and not (first and last and _spell_it_out(first[0], last[0], names[0])):
         name = next((each for each in names if each.filled > 0.9 * max(other.filled for other in names)), names[0])
         others = (each for each in sheet if each.kind == "text" and each.mentions(v.NAMING))
         return next((each for each in others if _is_inside(each, name)), None) or _undecorated(sheet, name)
@@ -28,6 +28,12 @@ def player_name(sheet: Sheet) -> Column | None:
         given = given if first[0].filled == 1 else f"COALESCE({given}, '')"
         return sheet.derive("full name", f"{given} || {last[0].quoted}", first[0], last[0])
     return next(iter(last), None)
+
+
+def _spell_it_out(first: Column, last: Column, name: Column) -> bool:
+    """`Ann Lee` is better than `A. Lee`, but a whole name as in a passport is not."""
+    plain = share(first.distinct.str.contains(" ")) < 0.2 and min(first.filled, last.filled) >= name.filled
+    return plain and share(name.distinct.str.contains(r"^\w{1,2}\. ?\w")) > 0.8
 
 
 def _is_inside(plain: Column, name: Column) -> bool:

@@ -45,7 +45,9 @@ class Found:
     def words(self) -> str:
         """What it is called."""
         steps = [step for step in (self.keys or "").split(".") if step and not step.startswith("{")]
-        return v.words(steps[-1] if steps else common_name(self.names))
+        # `playerStats.player` is the players' stats.
+        repeats = len(steps) > 1 and v.words(steps[-2]).startswith(v.words(steps[-1]))
+        return v.words(steps[-1 - repeats] if steps else common_name(self.names))
 
     def shares_files_with(self, other: "Found") -> bool:
         return not set(map(id, self.files)).isdisjoint(map(id, other.files))
