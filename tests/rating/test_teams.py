@@ -155,7 +155,8 @@ def test_a_swap_is_the_mean_forecast_against_the_rest_of_the_league(ratings):
     assert before["rating"] == pytest.approx(ratings.teams().filter(team="Harbour")["rating"].item())
     rating = dict(ratings.players().select("name", "rating").iter_rows())
     assert after["change"] == pytest.approx((rating[joining] - rating[leaving]) / 5, abs=12)
-    assert after["change_low"] < after["change"] < after["change_high"]
+    lead = ratings.compare(joining, leaving).row(0, named=True)
+    assert after["change_high"] - after["change_low"] == pytest.approx((lead["lead_high"] - lead["lead_low"]) / 5, 0.15)
     one = ratings.swap("Harbour", {leaving: joining}, against="Mesa", best_of=3).row(1, named=True)
     assert one["win_probability"] == pytest.approx(ratings.forecast(one["lineup"], "Mesa", best_of=3))
 

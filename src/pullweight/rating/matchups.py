@@ -11,16 +11,15 @@ import polars as pl
 from pullweight.core.arrays import Floats
 from pullweight.core.errors import UsageError
 from pullweight.core.names import listed
-from pullweight.rating.beliefs import POINTS_PER_LOG_ODDS
 from pullweight.rating.lineups import Lineup, Lineups, Members
 from pullweight.rating.rotation import expected_lineups, memory
 from pullweight.rating.runs import Run
+from pullweight.rating.scale import Z_95, Scale
 from pullweight.rating.strengths import strengths
 
 if TYPE_CHECKING:
     from pullweight.rating.series import SeriesModel
 
-_Z_95 = 1.959964
 # A league's teams are those that have played within this long of when most of them last did.
 _SAME_SEASON = timedelta(days=120)
 
@@ -45,8 +44,8 @@ class Meetings(NamedTuple):
 class Matchups:
     """Forecasts for a day after the last rated game."""
 
-    def __init__(self, run: Run, players: pl.DataFrame, teams: pl.DataFrame) -> None:
-        self.run, self.players, self.teams = run, players, teams
+    def __init__(self, run: Run, scale: Scale, players: pl.DataFrame, teams: pl.DataFrame) -> None:
+        self.run, self._scale, self.players, self.teams = run, scale, players, teams
         self.lineups = Lineups(run, players, teams)
         self.shows_ids = bool(run.state.profile.columns.team_name)
         """Whether teams have ids apart from their names."""
@@ -94,7 +93,7 @@ class Matchups:
         from pullweight.rating.series import win_chance
 
         chance = win_chance(self.model.scores(log_odds, doubt, best_of, edge, start))
-        low, high = (self.model.interval(log_odds, doubt, best_of, edge, start, reach) for reach in (-_Z_95, _Z_95))
+        low, high = (self.model.interval(log_odds, doubt, best_of, edge, start, reach) for reach in (-Z_95, Z_95))
         return {"win_probability": chance, "low": low, "high": high}
 
     def series(self, lineup: Lineup, against: Lineup, best_of: int, side: str | None) -> pl.DataFrame:
@@ -131,7 +130,7 @@ class Matchups:
         doubt = np.diag(contrast @ met.covariance @ contrast.T).clip(0)[:, None].repeat(len(opponents), axis=1)
         chances = self.chances(met.log_odds[rivals], doubt, sign * met.edge[rivals], best_of)
         ratings = np.array([self.rating(each) for each in (before, after)])
-        change, reach = ratings[1] - ratings[0], _Z_95 * POINTS_PER_LOG_ODDS * np.sqrt(met.doubt[0, 1])
+        change, reach = ratings[1] - ratings[0], self._reach(before, after)
         return pl.DataFrame(
             {
                 "when": ["before", "after"],
@@ -178,6 +177,14 @@ class Matchups:
         self.lineups.check_distinct(players)
         self.lineups.check_whole(after := lineup._replace(players=players))
         return after
+
+    def _reach(self, before: Members, after: Members) -> float:
+        """Half the interval of a swap's change: each pair's share of that of their lead, as if all erred alike."""
+        places = np.array([[self._places[player] for player in each.players] for each in (before, after)])
+        weights = self.run.filtered.pool.players["involvement"][places]
+        shares = (weights / weights.sum(axis=1, keepdims=True)).max(axis=0)
+        leads = [(share, self._scale.lead(*pair)) for share, pair in zip(shares, places.T, strict=True) if np.ptp(pair)]
+        return float(sum(share * (lead["lead_high"] - lead["lead"]) for share, lead in leads))
 
     def rating(self, lineup: Members) -> float:
         weights = self.run.filtered.pool.players["involvement"][[self._places[player] for player in lineup.players]]

@@ -750,7 +750,7 @@ class Ratings(Displayed):
 
     @cached_property
     def _matchups(self) -> Matchups:
-        return Matchups(self._run, self._players, self._teams)
+        return Matchups(self._run, self._scale, self._players, self._teams)
 
     @property
     def _hidden_id(self) -> list[str]:
