@@ -11,10 +11,11 @@ import polars as pl
 from pullweight.core.arrays import Floats
 from pullweight.core.errors import UsageError
 from pullweight.core.names import listed
+from pullweight.rating.beliefs import Z_95
 from pullweight.rating.lineups import Lineup, Lineups, Members
 from pullweight.rating.rotation import expected_lineups, memory
 from pullweight.rating.runs import Run
-from pullweight.rating.scale import Z_95, Scale
+from pullweight.rating.scale import Scale
 from pullweight.rating.strengths import strengths
 
 if TYPE_CHECKING:
