@@ -127,17 +127,30 @@ def page_times(oracle):
         report(f"serve: slowest {kind} page", result, "200 ms", slowest < 200)
 
 
-def export_time(oracle, folder):
-    command = [sys.executable, "-m", "pullweight", "report", oracle, "--where=league=LCK", "--where=year=2023"]
+def timed_report(*arguments, folder):
     started = time.perf_counter()
-    subprocess.run([*command, "-o", folder], check=True, capture_output=True)
-    seconds, pages = time.perf_counter() - started, len(list(folder.rglob("*.html")))
-    report(
-        "report: the largest season (LCK 2023) of lol/oracle",
-        f"{seconds:.1f} s ({pages:,} pages)",
-        "30 s",
-        seconds < 30,
+    command = [sys.executable, "-m", "pullweight", "report", *map(str, arguments), "-o", folder]
+    subprocess.run(command, check=True, capture_output=True)
+    return time.perf_counter() - started, f"{len(list(folder.rglob('*.html'))):,} pages"
+
+
+def export_times(oracle, folder):
+    seconds, pages = timed_report(oracle, "--where=league=LCK", "--where=year=2023", folder=folder / "site")
+    report("report: the largest season (LCK 2023) of lol/oracle", f"{seconds:.1f} s ({pages})", "30 s", seconds < 30)
+
+    rows = pl.read_csv(next(Path(oracle).glob("2023*")), infer_schema=False).with_columns(
+        day=pl.col("date").str.head(10)
     )
+    match_day = pl.lit(rows.filter(league="LCK")["day"].max())
+    for option in ([f"--ledger={folder}/ledger.json"], []):
+        (data := folder / f"data{len(option)}").mkdir()
+        times = []
+        for name, days in (("before", pl.col("day") < match_day), ("match-day", pl.col("day") == match_day)):
+            rows.filter(days).drop("day").write_csv(data / f"{name}.csv")
+            times.append(timed_report(data, "--where=league=LCK", *option, folder=folder / f"site{len(option)}")[0])
+        first, again = times
+        job = f"report: LCK 2023 again after a match day, {'with' if option else 'without'} a ledger"
+        report(job, f"{again / first:.2f} of the first ({again:.1f} s and {first:.1f} s)", 0.33, again <= first / 3)
 
 
 def main():
@@ -148,7 +161,7 @@ def main():
             print("skipped: the request rates need wrk")
         if oracle := real("lol/oracle"):
             page_times(oracle)
-            export_time(oracle, Path(folder) / "site")
+            export_times(oracle, Path(folder))
 
 
 if __name__ == "__main__":

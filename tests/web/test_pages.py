@@ -10,7 +10,7 @@ from scipy import stats
 import pullweight as pw
 from pullweight.methods.wn8 import WN8
 from pullweight.model.careers import current_teams
-from pullweight.model.cohort_summaries import CohortSummaries
+from pullweight.model.cohort_summaries import CohortSummaries, Sample
 from pullweight.model.grouping import grouped
 from pullweight.model.scoreboards import scoreboard
 from pullweight.views.wording import score_text
@@ -72,7 +72,10 @@ def test_a_scoreboards_parts_are_those_of_explain(method):
 def test_a_cohort_summary_matches_plain_fits():
     rows = random_rows(2_000)
     table = pw.read(rows, profile=profile_for("a", "b", "c"))
-    drawn = {name: CohortSummaries(pw.fit(table, name), table.frame).of(0) for name in ("wss", "kitscore", "sheep")}
+    drawn = {
+        name: CohortSummaries(pw.fit(table, name), Sample(table.frame, table.profile)).of(0)
+        for name in ("wss", "kitscore", "sheep")
+    }
     a, counts, skewed = drawn["wss"].stats[0], drawn["wss"].stats[1], drawn["sheep"].stats[2]
 
     half, normal = (a.bins["end"] - a.bins["start"])[0] / 2, stats.norm(rows["a"].mean(), rows["a"].std(ddof=0))

@@ -24,7 +24,6 @@ from pullweight.methods.summaries import CohortSummary, Curve, StatSummary, hist
 from pullweight.methods.sums import MomentMethod
 from pullweight.profile import Profile
 from pullweight.stats.correlations import correlations
-from pullweight.stats.groups import group_codes, group_means
 from pullweight.stats.moments import Moments
 from pullweight.stats.polynomials import fit_polynomials
 from pullweight.table.keys import per_game
@@ -115,11 +114,12 @@ class KitScore(MomentMethod):
     def cohort_summary(self, baseline: Baseline, cohort: int, rows: pl.DataFrame) -> CohortSummary:
         table, stats = baseline.arrays["stats"][cohort], []
         weights = ratio(table[WEIGHT], table[WEIGHT].sum(keepdims=True))
+        outcome, games = per_game(rows, ["outcome"])[0], rows.get_column("games").to_numpy()
         for index, (stat, values) in enumerate(zip(self.stats, self.values(rows), strict=True)):
             stats.append(drawn := StatSummary(stat, histogram(values, rows), table[MEAN, index], weights[index]))
             if len(drawn.bins["start"]) and np.isfinite(table[MEAN, index]):
                 drawn.polynomial = self._polynomial(table[:, index], points_across(drawn.bins))
-                drawn.observed = _observed(values, rows)
+                drawn.observed = _observed(values, outcome, games)
         return CohortSummary(stats)
 
     def _polynomial(self, lines: Floats, x: Floats) -> Curve:
@@ -144,14 +144,13 @@ def _one_way(stats: Floats, signs: Floats) -> tuple[Floats, Floats]:
     return np.take_along_axis(x, first[None], 0)[0], np.take_along_axis(x, last[None], 0)[0]
 
 
-def _observed(values: Floats, rows: pl.DataFrame) -> Curve:
-    games, outcome = rows.get_column("games").to_numpy(), per_game(rows, ["outcome"])[0]
-    known = np.isfinite(values + outcome)
-    values, games, outcome = values[known], games[known], outcome[known]
-    bounds = np.quantile(values, np.arange(1, _OUTCOME_GROUPS) / _OUTCOME_GROUPS) if known.any() else values
-    group = np.searchsorted(bounds, values)
-    x, win_rate = group_means(group_codes(group).codes, np.array([values, outcome]), games)
-    return {"x": x, "win_rate": win_rate}
+def _observed(values: Floats, outcome: Floats, games: Floats) -> Curve:
+    """Equal values stay in one group."""
+    order = np.argsort(values + 0 * outcome)[: np.isfinite(values + outcome).sum()]
+    values, outcome, games = values[order], outcome[order], games[order]
+    starts = np.unique(values.searchsorted(values[:: len(values) // _OUTCOME_GROUPS + 1]))
+    played, x, won = np.add.reduceat(games * np.array([np.ones(len(values)), values, outcome]), starts, axis=1)
+    return {"x": x / played, "win_rate": won / played}
 
 
 def _simd_padded(baseline: Baseline) -> Floats:

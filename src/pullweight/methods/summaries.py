@@ -72,6 +72,6 @@ def distribution_curve(bins: Curve, family: int, parameters: Floats) -> Curve | 
     if not len(bins["start"]) or family >= len(FAMILIES):
         return None
     x, half = points_across(bins), (bins["end"][0] - bins["start"][0]) / 2
-    only: Ints = np.zeros(len(x), np.intp)
-    below, above = (cdf(np.array([family]), parameters[None], only, x + side) for side in (-half, half))
+    only: Ints = np.zeros(2 * len(x), np.intp)
+    below, above = cdf(np.array([family]), parameters[None], only, np.append(x - half, x + half)).reshape(2, -1)
     return {"x": x, "share": above - below}

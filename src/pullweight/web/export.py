@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Iterator
-from concurrent.futures import wait
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from pullweight.core import progress
 from pullweight.core.atomic import rewriting_folder
@@ -13,8 +14,9 @@ from pullweight.core.errors import UsageError
 from pullweight.core.names import listed
 from pullweight.web.addresses import ALL
 from pullweight.web.pages import KINDS
-from pullweight.web.rendering import Renderer, path_of
+from pullweight.web.rendering import ASSETS, VEGA, Renderer, path_of
 from pullweight.web.site import Site
+from pullweight.web.site_data import in_background
 from pullweight.web.stamps import stamps_of
 
 MAX_FILES = 500_000
@@ -71,13 +73,19 @@ def _kept(old: Path, new: Path, size: int) -> bool:
 
 def _rendered(renderer: Renderer, wanted: set[str]) -> Iterator[tuple[str, bytes]]:
     site = renderer.site
-    # It is worked out while the other pages are written.
+    # These are worked out while the other pages are written.
     evaluated = any(path_of(method_view, "evaluation", ALL) in wanted for method_view in site.method_views.values())
-    jobs = [site.site_data.evaluation] if evaluated else []
+    jobs: list[Future[Any]] = [site.site_data.evaluation] if evaluated else []
+    jobs += [in_background(ASSETS[VEGA])] if VEGA in wanted else []
+
+    def whole_site(paths: set[str]) -> Iterator[tuple[str, bytes]]:
+        return ((path, renderer.render(path) or b"") for path in sorted(paths) if path.count("/") < 2)
+
     for name, kind in KINDS.items():
         if name == "evaluation":
-            yield from ((path, renderer.render(path) or b"") for path in sorted(wanted) if path.count("/") < 2)
+            yield from whole_site(wanted - {VEGA})
             wait(jobs)
+            yield from whole_site(wanted & {VEGA})
         for method_view in site.method_views.values():
             slugs = [
                 each for each in kind.slugs(method_view) if path_of(method_view, name, each, kind.suffixes[0]) in wanted

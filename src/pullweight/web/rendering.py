@@ -1,5 +1,7 @@
 """Paths into files' contents: the one way in, for the server and the export alike."""
 
+import subprocess
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from importlib.resources import files
@@ -12,12 +14,13 @@ from pullweight.web.templating import as_json, templates
 
 FRONT = "index.html"
 DIRECTORY = "assets/players.js"
+VEGA = "assets/vega.js"
 
 
 def _vega() -> bytes:
-    import vl_convert
-
-    return vl_convert.javascript_bundle().encode()  # type: ignore[call-arg, unused-ignore]
+    """Bundling holds the interpreter's lock for over a second, so another process does it."""
+    code = "import sys, vl_convert; sys.stdout.buffer.write(vl_convert.javascript_bundle().encode())"
+    return subprocess.run([sys.executable, "-P", "-c", code], stdout=subprocess.PIPE, check=True).stdout
 
 
 def _specifications() -> bytes:
@@ -27,7 +30,7 @@ def _specifications() -> bytes:
 
 
 ASSETS: dict[str, Callable[[], bytes]] = {
-    "assets/vega.js": cache(_vega),
+    VEGA: cache(_vega),
     "assets/specifications.js": cache(_specifications),
     **{f"assets/{each.name}": cache(each.read_bytes) for each in files("pullweight.web").joinpath("static").iterdir()},
 }

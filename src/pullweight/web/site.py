@@ -36,8 +36,8 @@ _ROWS_EXPLAINED_AT_ONCE = 100_000
 class MethodView:
     """The site data as one model scores it. Whatever takes a pass over all the rows is done here, once."""
 
-    def __init__(self, site_data: SiteData, model: Model) -> None:
-        self.site_data, self.model, self.method = site_data, model, model.method
+    def __init__(self, site_data: SiteData, model: Model, saved: bool) -> None:
+        self.site_data, self.model, self.method, self.saved = site_data, model, model.method, saved
         model.suited(site_data.chosen)
         self.totals = list(self.method.totals(np.zeros(0), np.zeros(0)))
         """The columns of a board that add up over games."""
@@ -58,7 +58,7 @@ class MethodView:
 
     @cached_property
     def summaries(self) -> CohortSummaries:
-        return CohortSummaries(self.model, self.site_data.sample)
+        return CohortSummaries(self.model, self.site_data.cohort_sample)
 
     @cached_property
     def series_by_player(self) -> RowIndex:
@@ -177,11 +177,11 @@ class Site:
     def __init__(self, site_data: SiteData, models: Sequence[Model], *, saved_model: bool = False) -> None:
         first, *others = models
         self.site_data, self.saved_model = site_data, saved_model
-        self.front = MethodView(site_data, first)
+        self.front = MethodView(site_data, first, saved_model)
         self.method_views = {first.method.name: self.front}
         for model in others:
             with suppress(ModelError), silenced():
-                self.method_views[model.method.name] = MethodView(site_data, model)
+                self.method_views[model.method.name] = MethodView(site_data, model, saved_model)
 
 
 def with_other_methods(model: Model, sample: Table) -> list[Model]:

@@ -12,20 +12,22 @@ from typing import TYPE_CHECKING, TypeVar
 import polars as pl
 from msgspec.structs import replace
 
+from pullweight.core.arrays import Ints
 from pullweight.core.errors import PullweightError, UsageError
 from pullweight.core.progress import silenced
 from pullweight.evaluation import Evaluation, evaluate
 from pullweight.model.awards import Every, with_periods
 from pullweight.model.box_scores import known_in
 from pullweight.model.careers import current_teams, in_order_of_play, teams_last
+from pullweight.model.cohort_summaries import Sample
 from pullweight.model.headlines import for_display
 from pullweight.model.lookup import rows_of
 from pullweight.model.matches import without_fixtures
 from pullweight.model.picks import pick_names
-from pullweight.model.time_spans import time_spans
+from pullweight.model.time_spans import TimeSpan, time_spans
 from pullweight.profile import Profile
 from pullweight.table import Table, cohort_columns
-from pullweight.table.layout import ID_MARK, TEXT_COLUMNS, input_column
+from pullweight.table.layout import ID_MARK, SESSION_COLUMNS, TEXT_COLUMNS, input_column
 from pullweight.views.wording import Wording, titled
 from pullweight.web.addresses import Slugs, slug
 from pullweight.web.indexes import RowIndex
@@ -61,7 +63,7 @@ class SiteData:
         self.whole = whole = whole.carrying(for_pages(whole.profile))
         self.chosen = chosen = whole if unfiltered else chosen.carrying(for_pages(self.source))
         ends = [each.until for each in chosen.selections if each.until]
-        self._ratings = _in_background(partial(_ratings, whole, min(ends, default=None)))
+        self._ratings = in_background(partial(_ratings, whole, min(ends, default=None)))
         rows = without_fixtures(_held(chosen.map(lambda frame: frame, "Reading")), self.source)
         self.profile, self.pick_noun = _shown_profile(self.source, rows)
         self.wording = Wording(self.source)
@@ -110,6 +112,14 @@ class SiteData:
         return rows.with_columns(
             slug=pl.col("player").replace_strict(slugs), has_page=~pl.col("player").is_in(others.implode())
         )
+
+    @cached_property
+    def cohort_sample(self) -> Sample:
+        return Sample(self.sample, self.source)
+
+    @cached_property
+    def sample_hashes(self) -> Ints:
+        return self.sample.hash_rows().to_numpy()
 
     @cached_property
     def pick_names(self) -> dict[str, str]:
@@ -168,9 +178,17 @@ class SiteData:
         return self.rows.select(keys).join(history, on=keys, how="left", maintain_order="left").drop(keys)
 
     @cached_property
+    def whole_span(self) -> TimeSpan:
+        """Of the whole input."""
+        keys = "outcome", "date", *map(input_column, SESSION_COLUMNS)
+        parts = self.whole.map(lambda frame: frame.select(key for key in keys if key in frame).unique(), "Reading")
+        played = pl.concat(parts, how="vertical_relaxed").drop_nulls("outcome")
+        return time_spans(played, self.profile).get(None, self.span)
+
+    @cached_property
     def evaluation(self) -> Future[Evaluation]:
-        """The methods compared on the chosen rows. It takes seconds, so a thread starts on it when first asked."""
-        return _in_background(partial(evaluate, self.whole, among=self.chosen))
+        """The methods compared on the whole input. It takes seconds, so a thread starts on it when first asked."""
+        return in_background(partial(evaluate, self.whole))
 
     def find(self, who: str) -> str:
         """The id of the player with this id or name. `UsageError` says why there is none."""
@@ -247,7 +265,7 @@ def _ratings(whole: Table, until: datetime | None) -> "Ratings | None":
     return None
 
 
-def _in_background(work: Callable[[], Result]) -> Future[Result]:
+def in_background(work: Callable[[], Result]) -> Future[Result]:
     job: Future[Result] = Future()
 
     def run() -> None:

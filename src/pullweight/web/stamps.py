@@ -25,7 +25,8 @@ def stamps_of(renderer: Renderer, earlier: dict[str, str]) -> dict[str, str]:
     """By path, for the files that have one. `earlier` are those of the last export."""
     site, site_data = renderer.site, renderer.site.site_data
     about = site_data.profile, site_data.pick_noun, site_data.plain_stats, site.saved_model, list(site.method_views)
-    shared = _digest(_code(), msgspec.json.encode(about))
+    sections = bool(site_data.teams), bool(site_data.matches)
+    shared = _digest(_code(), msgspec.json.encode((about, sections)))
     found = dict.fromkeys(ASSETS, _code())
     for method_view in site.method_views.values():
         settings = _digest(shared, msgspec.json.encode((method_view.model.profile, method_view.method.options)))
@@ -40,28 +41,24 @@ def stamps_of(renderer: Renderer, earlier: dict[str, str]) -> dict[str, str]:
 
 def _evaluation(site_data: SiteData, shared: str, earlier: str) -> str:
     """The earlier stamp, while the games that were tested are the same and nearly all that there are."""
-    whole, chosen = site_data.whole, site_data.rows.drop(site_data.scopes.levels)
-    dated = "game" in chosen and "date" in chosen and chosen["date"].count() > 0
+    whole, last = site_data.whole, site_data.whole_span.last if site_data.matches else None
 
-    def stamp(until: datetime | None) -> str:
-        tested = (pl.col("date") <= until).fill_null(True) if until else pl.lit(True)
-        sums = whole.map(lambda frame: _unordered_hash(frame.filter(tested)), "Comparing")
-        digest = _digest(shared, sum(sums) % 2**64, _unordered_hash(chosen.filter(tested)))
-        return f"{until.isoformat() if until else ''}@{digest}"
+    def tested(until: datetime | None) -> tuple[int, str]:
+        before = (pl.col("date") <= until).fill_null(True) if until else pl.lit(True)
+        parts = list(whole.map(lambda frame: _count_and_hash(frame.filter(before)), "Comparing"))
+        rows, total = map(sum, zip(*parts, strict=True))
+        return rows, f"{until.isoformat() if until else ''}@{_digest(shared, total % 2**64)}"
 
     with suppress(ValueError, TypeError):
-        until = datetime.fromisoformat(earlier.partition("@")[0])
-        if (
-            dated
-            and chosen.height < _GROWTH_TO_EVALUATE * int((chosen["date"] <= until).sum())
-            and stamp(until) == earlier
-        ):
+        rows, stamp = tested(datetime.fromisoformat(earlier.partition("@")[0]) if last else None)
+        if stamp == earlier and len(whole) < _GROWTH_TO_EVALUATE * rows:
             return earlier
-    return stamp(site_data.span.last if dated else None)
+    return tested(last)[1]
 
 
-def _unordered_hash(frame: pl.DataFrame) -> int:
-    return int(frame.hash_rows().to_numpy().sum())
+def _count_and_hash(frame: pl.DataFrame) -> tuple[int, int]:
+    """The order of the rows changes neither."""
+    return frame.height, int(frame.hash_rows().to_numpy().sum())
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from hashlib import blake2b
+from math import log10
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from pullweight.web.site import MethodView
 
 # Past this the matrix can be neither read nor drawn quickly.
 _MOST_CORRELATED = 30
+_GROWTH = 1.1
 
 
 def cohorts(method_view: MethodView, slug: str) -> dict[str, Any]:
@@ -28,12 +30,17 @@ def cohorts(method_view: MethodView, slug: str) -> dict[str, Any]:
 
 
 def stamps(method_view: MethodView, slugs: Sequence[str]) -> list[list[object]]:
-    hashes, summaries = method_view.site_data.sample.hash_rows().to_numpy(), method_view.summaries
+    """With a ledger the fit moves every day, and the old grades do not. So a page then waits for a tenth more rows."""
+    hashes, sample = method_view.site_data.sample_hashes, method_view.site_data.cohort_sample
+    members = [method_view.summaries.members(_number(method_view, slug)) for slug in slugs]
+    if method_view.model.published and not method_view.saved:
+        steps = (int(_GROWTH ** int(np.log(len(rows)) / np.log(_GROWTH))) for rows in members)
+        return [[hashes[sample.earliest(rows, count)].sum()] for rows, count in zip(members, steps, strict=True)]
     baseline = method_view.model.baseline
     model = blake2b(repr((baseline.labels, baseline.cohorts.keys, baseline.cohorts.rows, baseline.notes)).encode())
     for array in baseline.arrays.values():
         model.update(array.tobytes())
-    return [[model.digest(), hashes[summaries.members(_number(method_view, slug))].tobytes()] for slug in slugs]
+    return [[model.digest(), hashes[rows].tobytes()] for rows in members]
 
 
 def _number(method_view: MethodView, slug: str) -> int:
@@ -42,7 +49,8 @@ def _number(method_view: MethodView, slug: str) -> int:
 
 def cohort(method_view: MethodView, slug: str) -> dict[str, Any]:
     method, wording, number = method_view.method, method_view.site_data.wording, _number(method_view, slug)
-    summary, sample = method_view.summaries.of(number), method_view.summaries.sample(number)
+    members = method_view.summaries.members(number)
+    summary, sample = method_view.summaries.of(number), method_view.site_data.cohort_sample.facts(members)
     heaviest = sorted(summary.stats, key=lambda each: -each.weight)
     weights = [float(each.weight) for each in heaviest]
     drawn, known = {each.stat for each in heaviest[:_MOST_CORRELATED]}, list(method.profile.stats)
@@ -84,10 +92,10 @@ def _stat(wording: Wording, summary: StatSummary, place: int) -> dict[str, Any]:
     factor, unit = wording.scale(summary.stat)
 
     def columns(curve: Curve | None) -> dict[str, list[float]]:
-        scaled = {
-            name: values * (1 if name in ("share", "win_rate") else factor) for name, values in (curve or {}).items()
+        return {
+            name: _short(values if factor == 1 or name in ("share", "win_rate") else values * factor)
+            for name, values in (curve or {}).items()
         }
-        return {name: _short(values) for name, values in scaled.items()}
 
     typical = factor * float(summary.typical)
     decimals = 1 if unit else int(places_for(typical))
@@ -105,6 +113,6 @@ def _stat(wording: Wording, summary: StatSummary, place: int) -> dict[str, Any]:
 
 def _short(values: Any) -> list[float]:
     """Five digits of the range are more than a picture shows, and halve the page."""
-    spread = float(values.max() - values.min()) if len(values) else 0
-    rounded: list[float] = values.round(5 - int(np.log10(spread)) if 1e-15 < spread < 1e15 else 6).tolist()
+    spread = max(numbers) - min(numbers) if (numbers := values.tolist()) else 0
+    rounded: list[float] = values.round(5 - int(log10(spread)) if 1e-15 < spread < 1e15 else 6).tolist()
     return rounded

@@ -41,7 +41,6 @@ def evaluation(method_view: MethodView, slug: str) -> dict[str, Any]:
             (heading, " or ".join(map(title, methods)), _sentence(worded(text).removeprefix(f"{heading}, ")))
             for heading, methods, text in result.advice.select("title", "methods", "text").iter_rows()
         ],
-        "caveats": [line for line in result.recommendation[-1].splitlines() if line not in result.advice["text"]],
         "findings": list(map(worded, result.recommendation[:-1])),
         "panels": [
             (MEASURES[name], _figures(part, MEASURES[name].decimals))
