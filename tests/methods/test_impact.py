@@ -184,7 +184,36 @@ def test_a_role_that_is_always_on_does_not_fill_the_top():
         pl.col("minutes") * (1 + 3 * (pl.col("player") % 10 == 0)), role=pl.col("player") % 10 == 0
     )
     standing = pw.fit(rows, profile=known_profile()).explain(rows, 0).stats.filter(stat="playing_time")["standing"]
-    assert standing.item() < 0.45
+    assert abs(standing.item()) < 0.05
+
+
+def test_a_goaltenders_long_hours_and_zeros_change_nothing_for_the_others():
+    in_goal = pl.col("player") % 10 == 0
+    others = known_league(seasons=1).with_columns(role=in_goal.cast(pl.Int8))
+    rows = others.with_columns(
+        pl.when(in_goal).then(value).otherwise(name).alias(name)
+        for name, value in {"minutes": 150, "goals": 0, "passes": 0}.items()
+    )
+    scored = [
+        pw.fit(each, profile=known_profile()).score(rows.filter(~in_goal), "row", parts=True)
+        for each in (rows, others.filter(~in_goal))
+    ]
+    for term in ("goals", "passes", "playing_time"):
+        found, alone = (each[f"{term}_standing"].to_numpy() for each in scored)
+        assert found == pytest.approx(alone, rel=0.03)
+
+
+def test_scoring_is_not_discounted_for_following_the_result():
+    rows = known_league(seasons=1, games=300, greed=0).rename({"loot": "goals", "goals": "loot"})
+    plain, told = (worths(pw.fit(rows, profile=known_profile(impact={"scoring": each}))) for each in ([], ["goals"]))
+    assert plain["goals"] < 0.5 * plain["loot"] < told["goals"]
+    with pytest.raises(pw.ProfileError, match="Did you mean 'goals'"):
+        pw.fit(rows, profile=known_profile(impact={"scoring": ["gaols"]}))
+
+
+def test_init_names_what_games_are_won_by():
+    rows = ROWS.rename({"steals": "assists", "passes": "expected_goals"})
+    assert pw.guess_profile(rows).sections["impact"]["scoring"] == ["goals"]
 
 
 def test_a_new_seasons_level_is_not_credited_to_the_players():

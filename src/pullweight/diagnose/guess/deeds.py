@@ -14,6 +14,8 @@ class Deed(NamedTuple):
     """Not so where games use the name for different things: the data may then overrule it."""
     main: bool = False
     """Whether it is what fans count first."""
+    scoring: bool = False
+    """Whether games are won by it."""
 
 
 def _any(*lists: str) -> str:
@@ -62,11 +64,15 @@ _BAD = _any(
     "потери, фолы, ошибки, карточки, штраф, 死亡, 失误, 失誤, 犯规, 黄牌, 红牌, 失点, デス, ファウル, 데스, 실책, 파울",
     "턴오버",
 )
+_SCORING = _any(
+    "goals?, points?, kills?, eliminations?, frags?, wickets?, tries, touch downs?, pts, gls, tds?, gol(es|s)?, puntos",
+    "pontos, punti, punkte, punten, punkty, poang, pisteet, buts?, tore?, reti, doelpunten, mal, maalit, bramki, sayi",
+    "asesinatos, abates, голы, очки, убийства, 得分, 进球, 击杀, 得点, キル, 득점, 킬",
+)
 _MAIN = _any(
-    "goals?, points?, kills?, assists?, eliminations?, frags?, wickets?, tries, touch downs?, pts, gls, asts?, tds?",
-    "gol(es|s)?, puntos, pontos, punti, punkte, punten, punkty, poang, pisteet, buts?, tore?, reti, doelpunten, mal",
-    "maalit, bramki, sayi, asistencias?, assistencias?, passes decisives, vorlagen, asysty, asist, syotot, asesinatos",
-    "abates, голы, очки, передачи, убийства, 得分, 进球, 助攻, 击杀, 得点, アシスト, キル, 득점, 어시스트, 도움, 킬",
+    _SCORING,
+    "assists?, asts?, asistencias?, assistencias?, passes decisives, vorlagen, asysty, asist, syotot, передачи, 助攻",
+    "アシスト, 어시스트, 도움",
 )
 _GOOD = _any(
     "made, makes, won, wins, success(ful|es)?, complet(ed|ions?), accurate, accuracy, effective, created, gained",
@@ -108,7 +114,6 @@ _MOSTLY_GOOD = _any(
 _MOSTLY_BAD = _any("penalt(y|ies), drops?, economy, breaks$")
 _MOSTLY_GOOD_SHORT = _any("[kagsbhrtm], int, cs, hr, bb, dpm, xp, sh, bs, tk")
 _MOSTLY_BAD_SHORT = _any("d, e, f, fd, fa, ga, gv, cg")
-_MAIN_SHORT = "[kag]"
 _QUALIFIER = re.compile(r"\b(?:total|tot|num|avg|average|mean|pct|percent(?:age)?|all|player|stats?)\b")
 _LONG_WORD = 5
 _BATTING, _PITCHING = "ab|at bats?|rbis?", "ip|ip outs|innings pitched|er|earned runs?"
@@ -150,13 +155,13 @@ def deed_in(words: str) -> Deed | None:
     if compiled(_BAD).search(counted) or compiled(_BAD_SHORT).fullmatch(bare):
         return Deed(False, main=bare in ("deaths", "death"))
     if compiled(f"(?:{_MAIN})( scored)?").fullmatch(bare):
-        return Deed(True, main=True)
+        return Deed(True, main=True, scoring=bool(compiled(f"(?:{_SCORING})( scored)?").fullmatch(bare)))
     if compiled(f"{_MAIN}|{_GOOD}").search(counted) or compiled(_GOOD_SHORT).fullmatch(bare):
         return Deed(True)
     if compiled(_MOSTLY_BAD).search(counted) or compiled(_MOSTLY_BAD_SHORT).fullmatch(bare):
         return Deed(False, sure=False, main=bare == "d")
     if compiled(_MOSTLY_GOOD).search(counted) or compiled(_MOSTLY_GOOD_SHORT).fullmatch(bare):
-        return Deed(True, sure=False, main=bool(compiled(_MAIN_SHORT).fullmatch(bare)))
+        return Deed(True, sure=False, main=bare in ("k", "g", "a"), scoring=bare in ("k", "g"))
     for good, pattern in ((False, _BAD), (True, f"{_MAIN}|{_GOOD}")):
         if _within_word(pattern, counted):
             return Deed(good, sure=False)

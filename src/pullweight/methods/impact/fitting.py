@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from pullweight.core.arrays import Floats
+from pullweight.core.arrays import Flags, Floats
 from pullweight.core.errors import InputError
 from pullweight.core.names import listed
 from pullweight.methods.base import Baseline
@@ -18,8 +18,8 @@ from pullweight.profile import Profile
 _POINTS = 100
 
 
-def fit_baseline(profile: Profile, signs: Floats, counts_time: bool, rows: pl.DataFrame) -> Baseline:
-    """`signs` are the stats' stated directions."""
+def fit_baseline(profile: Profile, signs: Floats, scoring: Flags, counts_time: bool, rows: pl.DataFrame) -> Baseline:
+    """`signs` are the stats' stated directions, and `scoring` marks those that games are won by."""
     if not (played := ~(durations(rows) <= 0)).all():
         rows = rows.filter(played)
     cohorts, cohort = large_cohorts(profile, rows)
@@ -34,7 +34,7 @@ def fit_baseline(profile: Profile, signs: Floats, counts_time: bool, rows: pl.Da
     standing[-2] *= counts_time
 
     lineups = Lineups.of(profile, rows, game)
-    prior = fit_prior(lineups, standing, time, signs)
+    prior = fit_prior(lineups, standing, time, signs, scoring)
     if not prior.weights[:-2].any():
         raise InputError(
             "Impact cannot tell what is good here: no stat both varies and has a known direction. Use rows with both "

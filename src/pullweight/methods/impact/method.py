@@ -7,8 +7,9 @@ import polars as pl
 from msgspec import Struct
 
 from pullweight.core.arrays import Flags, Floats, Ints
-from pullweight.core.errors import ModelError
-from pullweight.methods.base import Baseline, KeptRows, Method, Reason, Scores
+from pullweight.core.errors import ModelError, ProfileError
+from pullweight.core.names import suggestion
+from pullweight.methods.base import Baseline, KeptRows, Method, Options, Reason, Scores
 from pullweight.methods.impact.norms import FEWEST_ROWS, Norms, durations
 from pullweight.methods.summaries import CohortSummary, StatSummary, histogram
 from pullweight.profile import Profile, read_section
@@ -21,6 +22,8 @@ _ABOUT = ("player", "game", "team", "side", "league", "date", "period", "duratio
 class ImpactSection(Struct, frozen=True, forbid_unknown_fields=True):
     playing_time: bool = True
     """Whether being on for longer than others is worth points in itself."""
+    scoring: tuple[str, ...] = ()
+    """The stats that games are won by, such as goals. They are not suspected of merely following the result."""
 
 
 class Impact(Method):
@@ -33,14 +36,19 @@ class Impact(Method):
     smallest_sample = FEWEST_ROWS
     rows_at_once = 24_000
 
+    def __init__(self, profile: Profile, options: Options) -> None:
+        super().__init__(profile, options)
+        section = read_section(self.profile, self.name, ImpactSection)
+        for name in section.scoring:
+            if name not in (stats := profile.every_stat):
+                raise ProfileError(f"`scoring` in [impact] names {name!r}, which is no stat.{suggestion(name, stats)}")
+        self._scoring = np.array([stat in section.scoring for stat in self.profile.stats])
+        self._counts_time = bool(self.profile.columns.duration) and section.playing_time
+
     @classmethod
     def unsuited(cls, profile: Profile) -> str | None:
         why = "Impact learns from single games, but this profile's rows are totals. Use WSS."
         return why if profile.columns.games else None
-
-    @cached_property
-    def _counts_time(self) -> bool:
-        return bool(self.profile.columns.duration) and read_section(self.profile, self.name, ImpactSection).playing_time
 
     @cached_property
     def _terms(self) -> Ints:
@@ -68,7 +76,7 @@ class Impact(Method):
     def solve(self, summary: pl.DataFrame) -> Baseline:
         from pullweight.methods.impact.fitting import fit_baseline
 
-        return fit_baseline(self.profile, self.signs, self._counts_time, summary.rechunk())
+        return fit_baseline(self.profile, self.signs, self._scoring, self._counts_time, summary.rechunk())
 
     def _norms(self, baseline: Baseline) -> Norms:
         return Norms.in_baseline(baseline, len(self.profile.stats))

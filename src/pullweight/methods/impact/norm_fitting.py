@@ -17,8 +17,10 @@ from pullweight.table.keys import key_hashes, numbers
 _PARENT_ROWS, _PERIOD_ROWS = 60, 100
 # With more pairs of a widest cohort and a period, the model would be large and each pair nearly empty.
 _MOST_DRIFTS = 20_000
-# A role whose players are on for much longer or shorter, as a goaltender is, is not better or worse for that.
+# A role whose players are on for much longer or shorter is not that much better or worse.
 _MOST_TIME_FOR_A_ROLE = 1.35
+# One that is on for this many times as long, as a goaltender is, plays by other rules and is no better at all.
+_TIME_OF_A_ROLE_APART = 2.0
 # A rare deed, such as a red card, stands about this many spreads out.
 _RARE_STANDING = 3.0
 _MOSTLY = 0.9
@@ -103,13 +105,17 @@ class _Known:
         self.rows = self.times = np.bincount(cell, minlength=cells).astype(np.float64)
         if time is not None and len(time):
             self.times = group_sums(cell, time, cells)
-            self._growth = ratio((time - time.mean()) * time.mean(), np.array(time.var()))
+            # Within cells: a goaltender is on for longest and scores no goals, yet goals do grow with time.
+            self._longer = time * ratio(self.rows, self.times).take(cell) - 1
+            self._variance = ratio(group_sums(cell, self._longer**2, cells), self.rows).take(cell)
 
     def grow_with_time(self, values: Floats) -> bool:
         if self._time is None or not len(values):
             return False
         size = np.abs(values)
-        growth = dot(size, self._growth) / (size.sum() or 1)
+        # Where times never differ, whole numbers are taken for counts.
+        evidence = dot(size, self._variance)
+        growth = dot(size, self._longer) / evidence if evidence > 1e-12 * size.sum() else _GROWTH_OF_A_COUNT
         return bool(
             growth > _GROWTH_OF_A_COUNT or (growth > _GROWTH_OF_WHOLE_NUMBERS and (values == np.rint(values)).all())
         )
@@ -134,7 +140,9 @@ def _usual_times(tree: "_Tree", cohort: Ints, duration: Floats) -> Floats:
     total, count = tree.totals(group_sums(cohort, np.array([np.where(known, duration, 0), known])))
     overall = float(duration[known].mean())
     own = ratio(total, count, overall)
-    return np.full(len(own), overall).clip(own / _MOST_TIME_FOR_A_ROLE, own * _MOST_TIME_FOR_A_ROLE)
+    apart = own > _TIME_OF_A_ROLE_APART * overall
+    shared = np.clip(duration[known & ~apart[cohort]].mean(), own / _MOST_TIME_FOR_A_ROLE, own * _MOST_TIME_FOR_A_ROLE)
+    return np.where(apart, own, shared)
 
 
 class _Tree:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pullweight.core.arrays import Floats, ratio
+from pullweight.core.arrays import Flags, Floats, ratio
 from pullweight.methods.impact.lineups import Lineups, combined, dot, lasting_variance
 from pullweight.stats.groups import group_sums
 
@@ -23,7 +23,7 @@ _COLLECTED_DOUBT = 1.5
 _EQUAL = 0.7
 # A stat counts half if only this share of its variance lasts in a player.
 _LEAST_LASTING = 0.008
-# What is left to one that follows the result far more than it follows the player. It may be what wins, as goals are.
+# What is left to one that follows the result far more than it follows the player. It may yet be what wins.
 _LEAST_FOR_COLLECTED = 0.4
 _STANDARD_ERRORS = 2
 
@@ -35,8 +35,8 @@ class Prior(NamedTuple):
     """[term]: standard deviations."""
 
 
-def fit_prior(lineups: Lineups, standing: Floats, time: Floats, signs: Floats) -> Prior:
-    """From the `standing` [term, row] without gaps, and the stats' stated directions."""
+def fit_prior(lineups: Lineups, standing: Floats, time: Floats, signs: Floats, scoring: Flags) -> Prior:
+    """From the `standing` [term, row] without gaps, the stats' stated directions, and which of them are scoring."""
     z, games = standing[:-2], lineups.evidence.sum()
     edges = lineups.edges(z)
     r = _with_results(lineups, edges)
@@ -48,7 +48,8 @@ def fit_prior(lineups: Lineups, standing: Floats, time: Floats, signs: Floats) -
     luck = varies.sum() / (games + 1e-9)
     weights = _EQUAL * _unit(sure) + _unit(r) * (r @ r) / (r @ r + luck + 1e-12)
     own, collected = _players_own(lineups, standing, time)
-    weights *= own
+    # Goals follow the result because they make it. One season's figures cannot tell that from being collected.
+    weights *= np.where(scoring, 1.0, own)
     scores = combined(weights, z)
     weights, scores = (ratio(each, np.array(scores.std())) for each in (weights, scores))
 

@@ -41,6 +41,7 @@ def write_stats(
     _write(stats, draft.stats, timed, draft, setting)
     if not setting.totals:
         _write_for_impact(for_impact, timed, draft, setting)
+        _name_the_scoring(list(stats.values()), draft)
     _weigh(list(stats.values()), draft, setting)
     _allow_for_gaps(draft, [stat.values for stat in stats.values()])
 
@@ -52,6 +53,13 @@ def _write_for_impact(stats: dict[Column, Stat], timed: set[Column], draft: Draf
         stat.direction = Entry("higher" if deed.good else "lower")
         _write({column: stat}, draft.section("impact.stats"), timed, draft, setting)
         draft.bring_back(column)
+
+
+def _name_the_scoring(stats: list[Stat], draft: Draft) -> None:
+    if scoring := [stat.name for stat in stats if stat.deed and stat.deed.scoring and stat.direction.value == "higher"]:
+        draft.section("impact")["scoring"] = Entry(
+            scoring, "what wins games; if you delete the stat, delete it here too"
+        )
 
 
 def _write(
