@@ -205,6 +205,20 @@ def test_an_id_that_each_team_counts_from_one_takes_the_team():
     assert table.frame["player"].to_list() == (ROWS["team"] + " #" + ROWS["slot"].cast(str)).to_list()
 
 
+def test_scores_under_any_name_are_known_by_the_goals_that_add_up_to_them(tmp_path):
+    # The players' goals lack the own goals of every fifth game.
+    goals = either((col("slot") == 1) & (col("game_id") % 5 > 0), "own", 0)
+    games = FIXTURES.select(
+        spielnummer="id",
+        heimmannschaft="home_team",
+        gastmannschaft="away_team",
+        xy_heim="home_score",
+        xy_gast="away_score",
+    )
+    folder(tmp_path, spiele=games, spieler=ROWS.select("team", "player", *FIGURES, spielnummer="game_id", tore=goals))
+    assert lines(table_of(tmp_path)) == expected(ROWS)
+
+
 def test_small_ids_that_only_happen_to_match_are_no_key():
     rows = ROWS.select("game_id", "team", "player_id", "result", *FIGURES)
     venues = pl.DataFrame({"id": range(1, 41), "name": [f"Ground {each}" for each in range(40)]})

@@ -145,3 +145,18 @@ def test_stats_get_names_that_a_fan_would_write():
         *(*FIGURES, "xg", "sot", "face_off_wins"),
         *("faceoff_lost", "strikes_made", "strikes_missed"),
     ]
+
+
+def test_what_is_mostly_a_good_deed_never_costs_points_because_losers_have_more():
+    rows = PLAIN.with_columns(hits=counts(2, 1) + LOST * 2)
+    assert pw.guess_profile(rows).directions["hits"] == "higher"
+
+
+def test_a_keeper_is_also_judged_by_the_share_of_shots_saved():
+    keeper = col("role") == "top"
+    rows = GAMES.with_columns(saves=keeper * (counts(6, 1) + 1), goals_against=keeper * col("other"))
+    table = table_of(rows.drop("own", "other"))
+    wanted = rows.select(pl.when(keeper).then(col("saves") / (col("saves") + col("other")))).to_series()
+    np.testing.assert_allclose(table.frame["stat:save_share"], wanted, rtol=1e-6)
+    assert table.profile.directions["save_share"] == "higher"
+    assert "goals_against" not in table.profile.stats

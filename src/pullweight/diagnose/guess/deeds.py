@@ -120,6 +120,7 @@ _BATTING, _PITCHING = "ab|at bats?|rbis?", "ip|ip outs|innings pitched|er|earned
 # Names whose meaning depends on the game: each with a name that shows the game, and one that rules it out.
 _IN_COMPANY = (
     ("interceptions|ints?|sacks", "pass(ing)? (yards|yds)", "", Deed(False, sure=False)),
+    ("y|r", "^y( r)?$", "", Deed(False)),
     ("t", "^ct$", "", Deed(False)),
     ("kills", "^goals", "", Deed(True)),
     ("deaths", "^goals", "", Deed(False)),

@@ -9,7 +9,11 @@ from functools import cache, lru_cache
 
 _SYMBOLS = {"+/-": " plus minus ", "+/\N{MINUS SIGN}": " plus minus ", "±": " plus minus ", "%": " pct ", "#": " no "}
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
-_GLUED = re.compile(r"\b(player|opponent|opp|home|away)(?=team)|\b(home|away)(?=score|goals|points)")
+_GLUED = re.compile(
+    r"\b(player|opponent|opp|home|away)(?=team)"
+    r"|\b(home|away|heim|gast|auswarts|thuis|uit|hemma|borta)(?=score|goals|points|team|mannschaft|verein|tore|ploeg|lag)"
+    r"|(?<=[a-z]{3})()(?=nummer\b)"
+)
 _WORD = re.compile(r"\d+|[^\W\d_]+")
 
 
@@ -27,7 +31,7 @@ def unaccented(text: str) -> str:
 @lru_cache(maxsize=1 << 14)
 def words(name: str) -> str:
     """A name as lower-case words and numbers, without accents."""
-    return _GLUED.sub(r"\1\2 ", " ".join(_WORD.findall(unaccented(spelled_out(name)))))
+    return _GLUED.sub(r"\1\2\3 ", " ".join(_WORD.findall(unaccented(spelled_out(name)))))
 
 
 def shorter_names(name: str) -> list[str]:
@@ -62,7 +66,7 @@ PREFIX = re.compile(r"^(?:(?:player|play|stats?|statistics|core|i f) )+")
 
 # Whole names. In a tuple, the likeliest come first.
 _ID = "(id|uid|guid|uuid|key|code|slug)"
-_NUMBER = "(no|nr|num|number|index)"
+_NUMBER = "(no|nr|num|number|nummer|numero|index)"
 _PERSON = (
     "(player|athlete|skater|goalie|batter|hitter|batsman|pitcher|bowler|person|account|user|summoner|member|participant"
     "|competitor|fighter|wrestler|driver|rider|atleta|pelaaja|spiller|oyuncu"
@@ -102,7 +106,7 @@ TEAM_ID = (f"{_TEAM} {_ID}|{_ID} {_TEAM}", f"{_PERSON} {_TEAM} {_ID}")
 TEAM_NAME = (
     f"{_TEAM} (display|full) name",
     f"({_PERSON} )?{_TEAM}( name| nome?| nombre)?|(name|nombre|nome?) {_TEAM}",
-    f"({_PERSON} )?{_TEAM} {_LABEL}|tm|(recent|own|our|for|batting) team|playing for|team innings",
+    f"({_PERSON} )?{_TEAM} {_LABEL}|tm|(recent|own|our|my|for|batting) team|playing for|team innings",
     f"{_TEAM} (city|location)",
 )
 NATION = "country|nation"
@@ -178,7 +182,7 @@ DEFEAT = "((is|team) )?(lose|loss|lost|loser|defeat)"
 SCORELINE = ("(final |match |game |map |set )?(score|score line|result|ergebnis|resultado|resultat|sets|final)",)
 # Where a goal can be worth two points, the points decide.
 _SCORES = (
-    "(score|result|placar|marcador|ft)",
+    "(score|result|placar|marcador|endstand|ergebnis|uitslag|ft)",
     "(points|pts|puntos|pontos|punkte)",
     "(goals?|runs|rounds|sets|gol(e?s)?|tore|buts)",
 )
@@ -223,6 +227,10 @@ DRAWS = (f"((total|{_GAMES}) )?(draws?|drawn|ties|tied)|d|t|otl|ot losses",)
 WIN_RATE = (
     "((team|match|game|map) )?(win(ning|s)?|w|wl) (rate|ratio|pct|percent(age)?)( pct)?|wr( pct)?|pct (wins?|won)",
 )
+SAVES = "(total |(goalie|keeper|goalkeeper|gk|goals?) )?(saves|sv)"
+SAVE_SHARE = "(save|saves|sv) (pctg?|percent(age)?|share|rate)"
+SHOTS_FACED = "shots? (on (target|goal) )?(against|faced)|sot a|sa"
+CONCEDED = "goals? (against|conceded|allowed)|ga"
 SEASON_SO_FAR = "avg|ba|obp|slg|ops|era"
 STAT_LABEL = "(stat|statistic|metric|variable)( name| type)?"
 STAT_VALUE = "(stat )?(value|amount)"
@@ -238,7 +246,7 @@ NOT_THE_PLAYER = (
 PLUS_MINUS = "plus minus|mas menos|plus moins|piu meno"
 IDENTIFIER = (
     f"{_ID}s?$|^(id|uid|guid|uuid)|jersey|shirt|sweater|jumper|guernsey|dorsal|camisa|trikot|maillot|uniform|slot"
-    f"|(no|nr|num|number|numero)$|^({_PERSON} )?index$|^unnamed|^(column|field) \\d+$"
+    f"|(no|nr|num|number|nummer|numero)$|^({_PERSON} )?index$|^unnamed|^(column|field) \\d+$"
     f"|({_GAME}|map|round|row|set) {_NUMBER}|^(item|backpack|perk|rune|spell|summoner|ability) (\\d+|neutral)$"
     "|(batting|pick|draft) (order|position|pos)"
     "|^(rk|row|game|match|stint|season|year|month|day|week|gw|round|patch|version|innings?)$"
@@ -246,8 +254,9 @@ IDENTIFIER = (
 CIRCUMSTANCE = (
     "age|born|birth|height|weight|salary|price|cost|^value$|market value|transfers?|selected|draft"
     "|attendance|pings?|icon|augment"
-    "|starter|starts|started|^gs$|captain|^is|^was|active|available|camera|sensitivity|^(.* )?level$|leaver|odds"
-    "|^(season|game|match) type$|roster|^subs?$|substitut(e|ed|ion)|order$|party|lobby|cluster|^x p$"
+    "|starter|^start$|starts|started|^gs$|captain|^is|^was|active|available|camera|sensitivity|^(.* )?level$"
+    "|leaver|odds"
+    "|^(season|game|match) type$|roster|subs?$|substitut(e|ed|ion)|order$|party|lobby|cluster|^x p$"
     "|^(home|away)$|^(last \\d+|rolling|prev(ious)?|proj(ected)?)|days? (off|rest)|rest days"
     "|career|cumulative|to date|so far|^season|hgt|ht$|^wt$|reach|experience years|years (pro|of)"
     "|temp(erature)?|wind|weather"

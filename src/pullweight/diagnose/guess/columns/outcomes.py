@@ -9,7 +9,7 @@ from pullweight.core.arrays import Floats
 from pullweight.diagnose.grouping import Grouping, pearson, share
 from pullweight.diagnose.guess import vocabulary as v
 from pullweight.diagnose.guess.columns.places import guess_place, place_columns
-from pullweight.diagnose.guess.columns.sides import sides_in
+from pullweight.diagnose.guess.columns.sides import Sides, sides_in
 from pullweight.diagnose.guess.deeds import deed_in
 from pullweight.diagnose.guess.draft import Draft
 from pullweight.diagnose.guess.sheet import Column, Sheet, literal, literals
@@ -184,11 +184,21 @@ def _from_sides(sheet: Sheet) -> Iterator[_Outcome]:
             yield _Outcome(formula, f"from {win.name} and the player's side", (win,))
         leads = list(_winning_sides(sheet, sides.first, sides.second))
         leads += [(f"{a.quoted} - {b.quoted}", (a, b)) for a, b in sides.pairs(sheet, v.SIDE_SCORE, "number")]
+        leads += [(f"{a.quoted} - {b.quoted}", (a, b)) for a, b in _scores_by_value(sheet, sides)]
         if sides.first in (v.HOME[0], v.NUMBERED[0]) and len(sheet.opponents()[0]):
             leads += [(" - ".join(halves), (line,)) for line, halves in _scorelines(sheet)]
         for lead, sources in leads:
             formula = f"(1 + SIGN({lead}) * {sides.choice('1', '-1')}) / 2"
             yield _Outcome(formula, "the side with the higher score wins", sources)
+
+
+def _scores_by_value(sheet: Sheet, sides: Sides) -> Iterator[tuple[Column, Column]]:
+    """Whatever they are called, a figure for each side is the score if the players' goals mostly add up to it."""
+    for scored in _scoring(sheet)[:1] if sheet.teams else ():
+        total = sheet.numbers(f"TEAM_SUM(COALESCE({scored.quoted}, 0))")
+        for one, other in sides.pairs(sheet, r".*\b({side})\b.*", "number"):
+            if share((sheet.numbers(sides.choice(one.quoted, other.quoted)) == total)[total > 0]) > 0.7:
+                yield one, other
 
 
 def _winning_sides(sheet: Sheet, first: str, second: str) -> Iterator[tuple[str, tuple[Column, ...]]]:

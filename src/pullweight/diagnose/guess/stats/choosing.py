@@ -15,7 +15,7 @@ from pullweight.diagnose.guess.stats import redundancy
 from pullweight.diagnose.guess.stats.directions import UNSETTLED, directions
 from pullweight.diagnose.guess.stats.naming import name_of_failures, plain_name, plain_names
 from pullweight.diagnose.guess.stats.recording import recorded
-from pullweight.diagnose.guess.stats.screening import objection, parts, stray_text, with_zeros
+from pullweight.diagnose.guess.stats.screening import objection, parts, save_share, stray_text, with_zeros
 from pullweight.diagnose.guess.stats.writing import Stat, write_stats
 from pullweight.diagnose.leaks import GIVES_RESULT_AWAY, leak_in
 from pullweight.files.inputs import INPUT_NAME
@@ -177,6 +177,9 @@ def _screened(sheet: Sheet, draft: Draft, setting: Setting) -> list[Column]:
         if part in unsettled and whole in unsettled:
             unsettled.remove(part)
             draft.leave_out(part, "a part of a stat that is also given whole")
+    if not setting.totals and (keeping := save_share(sheet, unsettled)):
+        unsettled = [*(each for each in unsettled if each is not keeping[1]), keeping[0]]
+        draft.leave_out(keeping[1], "it counts through the keeper's save share")
     columns = with_zeros(sheet, [part for whole in unsettled for part in parts(sheet, whole) or [whole]])
     strays = {column.name: cell for column in columns if deed_in(column.words) and (cell := stray_text(column))}
     for name, cell in list(strays.items())[:1]:

@@ -24,11 +24,16 @@ def directions(
     entries = []
     for deed, own, reward in zip(deeds, values, rewarded, strict=True):
         r = setting.correlation(setting.for_the_time(own), setting.outcome)
+        clear = abs(r) > max(_FAINT, _CLEAR / np.sqrt(max(np.isfinite(own + setting.outcome).sum(), 1)))
         if deed and deed.sure:
             good, why = deed.good, ""
         elif abs(reward) > 2 * _CLEAR:
             good, why = reward > 0, f"from the data: {summary} {'rewards' if reward > 0 else 'punishes'} it"
-        elif abs(r) > max(_FAINT, _CLEAR / np.sqrt(max(np.isfinite(own + setting.outcome).sum(), 1))):
+        elif clear and deed and deed.good and r < 0:
+            # A defender's deed, or another game's word for a mistake. It must not cost points on a guess.
+            entries.append(UNSETTLED)
+            continue
+        elif clear:
             good, why = r > 0, f"from the data: {'winners' if r > 0 else 'losers'} have more"
         elif deed:
             good, why = deed.good, ""

@@ -108,6 +108,20 @@ def parts(sheet: Sheet, column: Column) -> list[Column]:
     return []
 
 
+def save_share(sheet: Sheet, columns: list[Column]) -> tuple[Column, Column] | None:
+    """Saves over shots faced, and the column that gives those. Saves alone favour the keeper of a poor team."""
+    saves, faced, conceded = (
+        next((each for each in sheet.called(name, "number") if each in columns and not sheet.per_team(each)), None)
+        for name in (v.SAVES, v.SHOTS_FACED, v.CONCEDED)
+    )
+    other = faced or conceded
+    if not (saves and other) or sheet.called(v.SAVE_SHARE) or (faced and (saves.numbers > faced.numbers).any()):
+        return None
+    shots = other.quoted if faced else f"({saves.quoted} + COALESCE({other.quoted}, 0))"
+    formula = f"CASE WHEN {saves.quoted} > 0 THEN {saves.quoted} / {shots} END"
+    return Column("save share", sheet.value(formula, "number").cast(pl.String), formula), other
+
+
 def with_zeros(sheet: Sheet, columns: list[Column]) -> list[Column]:
     """A tally in which nobody ever wrote 0, though 1 is common, has its zeros left blank. So have those beside it."""
     tallies = [
