@@ -68,18 +68,25 @@ def learned(table):
 
 
 def promoted(table):
-    """How many players came up from another league, and their wins beyond forecast in their first 20 games there."""
+    """The rows of players' first 20 games in a first tier after 10 elsewhere, with the `surprise` in each result."""
     games = pw.rate(table).games().select("game", "team", "win_probability")
     up = pl.col("league").is_in(_FIRST_TIER)
-    rows = (
+    return (
         table.frame.select(pl.col("player", "game", "team", "league").cast(pl.String), "date", "outcome")
         .filter(~pl.col("league").is_in(["WLDs", "MSI"]))
         .sort("date")
         .filter(up, up.cum_sum().over("player") <= 20, (up.cum_sum() == 0).sum().over("player") >= 10)
         .join(games, on=["game", "team"])
+        .with_columns(surprise=pl.col("outcome") - pl.col("win_probability"))
     )
-    surprise = rows.group_by("game", "team").agg((pl.col("outcome") - pl.col("win_probability")).sum())["outcome"]
-    return rows["player"].n_unique(), surprise.sum() / rows.height, 1.96 * np.sqrt((surprise**2).sum()) / rows.height
+
+
+def report_promoted(label, rows):
+    # A team's results go together, and so do those of the players who came up with it.
+    teams = rows.group_by("team", YEAR).agg(pl.sum("surprise"))["surprise"]
+    excess, reach = teams.sum() / rows.height, 1.96 * np.sqrt((teams**2).sum()) / rows.height
+    figures = f"{excess:+.1%} ± {reach:.1%}"
+    report(f"{label}: {rows['player'].n_unique()} promoted players' wins", figures, "3%", abs(excess) <= 0.03)
 
 
 def check(label, table):
@@ -87,8 +94,8 @@ def check(label, table):
     pairs = [(top, feeder) for top, feeders in FEEDERS.items() for feeder in feeders if {top, feeder} <= ratings.keys()]
     gap, top, feeder = min((ratings[top] - ratings[feeder], top, feeder) for top, feeder in pairs)
     report(f"{label}: least lead over a feeder", f"{gap:.0f} ({top} over {feeder})", "100", gap >= 100)
-    players, excess, reach = promoted(table)
-    report(f"  {players} promoted players' wins", f"{excess:+.1%} ± {reach:.1%}", "3%", abs(excess) <= 0.03)
+    report_promoted(label, rows := promoted(table))
+    return rows
 
 
 def as_known_in(table, year):
@@ -107,8 +114,11 @@ def main():
         for name, rating in sorted(learned(table).items(), key=lambda each: -each[1]):
             print(f"{name} {round(rating, -1):.0f}", end="; ")
         print()
-        for year in range(2020, 2024):
-            check(f"{year} alone", Table.of(table.profile, table.frame.filter(year == YEAR)))
+        years = [
+            Table.of(table.profile, each)
+            for each in table.frame.sort("date").with_columns(year=YEAR).partition_by("year")
+        ]
+        report_promoted("each year alone", pl.concat(check(f"{each.frame['year'][0]} alone", each) for each in years))
         earlier = as_known_in(table, 2022)
         check("2023 alone, prior of 2020-22", Table.of(earlier.profile, table.frame.filter(YEAR == 2023)))
         check("all years, prior of 2020-22", earlier)

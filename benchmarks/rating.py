@@ -1,5 +1,9 @@
-"""The skill rating beside OpenSkill and PandaSkill's recipe: forecasts, intervals and speed."""
+"""The skill rating beside OpenSkill and PandaSkill's recipe: forecasts, intervals and speed.
 
+Name some parts to run only those: league, sports, intervals.
+"""
+
+import sys
 from dataclasses import replace
 from datetime import datetime
 
@@ -9,12 +13,12 @@ from scipy.special import xlogy
 from sklearn.linear_model import LogisticRegression
 
 import pullweight as pw
-from benchmarks import careers, rating_peers
+from benchmarks import careers, league_tiers, rating_peers, yardsticks
 from benchmarks.harness import best_times, real, report, report_speedup
 from pullweight.rating.beliefs import POINTS_PER_LOG_ODDS
 from pullweight.rating.passes import rated
 from pullweight.rating.pool import Pool
-from pullweight.rating.schedule import lineup_starts, schedule_of
+from pullweight.rating.schedule import game_heads, lineup_starts, schedule_of
 from pullweight.rating.tuning import tune
 
 WNBA = {
@@ -58,6 +62,7 @@ PANDASKILL_STATS = {
 }
 _NEW_FOR_GAMES = 3
 _BOOSTED = ", boosted"
+_DRAFTED = "pullweight, with the draft"
 
 
 def gains(chances, results, base):
@@ -82,16 +87,33 @@ def pandaskill(rows, tune_until):
     return rating_peers.openskill(rating_peers.as_games(rows, scores), free_for_all=True)
 
 
-def forecasts(label, table, tune_until, target, other_stats=None):
-    """Tune everything on the games up to a date, and compare the forecasts of the later ones."""
-    rows = schedule_of(table)
+def split(rows, tune_until):
+    """For each game: its result, whether it is a tuning game, its first team's side, and the base rate."""
     lineups = rows[lineup_starts(rows)[:-1]]
     games = lineups.gather_every(2)
     results, tuning = games["result"].to_numpy(), (games["date"] <= tune_until).to_numpy()
     on_side = (lineups["side"].rank("dense") == 1).fill_null(False).to_numpy().astype(float)
     side = on_side[::2] - on_side[1::2]
     # The base rate is the tuning games' win rate by side, so knowing the side alone gains nothing.
-    base = 0.5 + side * (side * (results - 0.5))[tuning].sum() / max(1, abs(side[tuning]).sum())
+    return results, tuning, side, 0.5 + side * (side * (results - 0.5))[tuning].sum() / max(1, abs(side[tuning]).sum())
+
+
+def last_third(name):
+    """With the profile that `init` writes, unedited."""
+    table = yardsticks.table_of(name)
+    rows = schedule_of(table)
+    tune_until = game_heads(rows)["date"].quantile(2 / 3, "lower")
+    results, tuning, side, base = split(rows, tune_until)
+    theirs = rating_peers.calibrated(rating_peers.openskill(rating_peers.as_games(rows))[:, :1], side, results, tuning)
+    ours = pw.rate(table, tune_until=tune_until).games()["win_probability"].to_numpy()[::2]
+    ours, theirs = (gains(each, results, base)[~tuning] for each in (ours, theirs))
+    report_lead(f"{name}, {len(ours):,} games: {ours.mean():.4f} against {theirs.mean():.4f}", ours, theirs, 1)
+
+
+def forecasts(label, table, tune_until, target, other_stats=None, *, draft_target=None):
+    """Tune everything on the games up to a date, and compare the forecasts of the later ones."""
+    rows = schedule_of(table)
+    results, tuning, side, base = split(rows, tune_until)
 
     known = {"OpenSkill on wins": rating_peers.openskill(rating_peers.as_games(rows))}
     known["PandaSkill's recipe"] = pandaskill(rows, tune_until)
@@ -102,7 +124,10 @@ def forecasts(label, table, tune_until, target, other_stats=None):
     chances |= {
         f"{name}{_BOOSTED}": rating_peers.calibrated(each, side, results, tuning) for name, each in known.items()
     }
-    chances["pullweight"] = pw.rate(table, tune_until=tune_until).games()["win_probability"].to_numpy()[::2]
+    ratings = pw.rate(table, tune_until=tune_until)
+    chances["pullweight"] = ratings.games()["win_probability"].to_numpy()[::2]
+    if draft_target:
+        chances[_DRAFTED] = ratings.games(draft=True)["win_probability"].to_numpy()[::2]
 
     new = pl.int_range(pl.len()).over("player", "team") < _NEW_FOR_GAMES
     changed = np.maximum.reduceat(rows.select(new).to_series().to_numpy(), lineup_starts(rows)[:-1:2])
@@ -115,9 +140,11 @@ def forecasts(label, table, tune_until, target, other_stats=None):
             report(
                 f"  {name}", f"gain {gained[name].mean():.4f}, accuracy {accuracy:.1%}, calibration error {error:.1%}"
             )
-        ours = gained.pop("pullweight")
+        ours, drafted = gained.pop("pullweight"), gained.pop(_DRAFTED, None)
         plain = [each for name, each in gained.items() if not name.endswith(_BOOSTED)]
         report_lead("  against the better peer", ours, max(plain, key=np.mean), wanted)
+        if draft_target:
+            report_lead("  the same with the draft", drafted, max(plain, key=np.mean), draft_target)
         report_lead("  against the best, boosted or not", ours, max(gained.values(), key=np.mean), 1)
     return calibration_error(chances["pullweight"][~tuning], results[~tuning])
 
@@ -198,21 +225,31 @@ def speed(table):
         report(f"tuning and {name}", f"{seconds:.1f} s")
 
 
-def main():
+def league():
     if path := real("lol/oracle"):
         table = pw.read(path)
         theirs = pw.read(path, profile=pw.Profile(table.profile.columns, PANDASKILL_STATS))
-        error = forecasts("League of Legends, 2023", table, datetime(2022, 12, 31, 23, 59, 59), 1.5, theirs)
+        # The tiers that `lol` ships have seen 2023.
+        earlier, end = league_tiers.as_known_in(table, 2022), datetime(2022, 12, 31, 23, 59, 59)
+        error = forecasts("League of Legends, 2023", earlier, end, 1.5, theirs, draft_target=1.55)
         report("calibration error in 2023", f"{error:.1%}", "2%", error < 0.02)
         speed(table)
+
+
+def sports():
     if path := real("wnba"):
         for label, profile in (("WNBA, 2023-2025", WNBA), ("WNBA with minutes and sides", WNBA_WITH_MINUTES)):
             forecasts(label, pw.read(path, profile=profile), datetime(2022, 12, 31), 1)
     if path := real("cod"):
         table = pw.read(sorted(path.glob("*.csv.gz")), profile=COD)
         forecasts("Call of Duty, from 18 June 2019", table, datetime(2019, 6, 18), 1)
-    intervals()
+    # The dates in `cartola` are made up.
+    for name in ("afl", "apifootball", "beachvolley", "dota", "fpl", "rocketleague", "valorant"):
+        if real(f"sports/{name}"):
+            last_third(name)
 
 
 if __name__ == "__main__":
-    main()
+    for part in (league, sports, intervals):
+        if part.__name__ in sys.argv or len(sys.argv) == 1:
+            part()

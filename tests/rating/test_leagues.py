@@ -132,6 +132,19 @@ def test_tiers_compare_leagues_that_never_meet(leagues, gap):
     assert ratings.players(tier=1)["league"].unique().to_list() == ["South"]
 
 
+def test_a_league_that_opens_with_series_starts_no_lower_for_it():
+    """Each pair plays three games before the next pair's first, so most players have soon played before."""
+    first = SOUTH.head(18)
+    series = pl.concat(
+        first.with_columns(
+            pl.col("game") + 500 + 10 * turn, pl.col("date") + pl.duration(hours=pl.col("game") % 10 * 8 + turn)
+        )
+        for turn in range(3)
+    )
+    ratings = rate(NORTH, series, SOUTH[18:], leagues={"North": 1, "South": 1}).leagues()["rating"]
+    assert ratings[0] - ratings[1] < 20
+
+
 def test_games_correct_a_wrong_tier():
     games = cup("Cup", [(team, 1000 + team) for team in range(6)], date(2024, 5, 1), games=10)
     assert rate(APART, games, leagues={"North": 2, "South": 1}).leagues()["league"][0] == "North"

@@ -81,6 +81,7 @@ def test_forecasts_match_a_plain_filter():
     ratings = pw.rate(table, tune_until="2024-02-01")
     settings, ordered = ratings._state.settings, schedule_of(table)
     evidence, d = settings.standards.evidence(ordered, table.profile), Dynamics(**settings.dynamics)
+    first_day = ordered["date"].dt.epoch("s")[0] / 86_400
     known, league_mean, settled, excess, information, expected = {}, 0.0, 0.0, 0.0, 0.0, []
     for game, part in enumerate(ordered.partition_by("game", maintain_order=True)):
         day, teams = part["date"].dt.epoch("s")[0] / 86_400, []
@@ -99,7 +100,7 @@ def test_forecasts_match_a_plain_filter():
                 len(before) + d.league_pull
             )
             new = (
-                around + d.debut * settled,
+                around + d.debut * settled * max(np.interp(day - first_day, (3, 14), (0, 1)), len(before) / 3),
                 d.own_variance,
                 d.shared_variance * (1 - len(before) / 3),
                 d.debut_involvement,

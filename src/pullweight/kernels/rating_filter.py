@@ -91,7 +91,9 @@ def enter(
         entrant = entrants[row - first]
         if not players[fixtures.player[row]].games:
             around = (total + dynamics.league_pull * league_mean) / (known + dynamics.league_pull)
-            entrant.skill = around + dynamics.debut * league.settled
+            entrant.skill = around + dynamics.debut * (
+                league.settled * max(fixtures.lateness[lineup], known / (end - start))
+            )
             entrant.own_variance = dynamics.own_variance
             entrant.shared_variance = dynamics.shared_variance * (1 - known / (end - start))
             entrant.weight, entrant.home = dynamics.debut_involvement, home

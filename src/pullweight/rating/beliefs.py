@@ -140,6 +140,8 @@ class Fixtures(NamedTuple):
     home: Ints
     side: Floats
     """1 on the reference side, else 0."""
+    lateness: Floats
+    """From 0 in its home's first days to 1. A whole team that is new at the start is no weaker for that."""
     # For each game:
     league: Ints
     """The home that its teams share, or else the competition."""

@@ -5,15 +5,18 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from pullweight.core.arrays import Floats
+from pullweight.core.arrays import Floats, Ints
 from pullweight.profile import Profile
 from pullweight.rating.beliefs import LEAGUE, PLAYER, Fixtures, Records
 from pullweight.rating.homes import Homes, Lineups
 from pullweight.rating.labels import numbered
 from pullweight.rating.schedule import first_lineups, lineup_starts
 from pullweight.rating.tiers import Tiers
+from pullweight.stats.groups import group_codes
 
 _SECONDS_PER_DAY = 86_400
+# Between these days of a league's life, a new team comes to be a latecomer.
+_OPENING_DAYS = (3, 14)
 
 
 @dataclass(frozen=True)
@@ -54,9 +57,10 @@ class Pool:
             homes, home, apart = self.homes.after(listed, tiers)
             shared = np.minimum.reduceat(home, games[:-1]) == np.maximum.reduceat(home, games[:-1])
             league = np.where(shared, home[games[:-1]], league)
+        lateness = _lateness(home, day[game]) if knows_cups else np.ones(len(home))
         side = lineups["side"].is_in(sides[:1]).fill_null(False).cast(pl.Float64).to_numpy()
         priors = homes.competitions["league_since"].copy(), tiers.level, tiers.variance, np.flatnonzero(tiers.tier)
-        fixtures = Fixtures(games, starts, player, role, team, home, side, league, day, apart, *priors)
+        fixtures = Fixtures(games, starts, player, role, team, home, side, lateness, league, day, apart, *priors)
         players, leagues = PLAYER.zeros(len(player_ids)), LEAGUE.zeros(len(league_ids))
         players[: len(self.players)], leagues[: len(self.leagues)] = self.players, self.leagues
         return Pool(player_ids, team_ids, role_ids, league_ids, players, leagues, homes), fixtures
@@ -65,6 +69,11 @@ class Pool:
         """When each player last played, to the second."""
         seconds = (self.players["day"] * _SECONDS_PER_DAY).round().astype(np.int64)
         return pl.Series(seconds * 1_000_000).cast(pl.Datetime("us"))
+
+
+def _lateness(home: Ints, day: Floats) -> Floats:
+    which, firsts = group_codes(home, in_key_order=False)
+    return np.interp(day - day[firsts][which], _OPENING_DAYS, (0, 1))
 
 
 def days(dates: pl.Series) -> Floats:
