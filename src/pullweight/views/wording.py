@@ -25,6 +25,7 @@ ADJUSTED = "Adjusted"
 
 _CAPITALS = {"cc", "cs", "kd", "kda", "xp", "adr", "ekia", "mvp"}
 _PLUS_ZERO = re.compile(r"\+(?=0(?:\.0*)?%?$)", re.MULTILINE)
+_MANY_FIGURES = 200
 _SHORT_SESSION = timedelta(days=2)
 
 
@@ -59,10 +60,20 @@ def figures(values: ArrayLike, decimals: ArrayLike | None = None, *, signed: boo
         return []
     if decimals is None:
         decimals = np.where(numbers == numbers.round(), 0, places_for(numbers))
-    # One call formats them all, which a site with millions of figures needs.
-    forms = _forms(signed, unit)
-    each = [forms[decimals]] * len(numbers) if isinstance(decimals, int) else forms[np.asarray(decimals)].tolist()
-    text = "\n".join(each).format(*numbers.tolist())
+    places = np.full(numbers.shape, decimals, np.intp)
+    if len(numbers) < _MANY_FIGURES:
+        return _formatted(numbers, places, signed, unit)
+    # A site has millions of figures, and few different ones. Those between the same two half steps read the same.
+    halves = 2 * numbers * 10.0**places
+    _, first, same = np.unique(
+        16 * (np.floor(halves) + np.ceil(halves)) + places, return_index=True, return_inverse=True
+    )
+    texts: list[str] = np.array(_formatted(numbers[first], places[first], signed, unit), object)[same].tolist()
+    return texts
+
+
+def _formatted(numbers: Floats, places: NDArray[np.intp], signed: bool, unit: str) -> list[str]:
+    text = "\n".join(_forms(signed, unit)[places].tolist()).format(*numbers.tolist())
     text = text.replace(f"{'+' * signed}nan{unit}", NOTHING).replace("-", "\N{MINUS SIGN}")
     return (_PLUS_ZERO.sub("", text) if signed else text).split("\n")
 

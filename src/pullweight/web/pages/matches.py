@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import polars as pl
+from markupsafe import Markup
 
 from pullweight.model.careers import in_order_of_play, records
 from pullweight.model.grouping import grouped
@@ -25,7 +26,7 @@ class Line(NamedTuple):
     games: int
     name: str
     about: str
-    plain: tuple[str, ...]
+    plain: Markup
     parts: Parts
     best: bool
     order: float
@@ -132,6 +133,10 @@ def _winner(sides: list[dict[str, Any]]) -> str:
     return winners[0]["lineup_name"] if len(winners) == 1 else ""
 
 
+def _spans(figures: Sequence[str]) -> Markup:
+    return Markup("".join([f"<span>{each}</span>" for each in figures]))
+
+
 def _lines(method_view: MethodView, rows: pl.DataFrame, unit: str) -> dict[str, list[Line]]:
     """The lines of each game or series, whose rows stand together."""
     site_data, picks_best, keys = method_view.site_data, method_view.method.picks_best, [unit, "player"]
@@ -157,7 +162,7 @@ def _lines(method_view: MethodView, rows: pl.DataFrame, unit: str) -> dict[str, 
         *about.select("player", "lineup", "slug", "has_page", "games").to_dict(as_series=False).values(),
         names,
         joined(about, "role", "picks"),
-        zip(*(each.cells for each in plain), strict=True) if plain else [()] * len(names),
+        map(_spans, zip(*(each.cells for each in plain), strict=True) if plain else [()] * len(names)),
         parts_of(method_view, board, units, names),
         (best_of(board.score, units) & picks_best).tolist(),
         about.select(order).to_series().to_list(),
