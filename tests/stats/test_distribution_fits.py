@@ -45,6 +45,16 @@ def test_cdf_matches_scipy_inside_and_outside_the_support(name):
     assert ours == pytest.approx([*frozen(family, parameters).cdf(x[:-2]), 0, 1], abs=1e-12)
 
 
+@pytest.mark.parametrize("copies", [1, 40], ids=["few", "many"])
+def test_beta_matches_scipy_for_shapes_of_every_size(copies):
+    random = np.random.default_rng(0)
+    a, b = 10 ** random.uniform(-1.5, 5, (2, 100 * copies))
+    x = np.where(random.random(len(a)) < 0.8, random.beta(a, b), random.random(len(a)))
+    parameters = np.column_stack([a, b, np.zeros_like(a), np.ones_like(a)])
+    ours = cdf(np.full(len(a), FAMILIES.index("beta")), parameters, np.arange(len(a)), x)
+    assert ours == pytest.approx(stats.beta.cdf(x, a, b), abs=1e-9)
+
+
 @pytest.mark.parametrize("size", [200, 4000])
 @pytest.mark.parametrize("name", FAMILIES)
 def test_each_family_is_as_likely_as_scipys_fit_from_the_true_shape(name, size):

@@ -12,7 +12,9 @@ import numpy as np
 
 from pullweight.core.arrays import Floats, Ints
 from pullweight.kernels.compiled import kernel
+from pullweight.kernels.elementary import exp, log, log1p
 from pullweight.kernels.families import BETA, BURR, GAMMA, LOGNORMAL, NORMAL
+from pullweight.kernels.simd import WIDTH
 
 Parameters = tuple[float, float, float, float]  # two shapes, location and scale, as SciPy has them
 
@@ -54,6 +56,10 @@ def _condense(sample: Floats, points: Floats, weights: Floats) -> int:
             count += 1
         count += 1
         start += length
+    # Points without weight fill up the last vector.
+    while count % WIDTH:
+        points[count], weights[count] = points[count - 1], 0.0
+        count += 1
     return count
 
 
@@ -86,27 +92,34 @@ def _beta_shapes(mean: float, variance: float, log_low: float, log_high: float) 
     return a, b
 
 
-def _profile(family: int, at: Floats, points: Floats, weights: Floats) -> tuple[float, Parameters]:
+def _profile(family: int, at: Floats, points: Floats, weights: Floats, terms: Floats) -> tuple[float, Parameters]:
     """The best mean log-likelihood at a search position, and the parameters that reach it.
 
     The sample has mean 0 and variance 1. `at` holds the lower end's closeness, then for beta the upper
-    end's, and for Burr the centre and log width of its logistic curve.
+    end's, and for Burr the centre and log width of its logistic curve. `terms` is room for two lines of points.
     """
     below = 1 / np.expm1(at[0]) - points[0]  # from the lower end up to the mean
     above = 1 / np.expm1(at[1]) + points[-1] if family == BETA else 0.0
     power = below * np.exp(-at[2])
     offset = at[1] * np.exp(-at[2])
+    # Only short loops are vectorised, and only if they sum nothing.
+    logs, others = terms[0], terms[1]
+    for i in range(len(points)):
+        logs[i] = log(1 + points[i] / below)
+    if family == BETA:
+        for i in range(len(points)):
+            others[i] = log(1 - points[i] / above)
+    elif family == BURR:
+        for i in range(len(points)):
+            others[i] = exp(-abs(offset - power * logs[i]))
+        for i in range(len(points)):
+            others[i] = max(offset - power * logs[i], 0.0) + log1p(others[i])
+    else:
+        for i in range(len(points)):
+            others[i] = logs[i] * logs[i]
     mean_log = other = 0.0
     for i in range(len(points)):
-        log = np.log(1 + points[i] / below)
-        mean_log += weights[i] * log
-        if family == LOGNORMAL:
-            other += weights[i] * log * log
-        elif family == BETA:
-            other += weights[i] * np.log(1 - points[i] / above)
-        elif family == BURR:
-            logit = offset - power * log
-            other += weights[i] * (logit if logit > 36 else np.log1p(np.exp(logit)))
+        mean_log, other = mean_log + weights[i] * logs[i], other + weights[i] * others[i]
 
     if family == LOGNORMAL:
         sigma = np.sqrt(other - mean_log * mean_log)
@@ -152,6 +165,7 @@ def _maximise(
     closest: float,
     points: Floats,
     weights: Floats,
+    terms: Floats,
     work: Floats,
 ) -> tuple[float, Parameters]:
     """Climb a family's likelihood by damped Newton steps within bounds. Returns as `_profile` does."""
@@ -163,7 +177,7 @@ def _maximise(
         low[i], high[i] = FARTHEST, closest
     if family == BURR:
         low[1], high[1], low[2], high[2] = -12.0, 12.0, -4.0, 2.0
-    best, parameters = _profile(family, at, points, weights)
+    best, parameters = _profile(family, at, points, weights, terms)
     damping = 0.01
     for _ in range(MAX_STEPS):
         for i in range(3):
@@ -172,16 +186,16 @@ def _maximise(
                 curvature[i, j] = 1.0 if i == j else 0.0
         for i in range(dimensions):
             trial[i] = at[i] - PROBE
-            behind = _profile(family, trial, points, weights)[0]
+            behind = _profile(family, trial, points, weights, terms)[0]
             trial[i] = at[i] + PROBE
-            ahead[i] = _profile(family, trial, points, weights)[0]
+            ahead[i] = _profile(family, trial, points, weights, terms)[0]
             if at[i] < high[i] if ahead[i] > behind else at[i] > low[i]:  # else a bound holds it
                 slope[i] = (ahead[i] - behind) / (2 * PROBE)
                 curvature[i, i] = (2 * best - ahead[i] - behind) / (PROBE * PROBE)
                 for j in range(i):
                     if slope[j] != 0:
                         trial[j] = at[j] + PROBE
-                        both = _profile(family, trial, points, weights)[0]
+                        both = _profile(family, trial, points, weights, terms)[0]
                         curvature[i, j] = (ahead[i] + ahead[j] - both - best) / (PROBE * PROBE)
                         trial[j] = at[j]
             trial[i] = at[i]
@@ -192,7 +206,7 @@ def _maximise(
                 stride = max(1.0, abs(step[0]), abs(step[1]), abs(step[2]))
                 for i in range(dimensions):
                     trial[i] = min(max(at[i] + step[i] / stride, low[i]), high[i])
-                value, reached = _profile(family, trial, points, weights)
+                value, reached = _profile(family, trial, points, weights, terms)
                 if value > best:
                     gain, best, parameters = value - best, value, reached
             damping = damping / 8 if gain > 0 else max(damping * 4, 1e-5)
@@ -210,18 +224,18 @@ def _histogram_error(family: int, parameters: Parameters, centres: Floats, heigh
     error = 0.0
     for i in range(BINS):
         y = (centres[i] - location) / scale
-        log = np.log(y)
+        log_y = np.log(y)
         if family == NORMAL:
             density = np.exp(-y * y / 2) / np.sqrt(2 * math.pi)
         elif family == GAMMA:
-            density = np.exp((a - 1) * log - y - constant)
+            density = np.exp((a - 1) * log_y - y - constant)
         elif family == LOGNORMAL:
-            density = np.exp(-log * log / (2 * a * a)) / (a * y * np.sqrt(2 * math.pi))
+            density = np.exp(-log_y * log_y / (2 * a * a)) / (a * y * np.sqrt(2 * math.pi))
         elif family == BETA:
-            density = np.exp((a - 1) * log + (b - 1) * np.log(1 - y) - constant)
+            density = np.exp((a - 1) * log_y + (b - 1) * np.log(1 - y) - constant)
         else:
-            softplus = max(-a * log, 0.0) + np.log1p(np.exp(-abs(a * log)))
-            density = a * b * np.exp(-(a + 1) * log - (b + 1) * softplus)
+            softplus = max(-a * log_y, 0.0) + np.log1p(np.exp(-abs(a * log_y)))
+            density = a * b * np.exp(-(a + 1) * log_y - (b + 1) * softplus)
         miss = density / scale - heights[i]
         error += miss * miss
     return error
@@ -232,16 +246,20 @@ def fit_families(values: Floats, bounds: Ints, parameters: Floats, errors: Float
 
     Fills `parameters[sample, family]` and `errors[sample, family]`, the misfit to the histogram.
     """
-    _fit_families(
-        values, bounds, parameters, errors, (*np.empty((2, MAX_POINTS)), *np.empty((2, BINS))), np.empty((10, 3))
-    )
+    lines, tables = (*np.empty((2, MAX_POINTS)), *np.empty((2, BINS))), (np.empty((2, MAX_POINTS)), np.empty((10, 3)))
+    _fit_families(values, bounds, parameters, errors, lines, tables)
 
 
 @kernel
 def _fit_families(
-    values: Floats, bounds: Ints, parameters: Floats, errors: Floats, scratch: tuple[Floats, ...], work: Floats
+    values: Floats,
+    bounds: Ints,
+    parameters: Floats,
+    errors: Floats,
+    lines: tuple[Floats, ...],
+    tables: tuple[Floats, ...],
 ) -> None:
-    points, weights, centres, heights = scratch
+    (points, weights, centres, heights), (terms, work) = lines, tables
     for index in range(len(bounds) - 1):
         sample = values[bounds[index] : bounds[index + 1]]
         count = _condense(sample, points, weights)
@@ -256,7 +274,7 @@ def _fit_families(
             best, fitted = -math.inf, (0.0, 0.0, 0.0, 1.0)
             for attempt in range(0 if family == NORMAL else 2 if family == BURR else 1):
                 start = START if family != BURR else BURR_STARTS[1] if attempt else BURR_STARTS[0]
-                value, reached = _maximise(family, start, closest, points[:count], weights[:count], work)
+                value, reached = _maximise(family, start, closest, points[:count], weights[:count], terms, work)
                 if value > best:
                     best, fitted = value, reached
             errors[index, family] = _histogram_error(family, fitted, centres, heights)

@@ -30,7 +30,8 @@ def fit_samples(samples: Sequence[Floats]) -> Fits:
     """
     sizes = np.array([len(sample) for sample in samples])
     bounds = np.concatenate([[0], sizes.cumsum()])
-    values = np.concatenate([np.sort(sample) for sample in samples], dtype=np.float64)
+    # The stable sort is the quickest on samples that are in order already.
+    values = np.concatenate([np.sort(sample, kind="stable") for sample in samples], dtype=np.float64)
     # An exact change of units, so that no square below overflows or vanishes.
     units = np.ldexp(0.5, np.frexp(np.maximum(-values[bounds[:-1]], values[bounds[1:] - 1]))[1])
     values /= units.repeat(sizes)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from pullweight.core.arrays import Floats, Ints
+from pullweight.kernels.beta import beta_cdf
 from pullweight.kernels.families import BETA, FAMILIES, GAMMA, LOGNORMAL, NORMAL
 
 
@@ -31,7 +32,18 @@ def cdf(families: Ints, parameters: Floats, which: Ints, x: Floats) -> Floats:
             elif family == LOGNORMAL:
                 result[rows] = special.ndtr(np.log(positive) / a)
             elif family == BETA:
-                result[rows] = special.betainc(a, b, np.minimum(positive, 1))
+                result[rows] = _beta(parameters, which[rows], np.minimum(positive, 1))
             else:
                 result[rows] = np.exp(-b * np.logaddexp(0, -a * np.log(positive)))
     return result
+
+
+def _beta(parameters: Floats, which: Ints, x: Floats) -> Floats:
+    """SciPy's `betainc` works out the beta function again for each value, and takes three times as long."""
+    from scipy.special import betaln
+
+    (a, b), used = parameters[:, :2].T.copy(), np.flatnonzero(np.bincount(which))
+    log_beta, shares = np.empty(len(a)), np.empty(len(x))
+    log_beta[used] = betaln(a[used], b[used])
+    beta_cdf.over(10 * len(x))(a, b, log_beta, which.astype(np.int32), x, shares)
+    return shares
