@@ -23,8 +23,10 @@ class Periods(NamedTuple):
         """The periods of some rows, by first date. Without dates, the numbers in their names order them."""
         if "period" not in frame or not frame.get_column("period").count():
             return cls([""], np.array([np.inf]))
-        rows = pl.DataFrame([frame.get_column("period").cast(pl.String).str.to_lowercase(), _times(frame)])
-        firsts = rows.drop_nulls("period").group_by("period").agg(pl.col("date").min().fill_null(np.inf))
+        # Spellings are folded once they are few.
+        first, name = pl.col("date").min().fill_null(np.inf), pl.col("period").cast(pl.String).str.to_lowercase()
+        rows = pl.LazyFrame([frame.get_column("period"), _times(frame)])
+        firsts = rows.group_by("period").agg(first).drop_nulls("period").group_by(name).agg(first).collect()
         if firsts.height > MAX_PERIODS:
             raise InputError(
                 f"There are more periods than the limit of {MAX_PERIODS:,}. `period` should name a patch or season."

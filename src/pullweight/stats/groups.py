@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pullweight.core.arrays import Floats, Ints
-from pullweight.kernels.grouping import add_by_code, fill_slots, number_keys, number_runs
+from pullweight.kernels.grouping import add_by_code, fill_slots, number_keys, number_runs, sum_by_code
 
 _FIRST_SLOTS = 1 << 13
 _GLANCE_ROWS = 2_000
@@ -135,8 +135,16 @@ def group_sums(codes: Ints, values: NDArray[Any], groups: int = 0) -> Floats:
     """[..., group]: the sums of `values`, which is [..., row]. There are at least `groups` of them."""
     if values.ndim == 1:
         return np.bincount(codes, values, groups).astype(np.float64, copy=False)
-    groups = max(groups, int(codes.max(initial=-1)) + 1)
-    return np.array([group_sums(codes, line, groups) for line in values]).reshape(*values.shape[:-1], groups)
+    lines = np.ascontiguousarray(values, np.float64).reshape(prod(values.shape[:-1]), len(codes))
+    sums = np.zeros((_group_count(codes, groups), len(lines)))
+    sum_by_code.over(lines.size)(np.ascontiguousarray(codes, np.intp), lines, sums)
+    return np.ascontiguousarray(sums.T).reshape(*values.shape[:-1], len(sums))
+
+
+def _group_count(codes: Ints, least: int) -> int:
+    if codes.min(initial=0) < 0:
+        raise ValueError("codes count from 0")
+    return max(least, int(codes.max(initial=-1)) + 1)
 
 
 def group_means(codes: Ints, values: Floats, weights: Floats | None = None, groups: int = 0) -> Floats:
@@ -165,7 +173,5 @@ def group_means(codes: Ints, values: Floats, weights: Floats | None = None, grou
     """
     lines = values.reshape(prod(values.shape[:-1]), len(codes))
     weights = np.broadcast_to(1.0 if weights is None else weights, len(codes))
-    if codes.min(initial=0) < 0:
-        raise ValueError("codes count from 0")
-    groups = max(groups, int(codes.max(initial=-1)) + 1)
+    groups = _group_count(codes, groups)
     return GroupMeans.of(codes, lines, weights, groups).means().reshape(*values.shape[:-1], groups)

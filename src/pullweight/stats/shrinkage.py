@@ -10,7 +10,7 @@ from pullweight.stats.groups import group_means, group_sums
 
 _Z_95 = 1.959963984540054
 _LEVELS = np.linspace(0, 1, 401)
-_ROUNDS = 10
+_ROUNDS, _SETTLED = 10, 1e-7
 _BINS = 16
 _FEWEST_REPEATS = 5
 
@@ -66,38 +66,51 @@ def fit_population(players: Ints, games: Floats, scores: Floats) -> Population:
     means = group_means(players, scores, games)
     spread = max(float(means.var()), float(np.var(scores)) / float(rows.mean()) / 100, 1e-12)
 
-    within = _within_players(players, games, scores - means[players], rows, played)
+    squares, alike = (scores - means[players]) ** 2, not np.any(games != games[0])
+    if alike:
+        # All of a player's rows then have the same noise, so one stands for them all.
+        everyone, each = np.arange(len(rows)), played / rows
+        within = _within_players(everyone, each, group_sums(players, squares) / rows, rows, played, rows)
+    else:
+        within = _within_players(players, games, squares, rows, played, 1)
     between = np.column_stack([np.ones_like(played), 1 / played, np.zeros_like(played)])
     # One imaginary observation of each variance keeps it positive where the data cannot tell them apart.
     guess = np.array([spread / 2, spread / 2 / float(np.mean(1 / played)), 1e-9 * spread])
     design = np.vstack([within[0], between, np.eye(3)[:2]])
     freedom = np.concatenate([within[2], np.ones(len(played) + 2)])
-    used = slice(3 if np.any(games != games[0]) and len(within[0]) else 2)
+    used = slice(3 if not alike and len(within[0]) else 2)
 
     variances, mean = guess.copy(), float(means.mean())
     for _ in range(_ROUNDS):
         mean = float(np.average(means, weights=1 / (between @ variances)))
         squares = np.concatenate([within[1], (means - mean) ** 2, guess[:2]])
         weights = freedom / (design @ variances) ** 2
+        before = variances.copy()
         variances[used] = _positive_fit(design[:, used], weights, squares, floor=variances[used] / 8)
+        if np.all(np.abs(variances - before) <= _SETTLED * before):
+            break
     skill_variance, game_variance = float(variances[0]), float(variances[1])
 
     unranked = Population(len(played), mean, skill_variance, game_variance, [])
-    quantiles = np.quantile(unranked.shrink(means, played)[0], _LEVELS)
+    estimates = np.sort(unranked.shrink(means, played)[0])
+    quantiles = np.interp(_LEVELS * (len(estimates) - 1), np.arange(len(estimates)), estimates)
     return Population(len(played), mean, skill_variance, game_variance, quantiles.tolist())
 
 
 def _within_players(
-    players: Ints, games: Floats, deviations: Floats, rows: Ints, played: Floats
+    players: Ints, games: Floats, squares: Floats, rows: Ints, played: Floats, copies: Ints | int
 ) -> tuple[Floats, Floats, Floats]:
-    """The design, mean squares and degrees of freedom of rows about their player's mean, binned by noise."""
+    """The design, mean squares and degrees of freedom of rows about their player's mean, binned by noise.
+
+    Each entry stands for so many `copies` of a row.
+    """
     share = games / played[players]
     noise = (1 - share) / games
-    lasting = 1 - 2 * share + np.bincount(players, share * share)[players]
-    freedom = (1 - 1 / rows)[players]
+    lasting = 1 - 2 * share + np.bincount(players, copies * share * share)[players]
+    freedom = copies * (1 - 1 / rows)[players]
     bins = np.frexp(noise / np.maximum(lasting, 1e-12))[1].clip(-_BINS, 0) + _BINS
     bins = bins.astype(np.intp)
-    totals = np.array([group_sums(bins, freedom * each) for each in (1, noise, lasting, deviations**2)])
+    totals = np.array([group_sums(bins, freedom * each) for each in (1, noise, lasting, squares)])
     count, noise, lasting, squares = totals[:, totals[1] > 0]
     return np.column_stack([np.zeros_like(count), noise / count, lasting / count]), squares / count, count
 

@@ -182,8 +182,10 @@ def _drifts(sums: Floats, exposures: Floats, trust: float) -> Floats:
     """[widest cohort, period]: each period's level, drawn toward that of it and its two neighbours together."""
 
     def around(table: Floats) -> Floats:
-        padded = np.pad(table, ((0, 0), (1, 1)))
-        return padded[:, :-2] + table + padded[:, 2:]
+        total = table.copy()
+        total[:, 1:] += table[:, :-1]
+        total[:, :-1] += table[:, 1:]
+        return total
 
     drifts: Floats = (sums + trust * around(sums) / (around(exposures) + trust)) / (exposures + trust)
     return drifts
