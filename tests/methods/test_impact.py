@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import pullweight as pw
+from pullweight.methods.impact import sample
 from tests.methods.known_values import WORTH, known_league, known_profile
 from tests.support import profile_for, run, unrounded
 
@@ -72,6 +73,22 @@ def test_order_units_and_files_change_nothing(model, tmp_path):
     for number, part in enumerate(other.sample(fraction=1, shuffle=True, seed=1).iter_slices(2500)):
         part.write_parquet(tmp_path / f"{number}.parquet")
     assert row_scores(pw.fit(tmp_path, profile=known_profile()), other) == pytest.approx(row_scores(model, ROWS))
+
+
+@pytest.mark.parametrize("without", [(), ("game", "team")])
+def test_very_many_rows_are_sampled_alike_however_they_are_divided(without, monkeypatch):
+    monkeypatch.setattr(sample, "MOST_ROWS", 1505)
+    profile = known_profile(without)
+    whole = pw.fit(ROWS, profile=profile)
+    assert 1505 < sum(whole.baseline.cohorts.rows) < 1700
+    assert without or "a sample of 1,510 rows" in whole.baseline.notes[-1]
+
+    method, frame = whole.method, pw.read(ROWS, profile=profile).frame.sample(fraction=1, shuffle=True, seed=1)
+    workers = [method.partial_fit(), method.partial_fit()]
+    for number, batch in enumerate(frame.iter_slices(250)):
+        workers[number % 2].add(batch)
+    merged = method.solve(method.merge([worker.result() for worker in workers]))
+    assert merged.arrays["weights"] == pytest.approx(whole.baseline.arrays["weights"])
 
 
 def test_merging_and_totals_are_refused(model):

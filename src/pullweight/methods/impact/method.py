@@ -1,5 +1,6 @@
 """Impact as a method: its terms, and the scores of rows."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -9,8 +10,9 @@ from msgspec import Struct
 from pullweight.core.arrays import Flags, Floats, Ints
 from pullweight.core.errors import ModelError, ProfileError
 from pullweight.core.names import suggestion
-from pullweight.methods.base import Baseline, KeptRows, Method, Options, Reason, Scores
+from pullweight.methods.base import Baseline, Method, Options, Reason, Scores
 from pullweight.methods.impact.norms import FEWEST_ROWS, Norms, durations
+from pullweight.methods.impact.sample import SampledRows, notes_on, sample_of
 from pullweight.methods.summaries import CohortSummary, StatSummary, histogram
 from pullweight.profile import Profile, read_section
 from pullweight.table import cohort_columns, stat_columns
@@ -69,14 +71,19 @@ class Impact(Method):
         values = per_game(frame, [*stat_columns(self.profile), "outcome"])
         return np.insert(values, -1, durations(frame), axis=0) if self._counts_time else values
 
-    def partial_fit(self) -> KeptRows:
+    def partial_fit(self) -> SampledRows:
         """A player's other teams and seasons cannot be told from running sums."""
-        return KeptRows([*_ABOUT, *cohort_columns(self.profile), *stat_columns(self.profile)])
+        return SampledRows([*_ABOUT, *cohort_columns(self.profile), *stat_columns(self.profile)])
+
+    def merge(self, summaries: Sequence[pl.DataFrame]) -> pl.DataFrame:
+        return sample_of(summaries)
 
     def solve(self, summary: pl.DataFrame) -> Baseline:
         from pullweight.methods.impact.fitting import fit_baseline
 
-        return fit_baseline(self.profile, self.signs, self._scoring, self._counts_time, summary.rechunk())
+        baseline = fit_baseline(self.profile, self.signs, self._scoring, self._counts_time, summary.rechunk())
+        baseline.notes += notes_on(summary)
+        return baseline
 
     def _norms(self, baseline: Baseline) -> Norms:
         return Norms.in_baseline(baseline, len(self.profile.stats))
