@@ -219,6 +219,34 @@ def test_scores_under_any_name_are_known_by_the_goals_that_add_up_to_them(tmp_pa
     assert lines(table_of(tmp_path)) == expected(ROWS)
 
 
+def test_a_name_beside_a_surname_is_the_first_name():
+    rows = ROWS.select(
+        "game_id",
+        "team",
+        "result",
+        "player_id",
+        *FIGURES,
+        player_name=pl.format("Ann{}", "slot"),
+        player_surname=pl.format("LEE{}", "team_id"),
+    )
+    assert table_of(rows).frame["name"][0] == f"Ann1 LEE{ROWS['team_id'][0]}"
+
+
+def test_a_teams_plus_minus_tells_its_result_where_nothing_else_does():
+    margin = col("own") - col("other") + col("slot") - 3
+    table = table_of(ROWS.select("date", "team", "player", *FIGURES, margin.alias("+-")))
+    assert lines(table) == expected(ROWS)
+    assert list(table.profile.stats) == list(FIGURES)
+
+
+def test_wins_in_only_a_few_of_the_games_give_a_rate():
+    totals = DECIDED.group_by("player", maintain_order=True).agg(
+        col(FIGURES).sum(), G=3 * pl.len(), W=WON.sum(), L=(~WON).sum()
+    )
+    frame = table_of(totals).frame
+    np.testing.assert_allclose(frame["outcome"] / frame["games"], totals["W"] / (totals["W"] + totals["L"]))
+
+
 def test_small_ids_that_only_happen_to_match_are_no_key():
     rows = ROWS.select("game_id", "team", "player_id", "result", *FIGURES)
     venues = pl.DataFrame({"id": range(1, 41), "name": [f"Ground {each}" for each in range(40)]})

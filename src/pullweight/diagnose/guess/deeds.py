@@ -23,7 +23,7 @@ def _any(*lists: str) -> str:
     return "|".join(each.strip() for words in lists for each in words.split(",") if each.strip())
 
 
-_FOULS = "(fouls?|frees?|free kicks?|penalt(y|ies)|pen|pk|charges?|faltas?|fautes?|falli|offsides?)"
+_FOULS = "(fouls?|frees?|free kicks?|penalt(y|ies)|pen|pk|pf|charges?|faltas?|fautes?|falli|offsides?)"
 _LOSSES = "(turnovers?|errors?|fumbles?|misses|outs?)"
 # Good deeds that are named after the other side's mistake.
 _TURNED = _any(
@@ -102,7 +102,7 @@ _GOOD_SHORT = _any(
     "stl?, stls, blks?, blc, [od]? rebs?, [tod]rb, (fg|ft|tp) m?, (fg )?[23] (p|pt|fg)? m?, efg, ts, [prasb]pg, sog",
     "sot, sv s?, (np|i)? x (g|a|ag|t), [sg]ca, kp, tkl w?, clr, recov, prg [pcr], cmp, fld, fow, tka, adr, acs, kast",
     "k d a?, [ka]pr, hs, fk, fb, [gx]pm, lh, csm, cspm, vs(pm)?, (g|cs|xp|lvl) d( \\d+)?, ekia, sb, rec, yac, tfl",
-    "[ir] 50, mi 5, fo w, gb, ct, pfd, succ, x g (chain|buildup)",
+    "[ir] 50, mi 5, hld, holds, sho, fo w, gb, ct, pfd, succ, x g (chain|buildup)",
 )
 _BAD_SHORT = _any(
     "to[vs]?, topg, pf, fls, pim, crd [yr], [yr]c, og, dpr, [srb]? err, bhe, blka, gva, fum, df, ue, gi?dp, er, era",

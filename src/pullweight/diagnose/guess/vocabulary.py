@@ -7,7 +7,7 @@ import re
 import unicodedata
 from functools import cache, lru_cache
 
-_SYMBOLS = {"+/-": " plus minus ", "+/\N{MINUS SIGN}": " plus minus ", "±": " plus minus ", "%": " pct ", "#": " no "}
+_SYMBOLS = dict.fromkeys(("+/-", "+/\N{MINUS SIGN}", "+-", "±"), " plus minus ") | {"%": " pct ", "#": " no "}
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _GLUED = re.compile(
     r"\b(player|opponent|opp|home|away)(?=team)"
@@ -101,7 +101,7 @@ PLAYER_NAME = (
     f"(.* )?{_PERSON}( .*)? name|.* {_PERSON}|{_PERSON}s|starters",
 )
 FIRST_NAME = f"({_PERSON} )?(first|given|fore) names?|name first|first|vorname|prenom"
-LAST_NAME = f"({_PERSON} )?(last|family|second|sur) name|name last|last|nachname|nom|apellido"
+LAST_NAME = f"({_PERSON} )?(last|family|second|sur) name|name last|last|nachname|nom|apellidos?|cognome|sobrenome"
 TEAM_ID = (f"{_TEAM} {_ID}|{_ID} {_TEAM}", f"{_PERSON} {_TEAM} {_ID}")
 TEAM_NAME = (
     f"{_TEAM} (display|full) name",
@@ -232,8 +232,8 @@ SAVE_SHARE = "(save|saves|sv) (pctg?|percent(age)?|share|rate)"
 SHOTS_FACED = "shots? (on (target|goal) )?(against|faced)|sot a|sa"
 CONCEDED = "goals? (against|conceded|allowed)|ga"
 SEASON_SO_FAR = "avg|ba|obp|slg|ops|era"
-STAT_LABEL = "(stat|statistic|metric|variable)( name| type)?"
-STAT_VALUE = "(stat )?(value|amount)"
+STAT_LABEL = "(stat|statistic|metric|variable)( name| type| key| title| label)?"
+STAT_VALUE = "(stat )?(value|amount)( num(ber|eric)?)?"
 ABSENT = "did not play|dnp|(is )?(inactive|absent|scratched)"
 PRESENT = "played|did play|appeared|participou|jugo"
 

@@ -148,6 +148,10 @@ def _readings(sheet: Sheet, draft: Draft) -> Iterator[_Outcome]:
     yield from _from_codes(sheet)
     if len(sheet.opponents()[0]):
         yield from _from_players(sheet)
+    elif sheet.teams and sheet.teams.usual_size >= 5:
+        for column in sheet.called(v.PLUS_MINUS, "number"):
+            formula = f"(1 + SIGN(TEAM_SUM(COALESCE({column.quoted}, 0)))) / 2"
+            yield _Outcome(formula, f"a win where the team's {column.name} adds up to more than 0", (), True)
 
 
 def _higher(own: str, other: str) -> str:

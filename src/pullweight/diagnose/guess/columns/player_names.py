@@ -19,6 +19,8 @@ def player_name(sheet: Sheet) -> Column | None:
         for column in sheet.called(v.PLAYER_NAME, "text")
         if not column.mentions(v.NOT_THE_PLAYER) and not (first and column in last)
     ]
+    if names and last and not first and _is_given_name(names[0], last[0]):
+        first, names = names[:1], []
     if names and not (first and last and _spell_it_out(first[0], last[0], names[0])):
         name = next((each for each in names if each.filled > 0.9 * max(other.filled for other in names)), names[0])
         others = (each for each in sheet if each.kind == "text" and each.mentions(v.NAMING))
@@ -28,6 +30,12 @@ def player_name(sheet: Sheet) -> Column | None:
         given = given if first[0].filled == 1 else f"COALESCE({given}, '')"
         return sheet.derive("full name", f"{given} || {last[0].quoted}", first[0], last[0])
     return next(iter(last), None)
+
+
+def _is_given_name(name: Column, last: Column) -> bool:
+    """`name` beside `surname` is the first name. A nickname is called one, and a whole name holds the surname."""
+    holds_it = pl.select(pl.lit(name.lowered).str.contains(pl.lit(last.lowered), literal=True)).to_series()
+    return name.mentions("name|nombre|nome") and not name.mentions("nick|user|display") and share(holds_it) < 0.2
 
 
 def _spell_it_out(first: Column, last: Column, name: Column) -> bool:

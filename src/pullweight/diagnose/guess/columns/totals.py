@@ -112,7 +112,11 @@ def _from_own_record(sheet: Sheet, draft: Draft) -> str | None:
     else:
         return None
 
-    if wins and games != "1":
+    if wins and losses and played and np.sum(decided) < 0.6 * np.nansum(played.numbers) and not draws:
+        # A pitcher wins or loses only some of his games, and a reliever hardly any.
+        won = f"{games} * {wins.quoted} / ({wins.quoted} + {losses.quoted})"
+        draft.write("outcome", won, "games won, at the rate of those that were decided")
+    elif wins and games != "1":
         drawn = draws and not draws.mentions("otl|ot")
         draft.write("outcome", f"{wins.quoted} + {draws.quoted} / 2" if draws and drawn else wins.name, "games won")
     elif rate:

@@ -20,7 +20,8 @@ _EXPOSURE = (
     *v.TIME_PLAYED,
     *v.ROUNDS,
     v.GAMES[0],
-    "90 s|stint( .*)?|.* (toi|time on ice)|shifts|shft|.* played|(num )?lives|(live|alive) time|time alive"
+    "90 s|ip( outs)?|inn outs|innings pitched|bfp?|batters faced",
+    "stint( .*)?|.* (toi|time on ice)|shifts|shft|.* played|(num )?lives|(live|alive) time|time alive"
     "|(.* )?(games|matches|appearances|caps|jogos|partidos|snaps)",
 )
 _TIME = "minutes|mins|toi|minutos|minuten"
