@@ -4,6 +4,7 @@ import re
 import shlex
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 import pullweight as pw
@@ -57,6 +58,18 @@ def test_the_examples_run(page, league, tmp_path, monkeypatch):
         else:
             for line in text.splitlines():
                 follow(line)
+    if page.name == "publishing.md":
+        check_what_was_published()
+
+
+def check_what_was_published():
+    first, second, corrected = (pl.read_csv(f"{name}.csv") for name in ("first-day", "second-day", "corrected"))
+    assert second.height > first.height
+    assert second.head(first.height).equals(first)
+    assert corrected.join(second, on=["series", "player", "score"], how="anti")["series"].unique().to_list() == [2]
+    assert len(list(Path("site/sheep/series").glob("*.html"))) == second["series"].n_unique()
+    assert list(Path("site/sheep/odds").glob("*.html"))
+    assert Path("latest-series.png").read_bytes().startswith(b"\x89PNG")
 
 
 @with_blocks("toml")
