@@ -17,7 +17,7 @@ from pullweight.evaluation.dataset import dataset_of
 from pullweight.methods import METHODS, method_class
 
 YARDSTICKS = ("afl", "fpl", "dota", "valorant", "apifootball", "rocketleague", "cartola")
-"""Impact was designed with the first three in view, and not the others."""
+"""None is unseen: Impact was designed on the first three, and changed once after a look at the others."""
 PATHS = {name: f"sports/{name}/tidy.parquet" for name in (*YARDSTICKS, "beachvolley")}
 PATHS |= {"wnba": "wnba", "cod": "cod", "League": "lol/oracle", "League 2023": "lol/oracle"}
 FEWEST_GAMES = 15
@@ -98,12 +98,12 @@ def calibration():
 
 
 def speed():
-    for name in ("dota", "wnba", "afl", "League 2023", "League"):
+    for name in PATHS:
         table = table_of(name)
-        times = best_times({method: lambda m=method, t=table: pw.fit(t, m) for method in ("impact", "sheep")})
+        times = best_times({method: lambda m=method, t=table: pw.fit(t, m) for method in ("impact", "sheep")}, 5)
         report(f"fit: {name}", f"{listing(times, 3)} s", "no longer than Sheep", times["impact"] <= times["sheep"])
     tables = {games: pw.read(pw.simulate.league(teams=games // 100, games=games).rows) for games in (10_000, 100_000)}
-    times = best_times({games: lambda t=table: pw.fit(t, "impact") for games, table in tables.items()}, 2)
+    times = best_times({games: lambda t=table: pw.fit(t, "impact") for games, table in tables.items()}, 5)
     report("fit: ten times the simulated games", f"{times[100_000] / times[10_000]:.1f}x the time", "about 10x")
 
 

@@ -42,3 +42,13 @@ def test_no_rows():
     nothing = np.empty(0, np.intp)
     assert group_sums(nothing, np.empty((2, 0)), 3).tolist() == [[0, 0, 0]] * 2
     assert group_means(nothing, np.empty(0)).shape == (0,)
+
+
+@pytest.mark.parametrize("rows", [0, 7, 5000])
+def test_the_sums_of_a_table_are_those_of_its_lines(rows):
+    random = np.random.default_rng(0)
+    codes, table = random.integers(0, 5, rows), random.normal(size=(2, rows, 3)).swapaxes(1, 2)
+    plain = [[np.bincount(codes, line, 6) for line in lines] for lines in table]
+    assert group_sums(codes, table, 6) == pytest.approx(np.array(plain))
+    with pytest.raises(ValueError, match="from 0"):
+        group_sums(np.array([-1]), np.ones((2, 1)))

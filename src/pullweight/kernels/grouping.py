@@ -79,13 +79,13 @@ def _slot_of(key: np.int64, slots: Ints, shift: np.uint64) -> np.uint64:
 
 @kernel
 def sum_by_code(codes: Ints, values: Floats, sums: Floats) -> None:
-    """Add `values`, which is [line, row], to `sums`, which is [code, line]."""
+    """Add `values`, which is [line, row], to `sums`, which is [line, code]."""
     # Lines take turns, so that in a run of one code no row waits for the last one's store.
     for position in range(len(codes)):
         row = np.uint64(position)
         code = np.uint64(codes[row])
         for line in range(len(values)):
-            sums[code, np.uint64(line)] += values[np.uint64(line), row]
+            sums[np.uint64(line), code] += values[np.uint64(line), row]
 
 
 @kernel

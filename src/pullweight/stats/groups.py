@@ -136,9 +136,9 @@ def group_sums(codes: Ints, values: NDArray[Any], groups: int = 0) -> Floats:
     if values.ndim == 1:
         return np.bincount(codes, values, groups).astype(np.float64, copy=False)
     lines = np.ascontiguousarray(values, np.float64).reshape(prod(values.shape[:-1]), len(codes))
-    sums = np.zeros((_group_count(codes, groups), len(lines)))
+    sums = np.zeros((len(lines), _group_count(codes, groups)))
     sum_by_code.over(lines.size)(np.ascontiguousarray(codes, np.intp), lines, sums)
-    return np.ascontiguousarray(sums.T).reshape(*values.shape[:-1], len(sums))
+    return sums.reshape(*values.shape[:-1], sums.shape[1])
 
 
 def _group_count(codes: Ints, least: int) -> int:

@@ -128,16 +128,17 @@ class Lineups:
     @cached_property
     def results(self) -> Floats:
         """[line-up]: the outcome less the usual one, or 0."""
-        return self.centred(np.nan_to_num(self.outcome)) * (self.evidence > 0)
+        return self._centre(np.nan_to_num(self.outcome)) * (self.evidence > 0)
 
     @cached_property
     def noise(self) -> float:
         """The variance of a result. A game's worth of coin tosses keeps it positive."""
         return float((dot(self.evidence, self.results**2) + 0.25) / (self.evidence.sum() + 1))
 
-    def centred(self, figures: Floats) -> Floats:
-        centred: Floats = figures - dot(figures, self.evidence)[..., None] / (self.evidence.sum() or 1)
-        return centred
+    def _centre(self, figures: Floats) -> Floats:
+        """In place."""
+        figures -= dot(figures, self.evidence)[..., None] / (self.evidence.sum() or 1)
+        return figures
 
     def edges(self, values: Floats) -> Floats:
         """[..., line-up]: its sum of `values` [..., row], less the mean of its rivals' sums."""
@@ -145,8 +146,11 @@ class Lineups:
 
     def against_rivals(self, figures: Floats) -> Floats:
         """[..., line-up]: its figure, less the mean of its rivals'."""
-        others = group_sums(self.game, figures).take(self.game, axis=-1) - figures
-        return self.centred(figures - others / np.maximum(self._rivals, 1))
+        edges = group_sums(self.game, figures).take(self.game, axis=-1)
+        edges -= figures
+        edges *= -1 / np.maximum(self._rivals, 1)
+        edges += figures
+        return self._centre(edges)
 
     def independent(self, figures: Floats) -> Floats:
         """Edges or results [..., line-up], less so much of their squads' means that a regression may trust them.

@@ -38,9 +38,9 @@ def portable_edges(lineups: Lineups, standing: Floats, time: Floats) -> Floats:
     lines = elsewhere(standing) / (elsewhere(time) + _AVERAGE_GAMES)
     # Otherwise a team with more players or minutes in the input would have an edge for that alone.
     lines -= dot(lines, group_sums(lineups.stint, time))[:, None] / time.sum()
-    by_row = lines.take(lineups.stint, axis=1)
-    by_row *= time
-    return lineups.edges(by_row)
+    return lineups.against_rivals(
+        np.array([group_sums(lineups.lineup, line.take(lineups.stint) * time) for line in lines])
+    )
 
 
 def fit_weights(lineups: Lineups, edges: Floats, prior: Prior, signs: Floats, size: float) -> Learnt:
