@@ -115,8 +115,8 @@ class Dynamics(NamedTuple):
     """How far the performances of players who have changed league count toward their old league's level."""
     first_place: float = 0.15
     """How much more strength counts for finishing first, the larger the field is."""
-    saturation: float = 0.01
-    """How far a margin falls short of a large lead, as a bare result must."""
+    saturation: float = 0.3
+    """How far a margin falls short of a large lead, as a bare result must. With stats it is 0."""
 
 
 # Settings that were saved without these work as they did then.

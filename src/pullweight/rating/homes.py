@@ -1,6 +1,6 @@
 """Where teams are at home, which competitions are cups, and which leagues can be compared."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -105,25 +105,39 @@ def _join(group: Ints, lineups: Lineups, homes: Ints, origins: Ints) -> Flags:
     order = np.argsort(when, kind="stable")
 
     apart = np.zeros(lineups.game.max(initial=-1) + 1, bool)
-    links: dict[int, Counter[int]] = {each: Counter() for each in group.tolist()}
-    now = group.tolist()
+    groups = _Groups(group)
     events = (each[order].tolist() for each in (*ends, worth, lineups.game[when], np.arange(len(when)) < len(meetings)))
     for first, second, amount, game, is_meeting in zip(*events, strict=True):
-        one, other = now[first], now[second]
-        if one != other:
+        if groups.of[first] != groups.of[second]:
             apart[game] |= is_meeting
-            links[one][other] = links[other][one] = links[one][other] + amount
-            while links[one][other] >= _LINKS_NEEDED:
-                other = _absorb(links, one, other, group)
-                now = group.tolist()
+            groups.link(groups.of[first], groups.of[second], amount)
+    group[:] = groups.of
     return apart
 
 
-def _absorb(links: dict[int, Counter[int]], one: int, other: int, group: Ints) -> int:
-    """Make two groups one, and return the group that it now has most links with."""
-    group[group == other] = one
-    del links[one][other], links[other][one]
-    for third, amount in links.pop(other).items():
-        del links[third][other]
-        links[one][third] = links[third][one] = links[one][third] + amount
-    return max(links[one], key=links[one].__getitem__, default=one)
+class _Groups:
+    """Groups of leagues, which merge once they have enough links."""
+
+    def __init__(self, group: Ints) -> None:
+        self.of: list[int] = group.tolist()
+        self._members: dict[int, list[int]] = defaultdict(list)
+        self._links: dict[int, dict[int, float]] = defaultdict(dict)
+        for league, each in enumerate(self.of):
+            self._members[each].append(league)
+
+    def link(self, one: int, other: int, amount: float) -> None:
+        waiting = [(one, other, amount)]
+        while waiting:
+            one, other, amount = waiting.pop()
+            # A group goes by the number of one of its leagues, which leads to the group that has absorbed it.
+            small, large = sorted((self.of[one], self.of[other]), key=lambda each: len(self._members[each]))
+            if small == large:
+                continue
+            total = self._links[small][large] = self._links[large][small] = self._links[small].get(large, 0) + amount
+            if total >= _LINKS_NEEDED:
+                for league in self._members.pop(small):
+                    self.of[league] = large
+                    self._members[large].append(league)
+                for third, links in self._links.pop(small).items():
+                    del self._links[third][small]
+                    waiting.append((large, third, links))

@@ -23,8 +23,6 @@ PRIOR_GAMES = 20
 _RESULT_WEIGHT = 0.2
 # A margin is less noisy than the result that it explains.
 _FIRST_MARGIN_SIZE = 1.8
-# With results alone, the expected margin levels off as a win chance does.
-_BARE_SATURATION = 0.3
 # Where more of the games than this share are a player's first for a team, as in pick-up games, a move says less.
 _USUAL_TRANSFERS = 0.05
 _GLANCE_ROWS = 20_000
@@ -58,7 +56,7 @@ class Prior:
         self._usual = np.array(
             usual._replace(
                 transfer_variance=usual.transfer_variance * rarity**2,
-                saturation=usual.saturation if evidence.standings.any() else _BARE_SATURATION,
+                saturation=0.0 if evidence.standings.any() else usual.saturation,
             )
         )
         self._spreads = np.where(np.equal(Dynamics._fields, "transfer"), rarity, 1) * _SPREADS
@@ -79,6 +77,10 @@ class Prior:
         chosen = [name.endswith(("variance", "drift", "noise")) for name in Dynamics._fields]
         self.variances = np.eye(self.size)[np.flatnonzero(chosen)]
         """The axes of the settings that are variances."""
+        idle = {"saturation": evidence.standings.any(), "first_place": not evidence.by_place}
+        free = [not idle.get(name) for name in Dynamics._fields], [True] * 2, self._spread, self._spread[:stats]
+        self.axes = np.eye(self.size)[np.concatenate(free) > 0]
+        """All that are worth a search."""
 
     def at(self, points: Floats) -> Parameters:
         """The parameters at one point, or at each line of a table of points."""

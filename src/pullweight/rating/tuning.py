@@ -22,8 +22,10 @@ from pullweight.table.partitions import in_threads
 
 # More games than this barely change the settings, so only the latest are used.
 _MAX_GAMES = 50_000
-# Real stats also show style, so however many box scores there are, they weigh no more than this many.
+# Real stats also show style, so however many box scores there are, they weigh no more than this many. So
+# reading more than the next figure would only cost time.
 _MAX_BOX_SCORE_WEIGHT = 500
+_MAX_BOX_SCORES = 12_000
 _SOFTENED_GAMES = 5_000
 _FIRST_STAGE_GAMES = 10
 _MAX_STEPS = 12
@@ -55,11 +57,12 @@ def tune(rows: pl.DataFrame, profile: Profile) -> Settings:
     field = Field(fixtures.games, evidence.results) if evidence.by_place else None
     targets = evidence.results if field else _softened(evidence.results, prior.margins, fixtures.side)
 
-    def trials(points: Floats, surprises: bool) -> Trials:
-        return tried(fixtures, evidence, prior.at(np.resize(points, (WIDTH, prior.size))), pool, surprises=surprises)
+    def trials(points: Floats, surprises: bool, games: int = _MAX_GAMES) -> Trials:
+        first = fixtures._replace(day=fixtures.day[:games])
+        return tried(first, evidence, prior.at(np.resize(points, (WIDTH, prior.size))), pool, surprises=surprises)
 
     def box_score_losses(points: Floats) -> _Losses:
-        found = trials(points, surprises=True)
+        found = trials(points, surprises=True, games=_MAX_BOX_SCORES)
         return _Losses(_surprise_losses(found.surprises), found.skills.T)
 
     def forecast_losses(points: Floats) -> _Losses:
@@ -72,7 +75,7 @@ def tune(rows: pl.DataFrame, profile: Profile) -> Settings:
 
     # Box scores tell far more about the variances than results do, so they set the start. Results have the last word.
     start, _ = _search(box_score_losses, np.zeros(prior.size), prior.variances)
-    point, doubt = _search(forecast_losses, start, np.eye(prior.size))
+    point, doubt = _search(forecast_losses, start, prior.axes)
     best, parameters = trials(point, surprises=True), prior.at(point)
     surprises, skills = best.surprises, best.skills[:, 0]
     return Settings(
