@@ -56,7 +56,7 @@ class _Judge:
         for each in faults:
             if each.null_count() < len(each):
                 self._settle(each.name.removeprefix(_FAULT), each, rows.frame)
-        return Rows(rows.frame.drop(each.name for each in faults) if faults else rows.frame, rows.left_out)
+        return Rows(pl.DataFrame([each for each in columns if each.name in self.requests]), rows.left_out)
 
     def _settle(self, column: str, faults: pl.Series, frame: pl.DataFrame) -> None:
         if self.keep:

@@ -22,6 +22,7 @@ _FEW_ROWS = 2_000
 _REMEMBERED_KEYS = 8_192
 
 
+@lru_cache(maxsize=_REMEMBERED_KEYS)
 def _folded(key: Key) -> Key:
     return tuple([(value[value.index(ID_MARK) :] if ID_MARK in value else value).casefold() for value in key])
 

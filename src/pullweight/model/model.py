@@ -348,7 +348,8 @@ class Model(Displayed):
 
     def suited(self, data: Table | Data) -> Table:
         """`data` as a table that this model can score."""
-        table = as_table(data, self.method.profile)
+        # The first release's limits can be applied only once the units are settled, below.
+        table = as_table(data, self.method.profile, self.limits if self.fitted_by > 1 else None)
         if table.profile is not self.profile and table.profile is not self.method.profile:
             self._check_fit(table.profile)
         if self.fitted_by == 1:

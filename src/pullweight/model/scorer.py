@@ -34,7 +34,8 @@ def column(name: str, values: NDArray[Any]) -> pl.Series:
 def identity(frame: pl.DataFrame, *others: str) -> list[pl.Series]:
     """`player` and `name` as text, and those of `others` that the table has. `team` is the team's name if known."""
     player = frame.get_column("player").cast(pl.String)
-    name = frame.get_column("name").cast(pl.String).fill_null(player) if "name" in frame else player.alias("name")
+    name = frame.get_column("name", default=player).cast(pl.String).alias("name")
+    name = name.fill_null(player) if name.has_nulls() else name
     sources = {key: "team_name" if key == "team" and "team_name" in frame else key for key in others}
     found = [frame.get_column(source).alias(key) for key, source in sources.items() if source in frame]
     return [player, name, *(each if each.name == "date" else each.cast(pl.String) for each in found)]
@@ -124,7 +125,7 @@ class Scorer:
             self.baseline.cohorts.named(scores.cohort, frame.get_column("pick", default=None)),
             score.round().cast(pl.Int64, strict=False) if self.method.rounds_rows else score,
             *(column(name, values) for name, values in scores.extras.items()),
-            _reasons(self.method.reason_texts()).gather(scores.reason),
+            _reasons(self.method.reason_texts())[scores.reason],
             *self.parts(scores),
         ]
         return pl.DataFrame(columns)

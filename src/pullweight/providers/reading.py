@@ -22,6 +22,7 @@ from pullweight.providers.base import StoreInput, View, no_sessions
 from pullweight.providers.matching import match, unnamed_profile
 from pullweight.table import Input, Table
 from pullweight.table.assembly import assemble
+from pullweight.table.extremes import Limits
 from pullweight.table.selection import Moment, Selection, Where
 from pullweight.table.table import Tally
 
@@ -102,10 +103,10 @@ def read(
     return source.chosen(where, since, until, session)
 
 
-def as_table(data: Table | Data, profile: ProfileLike | None = None) -> Table:
-    """`data` itself if it is a table already, else what `read` makes of it."""
+def as_table(data: Table | Data, profile: ProfileLike | None = None, limits: Limits | None = None) -> Table:
+    """`data` itself if it is a table already, else what `read` makes of it, within a model's `limits` if given."""
     starting_polars()
-    return data if isinstance(data, Table) else read(data, profile=profile)
+    return data if isinstance(data, Table) else Source([data], profile, (), session=False, limits=limits).whole
 
 
 def inputs_of(sources: Sequence[Data]) -> list[Input]:
@@ -142,7 +143,13 @@ class Source:
     """Some input with the profile that suits it. Its rows are read when a table is first asked for."""
 
     def __init__(
-        self, sources: Sequence[Data], profile: ProfileLike | None, carry: Sequence[str], *, session: bool
+        self,
+        sources: Sequence[Data],
+        profile: ProfileLike | None,
+        carry: Sequence[str],
+        *,
+        session: bool,
+        limits: Limits | None = None,
     ) -> None:
         named = None if profile is None else load_profile(profile)
         self.profile, self._inputs, skipped = match(inputs_of(sources), named, session)
@@ -153,7 +160,7 @@ class Source:
         for note in (note for view in views for note in view.notes):
             log.info("%s", note)
         self._view = views[0] if len(views) == len(self._inputs) == 1 else None
-        self.carry = list(carry)
+        self.carry, self._limits = list(carry), limits
         self._whole: Table | None = None
 
     @property
@@ -161,7 +168,7 @@ class Source:
         """Every row; of snapshots, the careers."""
         if self._whole is None:
             carry = [*self.carry, *(self._view.baseline_columns if self._view else ())]
-            self._whole = assemble(_Together(self._inputs), self.profile, carry)
+            self._whole = assemble(_Together(self._inputs), self.profile, carry, self._limits)
             if self._view:
                 self._whole.baseline_filter = self._view.baseline_filter
                 self._whole.snapshots = partial(_snapshots, self._view, self.profile)

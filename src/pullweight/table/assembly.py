@@ -26,9 +26,9 @@ HELD_ROWS = 2_000_000
 _SLIPS_NAMED = 5
 
 
-def assemble(source: Input, profile: Profile, carry: Sequence[str]) -> Table:
-    """The table of an input that suits the profile."""
-    return Assembly(source, profile, carry).table()
+def assemble(source: Input, profile: Profile, carry: Sequence[str], limits: Limits | None = None) -> Table:
+    """The table of an input that suits the profile, within a model's `limits` or else its own."""
+    return Assembly(source, profile, carry, limits or {}).table()
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Assembly:
 
         stats = slips.checked_columns(plan) if self.profile.columns.games else []
         extremes = slips.extremes_of(rows.frame, stats)
-        limits = slips.learned_limits(extremes) | limits
+        limits = slips.learned_limits(extremes, limits)
         spans |= {name: each.span for name, each in extremes.items()}
         frame, found = slips.without_slips(plan, rows.frame, set(stats) & set(slips.exceeds(spans, limits)), limits)
 

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from pullweight.core.arrays import Floats, Ints
 from pullweight.kernels.hashing import scrambled
+from pullweight.stats.groups import GroupCoder
 from pullweight.stats.sampling import text_numbers
 
-_FEWEST_TO_FILL = 20_000
+_FEWEST_TO_FILL, _FEWEST_TO_CODE = 20_000, 10_000
 _READ_IN_PLACE = (pl.Int64, pl.Int32, pl.UInt32)
 
 
@@ -24,6 +25,13 @@ def key_hashes(keys: Sequence[pl.Series]) -> Ints:
         # One hash serves a column that is all empty, as the clan and the tank's class often are.
         hashes = scrambled(hashes) + (key if key.count() else key.head(1)).hash().to_numpy().view(np.int64)
     return hashes
+
+
+def distinct(column: pl.Series) -> pl.Series:
+    """A column's values in order of first appearance. A long one takes half the time of `unique`."""
+    if len(column) < _FEWEST_TO_CODE:
+        return column.unique(maintain_order=True)
+    return column[GroupCoder().codes(key_hashes([column])).first_rows]
 
 
 def id_numbers(ids: pl.Series) -> pl.Series:

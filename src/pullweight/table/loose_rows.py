@@ -41,11 +41,12 @@ class LooseRows:
         some = first.frame.gather_every(first.frame.height // _REFERENCE_ROWS + 1)
         frame = plan.identified(Rows(some)).frame
         frame = plan.finished(frame, {}) if plan.profile.columns.games else frame
-        return cls(plan, slips.extremes_of(frame, slips.checked_columns(plan)), given, may_overlap)
+        unsettled = [name for name in slips.checked_columns(plan) if slips.limit_name(name) not in given]
+        return cls(plan, slips.extremes_of(frame, unsettled), given, may_overlap)
 
     @cached_property
     def limits(self) -> Limits:
-        return {**slips.learned_limits(self.reference), **self.given}
+        return slips.learned_limits(self.reference, self.given)
 
     def partitions(self, partitions: Sequence[Partition]) -> list[Partition]:
         return [partial(self._built, partition, number) for number, partition in enumerate(partitions)]
@@ -62,8 +63,9 @@ class LooseRows:
         columns += [name for name in stat_columns(plan.profile) if totals and name in limits]
         beyond = slips.exceeds(slips.spans_of(frame, columns), limits)
         suspect = [name for name in columns if slips.limit_name(name) in beyond]
-        own = slips.learned_limits(slips.joined(slips.extremes_of(frame, suspect), self.reference) if suspect else {})
-        limits = {**limits, **own, **self.given}
+        if unsettled := [name for name in suspect if slips.limit_name(name) not in self.given]:
+            extremes = slips.joined(slips.extremes_of(frame, unsettled), self.reference)
+            limits = {**limits, **slips.learned_limits(extremes, self.given)}
         possible, found = slips.without_slips(plan, frame, suspect, limits)
         left_out = rows.left_out + slips.left_out(frame, possible)
         return Rows(possible if totals else plan.finished(possible, {}), left_out, Findings(found, limits, prints))

@@ -58,7 +58,7 @@ def may_overlap(frame: pl.DataFrame, figures: Sequence[str]) -> bool:
     """Whether any row stands twice. A few columns usually show that none does."""
     names = ["player", *figures]
     tries = (names[:_FEW_COLUMNS], names) if frame.height > _FEW_ROWS and len(names) > _FEW_COLUMNS else (names,)
-    return all(has_repeats(key_hashes([frame.get_column(name) for name in some])) for some in tries)
+    return all(has_repeats(frame[some].hash_rows().to_numpy()) for some in tries)
 
 
 def matches(prints: pl.DataFrame) -> tuple[Matches, Matches]:

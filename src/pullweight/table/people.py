@@ -9,8 +9,10 @@ from typing import NamedTuple
 import polars as pl
 
 from pullweight.core.arrays import has_repeats
+from pullweight.stats.groups import GroupCoder
 from pullweight.table.copies import differing
 from pullweight.table.game_ids import folded
+from pullweight.table.keys import distinct, key_hashes
 
 # Enough of a player's rows to judge by, however many there are.
 ROSTER_COLUMNS = ("player", "name", "game", "team", "team_name", "date", "period", "pick")
@@ -52,7 +54,17 @@ def spellings(column: pl.Series) -> pl.Series:
         return _NO_TEXT if column.dtype.is_numeric() else column.cast(pl.String)
     if column.dtype == pl.String and str(column[0]).isdigit():
         column = column.filter(column.cast(pl.Int64, strict=False).is_null())
-    return _NO_TEXT if column.dtype.is_numeric() else column.unique().cast(pl.String)
+    return _NO_TEXT if column.dtype.is_numeric() else distinct(column).cast(pl.String)
+
+
+def without_case(column: pl.Series) -> pl.Series:
+    """A column whose values are equal where these are, letter case aside."""
+    if column.dtype.is_numeric():
+        return column
+    if len(column) <= _FEW_ROWS:
+        return pl.Series([text and text.lower() for text in column.cast(pl.String).to_list()], dtype=pl.String)
+    codes, first_rows = GroupCoder().codes(key_hashes([column]))
+    return pl.Series(key_hashes([column[first_rows].cast(pl.String).str.to_lowercase()]).take(codes))
 
 
 def differ_by_case(texts: pl.Series) -> list[str]:

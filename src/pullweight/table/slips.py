@@ -76,11 +76,12 @@ def joined(one: Mapping[str, Extremes], other: Mapping[str, Extremes]) -> dict[s
     return {name: each.joined(other[name]) if name in other else each for name, each in one.items()} or dict(other)
 
 
-def learned_limits(extremes: Mapping[str, Extremes]) -> dict[str, tuple[float, float]]:
-    limits = {name: each.limits() for name, each in extremes.items()}
+def learned_limits(extremes: Mapping[str, Extremes], given: Limits) -> dict[str, tuple[float, float]]:
+    """The `given` limits, and for the other columns those that their extremes show."""
+    limits = {name: each.limits() for name, each in extremes.items() if name not in given}
     if GAMES in limits:
         limits[GAMES] = 0.0, min(_ROOM_FOR_CAREERS * limits[GAMES][1], NO_LIMIT)
-    return {name: bounds for name, bounds in limits.items() if bounds[1] < NO_LIMIT or bounds[0] > -NO_LIMIT}
+    return {**{name: each for name, each in limits.items() if each[1] < NO_LIMIT or each[0] > -NO_LIMIT}, **given}
 
 
 def spans_of(frame: pl.DataFrame, columns: Iterable[str]) -> dict[str, tuple[float, float]]:

@@ -44,10 +44,7 @@ def without_copies(plan: Plan, rows: Rows) -> Rows:
     if not plan.profile.columns.game:
         return rows
     frame = with_distinct_games(rows.frame, plan.figures)
-    players = frame.get_column("player")
-    if people.differ_by_case(people.spellings(players)):
-        players = players.cast(pl.String).str.to_lowercase()
-    if not has_repeats(key_hashes([frame.get_column("game"), players])):
+    if not has_repeats(key_hashes([frame.get_column("game"), people.without_case(frame.get_column("player"))])):
         return Rows(frame, rows.left_out)
 
     key, left_out = [pl.col("game"), folded("player")], rows.left_out.copy()
@@ -155,7 +152,7 @@ class Corrections:
             respelt["player"] = people.respelt_players(rows, slot)
 
         strays = _stray_days(survey.days, frames)
-        limits = {**slips.learned_limits(survey.extremes), **context.size_limits(survey.sizes), **given}
+        limits = slips.learned_limits(survey.extremes, {**context.size_limits(survey.sizes), **given})
         spans = {name: each.span for name, each in survey.extremes.items()}
         spans |= {name: (float(min(sizes)), float(max(sizes))) for name, sizes in survey.sizes.items() if sizes}
         corrections = cls(plan, limits, spans, {name: each for name, each in respelt.items() if each}, strays)

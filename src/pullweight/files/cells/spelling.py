@@ -8,6 +8,7 @@ from typing import Any, Protocol, TypeVar
 import polars as pl
 
 from pullweight.core.errors import InputError
+from pullweight.table.keys import distinct
 
 Answer = TypeVar("Answer")
 Evidence = Callable[[pl.Series], Mapping[Answer, float]]
@@ -148,31 +149,31 @@ def has_few_distinct(cells: pl.Series) -> bool:
 
 
 def distinct_in_order(cells: pl.Series) -> pl.Series:
-    """Twice as quick as `unique`. The hashes only tell cells apart, so their values do not matter."""
-    return cells.gather(cells.hash().arg_unique()).drop_nulls()
+    found = distinct(cells)
+    return found.drop_nulls() if found.has_nulls() else found
 
 
 def through_distinct(cells: pl.Series, parse: Callable[[pl.Series], pl.Series]) -> pl.Series:
     """`parse` of the cells, by way of their distinct values."""
-    distinct = distinct_in_order(cells)
+    texts = distinct_in_order(cells)
     try:
-        values = parse(distinct)
+        values = parse(texts)
     except BadCell as cell:
-        raise BadCell(cells, (cells == distinct[cell.index]).arg_true()[0], cell.fault) from None
-    return values.gather(cells.cast(pl.Enum(distinct)).to_physical())
+        raise BadCell(cells, (cells == texts[cell.index]).arg_true()[0], cell.fault) from None
+    return values.gather(cells.cast(pl.Enum(texts)).to_physical())
 
 
 def parse_each(cells: pl.Series, parse: Callable[[str], Any], dtype: pl.DataType) -> pl.Series:
     """`parse` of each cell's trimmed text, called once for each distinct text. Missing cells are null."""
 
-    def parse_all(distinct: pl.Series) -> pl.Series:
-        texts = distinct.str.normalize("NFKC").str.strip_chars()
+    def parse_all(written: pl.Series) -> pl.Series:
+        texts = written.str.normalize("NFKC").str.strip_chars()
         values: list[Any] = []
         try:
             for text, missing in zip(texts.to_list(), texts.str.contains(MISSING).to_list(), strict=True):
                 values.append(None if missing else parse(text))
         except BadValue as fault:
-            raise BadCell(distinct, len(values), fault) from None
+            raise BadCell(written, len(values), fault) from None
         return pl.Series(values, dtype=dtype)
 
     return through_distinct(cells, parse_all)

@@ -19,7 +19,7 @@ _MOST_UNPACKED_IN_MEMORY = 160 << 20
 _USUAL_GZIP_RATIO = 3
 # How far to look for the end of a row, and so the longest cell that is sure to be read whole.
 _WINDOW_BYTES = 1 << 20
-_BLOCK_BYTES = 8 << 20
+_BLOCK_BYTES = 4 << 20
 
 # Once glibc has freed a buffer this large, it reuses smaller ones, and no longer maps and clears each block afresh.
 # This one is never touched, and so costs nothing.

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property, partial
+from io import BytesIO
 from pathlib import Path
 from typing import Self
 
@@ -53,8 +54,10 @@ class CsvInput(FileInput):
         return [partial(self._load, requests, index) for index in range(len(self._ranges))]
 
     def load_together(self, files: Sequence[Self], requests: ColumnRequests) -> Rows | None:
-        bodies = (file._text(0) for file in files)
-        text = b"".join(body if body.endswith(b"\n") else body + b"\n" for body in bodies if body)
+        # Unlike `join`, this holds one file at a time beside the whole.
+        joined = BytesIO()
+        joined.writelines(body if body.endswith(b"\n") else body + b"\n" for file in files if (body := file._text(0)))
+        text = joined.getvalue()
         points = {file._layout.decimal_point for file in files}
         spelling = Spelling(read_apart, decimal_point=None if len(points) > 1 else any(points), dialect=self.dialect)
         cells = self._regular_cells(text, self._types(text, requests, spelling))

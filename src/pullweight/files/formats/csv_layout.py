@@ -17,7 +17,8 @@ _GLANCE_STEP = 3
 _SHOWS_POINT = re.compile(rb'[;\t|\n][ "+-]*(?:0\.[0-9]+|[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,}))[ "%]*[;\t|\r\n]').search
 _COMMA_IN_NUMBER = re.compile(rb",(?<=[0-9],)[0-9]").search
 _QUOTED_COMMA_IN_NUMBER = re.compile(rb'"[^",\n0-9]{0,4}[0-9][^",\na-zA-Z]*,[0-9][^"\n]{0,20}"').search
-_GROUPING_POINTS = re.compile(rb"\.(?<=[0-9]\.)[0-9]{3}\.[0-9]{3}(?![0-9])").search
+_GROUPING_POINTS = re.compile(rb"0\.000\.000(?!0)").search
+_DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ def _even_separators(lines: list[bytes]) -> str:
 
 def _uses_decimal_points(head: bytes, separator: str) -> bool:
     """Whether a glance shows it. Files with commas between cells come from where points are decimal."""
-    if _GROUPING_POINTS(head):
+    if _GROUPING_POINTS(head.translate(_DIGITS_AS_ZEROS)):
         return False
     if separator == ",":
         return not _QUOTED_COMMA_IN_NUMBER(head)

@@ -41,8 +41,9 @@ class Corrected:
     def __init__(self, rows: Rows) -> None:
         frame, self._left_out = rows.frame, rows.left_out
         slots = Coded.of(frame, "side", "position")
-        slots = slots._replace(distinct=slots.distinct.select_seq(**_PLACE))
-        self._frame = frame.with_columns_seq(slots.spread(pl.col(name)) for name in _PLACE)
+        written, slots = slots.distinct, slots._replace(distinct=slots.distinct.select_seq(**_PLACE))
+        respelled = (name for name in written.columns if not written[name].equals(slots.distinct[name]))
+        self._frame, self._slots = frame.with_columns_seq(slots.spread(pl.col(name)) for name in respelled), slots
         self._games = Coded.of(frame, "gameid")
 
         def flags(condition: pl.Expr) -> Flags:
@@ -59,7 +60,7 @@ class Corrected:
         """The players' rows, spelled alike so that copies can be compared."""
         rows = self._without({})
         respelled = {name: value for name, value in _RESPELLED.items() if name in rows.frame}
-        return Rows(rows.frame.with_columns(**respelled), rows.left_out)
+        return Rows(rows.frame.with_columns(self._roles(self.players), **respelled), rows.left_out)
 
     def supplied(self, wanted: Mapping[str, str | None], passed: Collection[str]) -> Rows:
         """The rows that count, with the `passed` columns and the `wanted` ones, each given with the one behind it."""
@@ -76,10 +77,11 @@ class Corrected:
 
         self._frame = frame.with_columns_seq(names).drop("teamid", *_RESPELLED, strict=False)
         rows = self._without({reason: flag[game] for reason, flag in flags.items()})
-        frame, game = rows.frame, game[self.players & kept[game]]
+        counted = self.players & kept[game]
+        frame, game = rows.frame, game[counted]
         of_games = Coded(game, games)
         frame = frame.with_columns_seq(team=_teams(frame, of_games))
-        made = [frame.get_column("team"), frame.get_column("role")]
+        made = [frame.get_column("team"), self._roles(counted)]
         if wanted.keys() & {"player_id", "player_name"}:
             made += player_columns(frame, game)
         made += [of_games.spread(pl.col(name)) for name in ("series_id", "series_games", *_RESPELLED) if name in wanted]
@@ -91,6 +93,9 @@ class Corrected:
                 column = _if_recorded(column, game) if name in _NEVER_ALL_ZERO else column
                 columns[name] = (column / 60 if name == "minutes" else column).alias(name)
         return Rows(pl.DataFrame([*columns.values(), *map(frame.get_column, passed)]), rows.left_out)
+
+    def _roles(self, rows: Flags) -> pl.Series:
+        return Coded(self._slots.codes[rows], self._slots.distinct).spread(pl.col("role"))
 
     def _without(self, faults: Mapping[str, Flags]) -> Rows:
         flags = {"team totals": self.team_totals, "with no game id": ~self.players, **faults}
