@@ -500,3 +500,9 @@ def test_heroes_without_roles_get_them_from_their_farm():
     roles = table_of(rows.with_columns(hero=pl.format("Hero {}", col("kills") % 6))).frame["role"]
     right = ROWS["slot"].replace_strict({1: "carry", 2: "core", 3: "core", 4: "support", 5: "support"})
     assert (roles == right).mean() > 0.95
+
+
+def test_kicks_without_a_game_are_events_too():
+    kicks = ROWS.select("player", "result", *FIGURES, quarter=col("kills") % 4 + 1)
+    with pytest.raises(pw.InputError, match="each seems to be a part of a game"):
+        pw.guess_profile(kicks)

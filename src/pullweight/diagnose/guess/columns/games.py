@@ -79,13 +79,12 @@ def guess_game(sheet: Sheet, draft: Draft, team: Column | None, has_places: bool
             _take(key, sheet, draft)
             return
     moments = [each for each in sheet.called(v.PART_OF_GAME) if len(each.distinct) > 1]
-    # A player may have several games in a day, but then no minute or period for each.
-    for column in [*sheet.called(v.GAME[0]), *([*sheet.called(v.GAME[2]), *dates(sheet)] if moments else ())][:1]:
-        if Grouping(column.cells, players).usual_size > 1:
-            parts = [*moments, *sheet.called(v.ROUND)]
-            advice = "Sum them up, so that a row is one player's whole game, or set `game` in [columns]."
-            draft.cannot_tell(f"what a row is: players have several for one {column.name!r}", parts, advice)
-            return
+    repeated = [each for each in sheet.called(v.GAME[0])[:1] if Grouping(each.cells, players).usual_size > 1]
+    if repeated or moments:
+        sign = f"players have several for one {repeated[0].name!r}" if repeated else "each seems to be a part of a game"
+        advice = "Sum them up, so that a row is one player's whole game, or set `game` in [columns]."
+        draft.cannot_tell(f"what a row is: {sign}", [*moments, *sheet.called(v.ROUND)], advice)
+        return
     draft.doubts.append(
         "Cannot tell which rows make a game. Scores work without `game` in [columns], but `rate` needs it."
     )
