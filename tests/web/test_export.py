@@ -104,6 +104,8 @@ def test_with_a_ledger_old_games_keep_their_grades_and_pages_until_one_is_regrad
 
     first, _ = pages_after(rows.filter(pl.col("game_id") <= 45))
     assert pages_after(rows) == (first, {"46", "47", "48"})
+    cohorts = list(site.glob("wss/cohort/*"))
+    assert 0 < sum(path.stat().st_mtime > 1 for path in cohorts) < len(cohorts) / 2
     regraded, written = pages_after(rows, "--regrade", "5")
     assert (regraded != first, written) == (True, {"4", "5", "6"})
 

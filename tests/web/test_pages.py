@@ -307,3 +307,30 @@ def test_a_method_that_prices_stats_says_what_each_is_worth_and_what_a_season_ad
 )
 def test_a_worth_is_of_a_round_amount_in_the_stats_own_units(stat, worth, text):
     assert league_site().site_data.wording.worth_texts(stat, np.array([worth])) == [text]
+
+
+def test_leagues_that_never_meet_are_not_ranked_together():
+    site = league_site()
+    assert "their skill ratings cannot be compared" in text_of(site, "index.html")
+    assert "each group of them is ranked apart" in text_of(site, "wss/teams/all.html")
+    assert "overall" not in text_of(site, f"wss/{site.site_data.team_address(CLOSER)}")
+    assert site.site_data.rated_together(box_scores().filter(league="League 1")["player_id"])
+
+
+def test_the_games_of_one_club_have_their_result_and_no_opponents():
+    rows = random_rows(120).with_columns(player=pl.int_range(120) % 4, game=pl.int_range(120) // 4)
+    table = pw.read(rows.with_columns(win=pl.col("game") % 3 / 2), profile=profile_for("a", "b", game="game"))
+    site = Site(SiteData(table, table), [pw.fit(table)])
+    assert all(
+        f"Players {word} " in game_page(site, "wss", game)
+        for game, word in zip("012", ("Lost", "Drew", "Won"), strict=True)
+    )
+    assert re.findall(r"Players ([WLD]) ", text_of(site, "wss/matches/all.html")) == list("WDL" * 10)
+
+
+def test_playing_time_and_the_result_are_no_strengths():
+    view = league_site().method_views["impact"]
+    panels = [page["panels"][0] for page in KINDS["player"].contexts(view, list(view.site_data.players.keys))]
+    named = {each for panel in panels for each in panel["strengths"] + panel["weaknesses"]}
+    assert named
+    assert not named & {"Playing time", "Team result"}

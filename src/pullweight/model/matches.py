@@ -30,7 +30,9 @@ def without_fixtures(rows: pl.DataFrame, profile: Profile) -> pl.DataFrame:
 def with_lineups(rows: pl.DataFrame) -> pl.DataFrame:
     """Whole games, with ids as text, and each row's `lineup`, its `lineup_name`, and a `series` that names just one."""
     outcome = pl.col("outcome")
-    result = pl.when(outcome > 0.5).then(pl.lit("Winners")).when(outcome < 0.5).then(pl.lit("Opponents"))
+    # One club's rows hold only one side of each game.
+    one_sided = pl.when(outcome.n_unique().over("game") == 1).then(None)
+    result = one_sided.when(outcome > 0.5).then(pl.lit("Winners")).when(outcome < 0.5).then(pl.lit("Opponents"))
     # Where there are places, a player without a team stands alone.
     keys = [key for key in ("team", "side", *(["player"] if "place" in rows else [])) if key in rows]
     names = [key for key in ("team_name", "team", "side", *(["name"] if "place" in rows else [])) if key in rows]
@@ -86,14 +88,17 @@ def series_results(rows: pl.DataFrame, games: pl.DataFrame, about: list[str]) ->
     """A row for each series of `game_results`, newest first.
 
     It has its first `game`, how many `games` there are and how many are `missing_games`, and lists of its `lineup`s,
-    their names as `teams`, their `wins` and, in a single game, their `final_score`s and `place`s.
+    their names as `teams`, their `wins` and, in a single game, their `final_score`, `place` and `outcome`.
     """
     firsts = pl.col("game", "date", *about).first()
     teams = games.group_by("series", "lineup", maintain_order=True).agg(
-        firsts, pl.col("lineup_name", "final_score", "place").first(), wins=pl.col("won").sum(), games=pl.len()
+        firsts,
+        pl.col("lineup_name", "final_score", "place", "outcome").first(),
+        wins=pl.col("won").sum(),
+        games=pl.len(),
     )
     series = teams.group_by("series", maintain_order=True).agg(
-        firsts, pl.col("games").max(), "lineup", "wins", "final_score", "place", teams="lineup_name"
+        firsts, pl.col("games").max(), "lineup", "wins", "final_score", "place", "outcome", teams="lineup_name"
     )
     if "game_number" in rows or "series_games" in rows:
         # A game outside any series lacks nothing, whatever its number.

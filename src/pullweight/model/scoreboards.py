@@ -88,6 +88,7 @@ def clear_effects(scorer: Scorer, board: Scoreboard) -> Flags:
     """[stat, group]: the stats that can be called a strength or a weakness, as the sign of their effect says.
 
     A cohort can reward less of a thing of which more is plainly better. That moves the score, but is no strength.
+    Nor is what a method adds to the stats, such as the result.
     """
     method, by_stat = scorer.method, board.by_stat
     stated = method.profile.directions.copy()
@@ -96,7 +97,8 @@ def clear_effects(scorer: Scorer, board: Scoreboard) -> Flags:
     better = np.array([{"higher": 1, "lower": -1}.get(stated.get(stat, ""), 0) for stat in method.stats])[:, None]
     lengths = bar_lengths(board, np.arange(len(board.score)))
     against = better * (by_stat["value"] - by_stat["typical"]) * lengths < 0
-    clear: Flags = (np.abs(lengths) > _CLEAR_EFFECT) & ~against & method.picks_best
+    own = np.array([stat in method.profile.stats for stat in method.stats])[:, None]
+    clear: Flags = (np.abs(lengths) > _CLEAR_EFFECT) & own & ~against & method.picks_best
     return clear
 
 

@@ -173,6 +173,7 @@ class Wording:
         self.game = self._show.nouns.game or {"battles": "battle", "matches": "match"}.get(counted, "game")
         self.games = plural(self.game)
         self.win_rate, self.won = ("Rivals beaten", "Beaten") if profile.columns.place else ("Win rate", "Won")
+        self._in_minutes = (profile.columns.duration or "").lower().startswith("min")
         self.team = self._show.nouns.team or "team"
 
     def label(self, stat: str) -> str:
@@ -195,6 +196,8 @@ class Wording:
         size = np.abs(np.nan_to_num(worths)).max(initial=0) / factor
         step = 1.0 if not size or 0.1 <= size < 30 else 10 ** np.ceil(-np.log10(size) - 0.5)
         per = "each" if step == 1 and not unit else f"per {step:,g}{unit}"
+        if stat == "playing_time" and self._in_minutes:
+            per = "a minute" if step == 1 else f"{per} minutes"
         return [f"{text} {per}" for text in figures(worths * step / factor, 2, signed=True)]
 
     def beside_typical(self, stat: str, values: Floats, typical: Floats) -> tuple[list[str], list[str]]:

@@ -113,6 +113,18 @@ class SiteData:
             slug=pl.col("player").replace_strict(slugs), has_page=~pl.col("player").is_in(others.implode())
         )
 
+    def rated_together(self, players: pl.Series) -> bool:
+        """Whether these players' ratings can be compared, as they cannot between leagues that never meet."""
+        groups = self._rating_groups
+        return (
+            bool(self.ratings.width) and len({groups[each] for each in players if each in groups} if groups else ()) < 2
+        )
+
+    @cached_property
+    def _rating_groups(self) -> dict[str, int]:
+        players = ratings.players() if (ratings := self._ratings.result()) else pl.DataFrame()
+        return dict(players["player", "group"].iter_rows()) if "group" in players else {}
+
     @cached_property
     def cohort_sample(self) -> Sample:
         return Sample(self.sample, self.source)

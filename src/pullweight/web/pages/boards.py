@@ -31,6 +31,7 @@ def leaderboard(method_view: MethodView, slug: str) -> dict[str, Any]:
         "players": board.height,
         "listed": listed.height,
         "leagues": leagues,
+        "by_rating": leagues > 1 and site_data.rated_together(board["player"]),
         "leaders": listed["name"].head(3).to_list() if leagues == 1 and method_view.method.picks_best else [],
     }
 

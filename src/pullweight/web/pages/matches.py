@@ -121,11 +121,23 @@ def _match(
         "about": next(iter(by_game[game].values())) if game else summary,
         "last_date": results[-1]["date"],
         "game": game,
+        "only_result": _only_result(by_game[game]) if game else "",
         "tabs": sorted(tabs.items()) if len(tabs) > 1 else [],
         "series_address": matches.address(summary),
         "teams": teams,
-        "best": [(line, team["name"]) for team in teams for line in team["lines"] if line.best],
+        "best": [
+            (line, team["name"] if len(teams) > 1 or matches.has_teams else "")
+            for team in teams
+            for line in team["lines"]
+            if line.best
+        ],
     }
+
+
+def _only_result(sides: dict[str, dict[str, Any]]) -> str:
+    """Where the data has one side of a game."""
+    outcome = next(iter(sides.values()))["outcome"] if len(sides) == 1 else None
+    return "" if outcome is None else "Won" if outcome > 0.5 else "Lost" if outcome < 0.5 else "Drew"
 
 
 def _winner(sides: list[dict[str, Any]]) -> str:

@@ -49,19 +49,27 @@ def ranking(method_view: MethodView, slug: str) -> dict[str, Any]:
     board = board.filter(league=league) if league else board
     several = "league" in board and board["league"].n_unique() > 1
     rank = board["league_rank" if "league_rank" in board and not several else "rank"]
-    rated = "rating" in board
+    rated, apart = "rating" in board, "group" in board and board["group"].n_unique() > 1
+    low, high = (f"league_{end}" if "league_low" in board and not several else end for end in ("low", "high"))
     state = [pl.when(~pl.col("active")).then(pl.format("Last played {}", pl.col("last_game").dt.date()))] * rated
     links = list(map(teams.address, board["team_id"]))
-    notes = joined(board, *["league"] * several, *state)
+    notes = joined(board, *["league"] * several, *[pl.format("Group {}", "group")] * apart, *state)
     columns = [
-        Column("rank", "In league" if several and not rated else "#", figures(rank.to_numpy(), 0)),
+        Column(
+            "rank", "In group" if apart else "In league" if several and not rated else "#", figures(rank.to_numpy(), 0)
+        ),
         words("team", titled(wording.team), board["team"], links=links, notes=notes),
     ]
     if rated:
-        spans = map("{} to {}".format, rating_texts(board["low"]), rating_texts(board["high"]))
+        spans = map("{} to {}".format, rating_texts(board[low]), rating_texts(board[high]))
         columns += [
             rating_column(board["rating"], "Of the current line-up"),
-            Column("span", "95%", list(spans), hint="The 95% interval of the rating"),
+            Column(
+                "span",
+                "95%",
+                list(spans),
+                hint=f"The 95% interval of the rating{' within the league' * (low != 'low')}",
+            ),
             Column("form", "Form", figures(board["form"].to_numpy(), 0, signed=True), hint="Rating gained lately"),
             words("recent", "Last five", board["recent"], hint="The latest is last"),
         ]
@@ -80,10 +88,10 @@ def ranking(method_view: MethodView, slug: str) -> dict[str, Any]:
         "menus": [Menu("League", {name: page for page, name in leagues.items()}, league)] if len(leagues) > 1 else [],
         "columns": columns,
         "count": count_of(board.height, wording.team),
-        "leaders": board["team"].head(3).to_list() if rank.head(3).is_unique().all() and rank.count() else [],
+        "leaders": board["team"].head(3).to_list() if not (apart or (several and not rated)) else [],
         "rated": rated,
         "gaps": rank.gt(board.height).any(),
-        "unranked": rank.has_nulls() and rated,
+        "apart": apart,
     }
 
 

@@ -14,7 +14,7 @@ pullweight.follow(({ who = "", value = "", typical = "" }) => {
     const shifted = known && Math.abs(usual - stat.typical) > 0.51 * 10 ** -(written[1].split(".")[1] ?? "").length;
     const holder = figure.querySelector(".chart");
     figure.querySelector(".marked").textContent = known ? `${who}: ${ownText}${shifted ? `, against a typical ${usualText}` : ""}` : "";
-    const x = shifted ? own - usual + stat.typical : known ? own : stat.typical;
+    const x = shifted && "shifts" in note.dataset ? own - usual + stat.typical : known ? own : stat.typical;
     pullweight.draw(holder, holder.dataset.chart, { ...holder.tables, mark: [{ x, known }] });
     [marks, shifts] = [marks + known, shifts + shifted];
   }

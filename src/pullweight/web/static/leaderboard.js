@@ -67,7 +67,7 @@
     podium.replaceChildren(...(podium.hidden ? [] : rows.slice(0, 3).map((row) => step(row, rank))));
 
     const shown = columns.filter(({ key }) => key !== "role_rank").map((each) => (each.key === "rank" ? rank : each));
-    const usual = { sort: column.league && column.rating ? "rating" : "rank" };
+    const usual = { sort: data.byRating ? "rating" : "rank" };
     const main = (column.adjusted ?? column.score).order;
     rows.sort((a, b) => main[b] - main[a]);
     draw(shown, rows, { ...(Object.hasOwn(column, state.sort) ? state : usual), search: state.search });
