@@ -25,13 +25,17 @@ def test_ids_get_numbers_that_no_library_can_change():
     assert id_numbers(pl.Series(ids)).to_numpy().view(np.uint64).tolist() == expected
 
 
+@pytest.mark.parametrize("shared", [False, True], ids=["workers", "threads"])
 @pytest.mark.parametrize("pieces", [1, 3, 40])
 @pytest.mark.parametrize(("most_groups", "most_rows", "expected"), [(250, 9000, 250), (900, 1203, 300), (900, 10, 200)])
-def test_the_sample_is_the_lowest_hashes_however_the_rows_come(pieces, most_groups, most_rows, expected, monkeypatch):
+def test_the_sample_is_the_lowest_hashes_however_the_rows_come(
+    shared, pieces, most_groups, most_rows, expected, monkeypatch
+):
     monkeypatch.setattr(group_sample, "WHOLE_ROWS", 500)
     players = [f"p{each}" if each % 3 else str(each) for each in range(1000)]
     rows = pl.DataFrame({"player": players * 4}).sample(fraction=1, shuffle=True, seed=pieces)
-    samples = [GroupSample("player", most_groups, most_rows) for _ in range(2)]
+    first = GroupSample("player", most_groups, most_rows)
+    samples = [first, first.for_thread() if shared else GroupSample("player", most_groups, most_rows)]
     for number, piece in enumerate(rows.iter_slices(4000 // pieces)):
         samples[number % 2].add(piece)
     samples[0].absorb(samples[1])

@@ -136,10 +136,14 @@ class Gathered:
 
 
 def _add(
-    partial_fit: PartialFit, share: int, partitions: Sequence[Partition], carry_on: Callable[[], bool] = lambda: True
+    partial_fit: PartialFit,
+    sample: GroupSample,
+    share: int,
+    partitions: Sequence[Partition],
+    carry_on: Callable[[], bool] = lambda: True,
 ) -> Gathered:
-    """Add some partitions to a partial fit, in one thread. `carry_on` is asked after each."""
-    gathered = Gathered(None, _empty_sample(), Tally())
+    """Add some partitions to a partial fit and a sample, in one thread. `carry_on` is asked after each."""
+    gathered = Gathered(None, sample, Tally())
     for partition in partitions:
         rows = partition()
         gathered.tally += Tally.of(rows)
@@ -155,8 +159,7 @@ def _empty_sample() -> GroupSample:
     return GroupSample("player", SAMPLED_PLAYERS, SAMPLED_ROWS)
 
 
-def _combined(summary: Any, shares: Sequence[Gathered]) -> Gathered:
-    sample = _empty_sample()
+def _combined(summary: Any, sample: GroupSample, shares: Sequence[Gathered]) -> Gathered:
     for share in shares:
         sample.absorb(share.sample)
     return Gathered(summary, sample, sum((share.tally for share in shares), Tally()))
@@ -164,7 +167,7 @@ def _combined(summary: Any, shares: Sequence[Gathered]) -> Gathered:
 
 def _gather_in_threads(method: Method, table: Table) -> Gathered:
     threads = min(pl.thread_pool_size(), len(table.partitions))
-    partial_fit, stop = method.partial_fit(), threading.Event()
+    partial_fit, sample, stop = method.partial_fit(), _empty_sample(), threading.Event()
     with progress.track("Fitting", len(table.partitions)) as advance:
 
         def carry_on() -> bool:
@@ -173,15 +176,15 @@ def _gather_in_threads(method: Method, table: Table) -> Gathered:
 
         def work(thread: int) -> Gathered:
             # A fixed share for each thread keeps even the rounding the same from run to run.
-            return _add(partial_fit, thread, table.partitions[thread::threads], carry_on)
+            return _add(partial_fit, sample.for_thread(), thread, table.partitions[thread::threads], carry_on)
 
         shares = list(in_threads(work, range(threads), stop))
-    return _combined(partial_fit.result(), shares)
+    return _combined(partial_fit.result(), sample, shares)
 
 
 def _gather_on_worker(method: Method, partitions: Sequence[Partition]) -> Gathered:
     partial_fit = method.partial_fit()
-    gathered = _add(partial_fit, 0, partitions)
+    gathered = _add(partial_fit, _empty_sample(), 0, partitions)
     gathered.summary = partial_fit.result()
     return gathered
 
@@ -192,7 +195,7 @@ def _gather_on_cluster(method: Method, table: Table, workers: Cluster) -> Gather
     with progress.track("Fitting", len(shares)) as advance:
         for share in workers.map(partial(_gather_on_worker, method), shares):
             both = [*so_far, share]
-            so_far = [_combined(method.merge([each.summary for each in both]), both)]
+            so_far = [_combined(method.merge([each.summary for each in both]), _empty_sample(), both)]
             so_far[0].sample.trim()
             advance(1)
     return so_far[0]

@@ -1,5 +1,7 @@
 """A bounded sample of whole players or games from a stream of rows."""
 
+from copy import copy
+
 import numpy as np
 import polars as pl
 
@@ -11,7 +13,6 @@ from pullweight.table.partitions import in_threads
 # Up to this many rows, every group is in the sample.
 WHOLE_ROWS = 500_000
 FEWEST_GROUPS = 200
-_GLANCES = (50_000, 150_000)
 # Rows that have dropped out of the sample are kept until there are this many times as many as are wanted.
 _MOST_SURPLUS = 3
 
@@ -24,24 +25,28 @@ class GroupSample:
         self._by, self._sampler = by, Sampler(most_groups, most_rows, FEWEST_GROUPS)
         self._waiting: list[pl.DataFrame] = []
         self._candidates: list[tuple[pl.DataFrame, Ints]] = []
-        self._ids: list[Ints] = []
-        self._rows_seen = self._rows_wanted = 0
+        self._rows_seen = 0
+
+    def for_thread(self) -> "GroupSample":
+        """An empty sample for this one to `absorb` later. Each skips the groups that any of them has ruled out."""
+        other = copy(self)
+        other._waiting, other._candidates, other._rows_seen = [], [], 0
+        return other
 
     def add(self, frame: pl.DataFrame) -> None:
         self._rows_seen += frame.height
         self._waiting.append(frame)
         if self._rows_seen > self._whole_rows:
             self._sift()
-            if sum(len(ids) for _, ids in self._candidates) > _MOST_SURPLUS * self._rows_wanted:
-                self.trim()
+            if sum(len(ids) for _, ids in self._candidates) > _MOST_SURPLUS * self._sampler.rows_wanted:
+                self._drop_surplus()
 
     def absorb(self, other: "GroupSample") -> None:
         """Add the rows that another sample has seen."""
         self._waiting += other._waiting
         self._candidates += other._candidates
-        self._ids += other._ids
         self._rows_seen += other._rows_seen
-        self._sampler.highest = min(self._sampler.highest, other._sampler.highest)
+        self._sampler.absorb(other._sampler)
 
     def rows(self) -> pl.DataFrame:
         self.trim()
@@ -53,7 +58,10 @@ class GroupSample:
         if self._rows_seen <= self._whole_rows:
             return
         self._sift()
-        self._narrow()
+        self._sampler.settle()
+        self._drop_surplus()
+
+    def _drop_surplus(self) -> None:
         frames, ids = zip(*in_threads(self._chosen, self._candidates), strict=True)
         self._candidates = [(pl.concat(frames, how="vertical_relaxed", rechunk=True), np.concatenate(ids))]
 
@@ -61,22 +69,9 @@ class GroupSample:
         for frame in self._waiting:
             column = frame.get_column(self._by)
             ids = (column if column.dtype == pl.Int32 else id_numbers(column)).to_numpy()
-            # Any rows give a safe threshold, and the lower it is, the less of the batch is copied.
-            for end in () if self._rows_wanted else _GLANCES:
-                self._sampler.narrow(ids[self._sampler.candidates(ids[:end])])
-            rows = self._sampler.candidates(ids)
-            self._ids.append(ids := ids[rows])
-            if 8 * sum(map(len, self._ids)) > 9 * self._rows_wanted:
-                self._narrow()
-                still = self._sampler.candidates(ids)
-                rows, ids = rows[still], ids[still]
-            self._candidates.append((taken(frame, rows), ids))
+            rows = self._sampler.count(ids)
+            self._candidates.append((taken(frame, rows), ids[rows]))
         self._waiting = []
-
-    def _narrow(self) -> None:
-        self._sampler.narrow(ids := np.concatenate(self._ids))
-        self._ids = [ids[self._sampler.candidates(ids)]]
-        self._rows_wanted = len(self._ids[0])
 
     def _chosen(self, candidates: tuple[pl.DataFrame, Ints]) -> tuple[pl.DataFrame, Ints]:
         frame, ids = candidates

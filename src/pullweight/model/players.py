@@ -112,8 +112,8 @@ def ranked(
     estimate = estimate.take(order)
     repeats = np.flatnonzero((estimate[1:] == estimate[:-1]) & (rank[1:] > 1)) + 1
     if len(repeats):
-        tied = np.flatnonzero(np.bincount(np.append(repeats - 1, repeats)))
-        first_equal = np.maximum.accumulate(np.where(np.isin(tied, repeats, kind="table"), 0, tied))
+        tied = np.union1d(repeats - 1, repeats)
+        first_equal = np.maximum.accumulate(np.where(np.isin(tied, repeats), 0, tied))
         ties = pl.DataFrame([pl.Series("tie", first_equal), players[ties_by].gather(order[tied]).cast(pl.String)])
         order[tied] = order[tied][ties.select(pl.arg_sort_by("tie", ties_by)).to_series().to_numpy()]
         rank[tied] = rank[first_equal]

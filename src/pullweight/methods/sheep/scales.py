@@ -69,7 +69,7 @@ class Scales:
     def shares(self, scale: Ints, values: Floats) -> Floats:
         """How much of its scale's sample each value beats, from 0 to 1; NaN where the stat is left out."""
         shares = cdf(self.grading, self.parameters, scale, values)
-        ranked = np.flatnonzero(is_ranked(self.grading[scale]))
+        ranked = np.flatnonzero(is_ranked(self.grading).take(scale))
         steps = Steps(self.rank_bounds, self.rank_values, self.rank_below)
         shares[ranked] = steps.mid_ranks(scale[ranked], values[ranked])
         return shares

@@ -38,7 +38,7 @@ def player_columns(frame: pl.DataFrame, game: Ints) -> list[pl.Series]:
     if has_repeats(keys):
         ordered = np.sort(keys)
         twice = ordered[1:][ordered[1:] == ordered[:-1]] & 0xFFFF_FFFF
-        _tell_apart(players, frame, np.flatnonzero(np.isin(person, twice, kind="table")))
+        _tell_apart(players, frame, np.flatnonzero(np.isin(person, twice)))
     return [players, people.spread(pl.col("player_name"))]
 
 
