@@ -92,6 +92,23 @@ def test_a_player_who_has_moved_leaves_a_place_to_fill(ratings):
     assert later.forecast("Harbour", "Mesa") == pytest.approx(ratings.forecast("Harbour", "Mesa"), abs=0.2)
 
 
+def test_a_vacant_place_is_no_better_than_average_or_than_the_leaver(ratings):
+    best, *_, worst = ratings.teams()["team"]
+    leavers = {role: names_of(best)[role] for role in ("mid", "top")}
+    others = [team for team in ratings.teams()["team"] if team not in (best, worst)]
+    later = ratings.update(later_game((worst, list((names_of(worst) | leavers).values())), whole(others[0])))
+    team, players = later.teams().filter(team=best).row(0, named=True), later.players()
+    stayed, left = later.lineup(best)["rating"], players.filter(pl.col("name").is_in([*leavers.values()]))["rating"]
+    assert team["lineup"].endswith(", 2 vacant")
+    assert team["rating"] == pytest.approx((stayed.sum() + left.clip(upper_bound=1500).sum()) / 5, abs=12)
+    before = ratings.teams().row(0, named=True)
+    assert team["high"] - team["low"] > before["high"] - before["low"]
+    chance = later.forecast(best, others[1])
+    assert 0.5 < chance < ratings.forecast(best, others[1]) - 0.01
+    odds = later.odds({"format": "single elimination", "teams": [best, others[1]]}).filter(team=best)
+    assert odds.select("rating", "title").row(0) == pytest.approx((team["rating"], chance), rel=0.01)
+
+
 def test_a_renamed_team_is_ranked_once(ratings):
     later = ratings.update(later_game(("New Harbour", whole("Harbour")[1]), whole("Mesa")))
     assert later.teams().select("team", "active").row(-1) == ("Harbour", False)

@@ -1,9 +1,9 @@
 """Line-ups that the user imagines: from names to players, and whether the game ever has such a line-up."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -29,12 +29,28 @@ _ROLE_SHARE = 0.2
 _ROLE_GAMES = 10
 
 
+class Vacancy(NamedTuple):
+    """A line-up's empty places, in rating points."""
+
+    share: float = 0.0
+    """Of the line-up's weight."""
+    points: float = 0.0
+    """What their replacements are expected to add to its rating."""
+    variance: float = 0.0
+
+
 class Members(NamedTuple):
     label: str
     players: list[str]
     """Their ids."""
     team_id: str | None = None
     """If it was named as a team."""
+    vacancy: Vacancy = Vacancy()
+
+    @classmethod
+    def of(cls, team: Mapping[str, Any]) -> "Members":
+        """From a row of `current_teams`."""
+        return cls(team["team"], team["members"], team["team_id"], Vacancy(**team["vacancy"]))
 
 
 class Lineups:
@@ -53,6 +69,10 @@ class Lineups:
 
     def names(self, players: Sequence[str]) -> list[str]:
         return [self._names[player] for player in players]
+
+    def listing(self, lineup: Members) -> str:
+        empty = self.size(lineup) - len(lineup.players)
+        return ", ".join([*self.names(lineup.players), *[f"{empty} vacant"] * bool(empty)])
 
     def has_team(self, name: str) -> bool:
         return fold(name) in self._team_places
@@ -76,7 +96,7 @@ class Lineups:
                 f"{team['team']} has no line-up now: half or more of those who played its last game, on "
                 f"{team['last_game']:%F}, belong to other teams. Name the players, or rate up to an earlier date."
             )
-        return Members(team["team"], team["members"], team["team_id"])
+        return Members.of(team)
 
     def members(self, lineup: Lineup) -> Members:
         """A team's current line-up, or else the players in a list or in text with commas."""

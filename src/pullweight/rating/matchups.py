@@ -11,7 +11,7 @@ import polars as pl
 from pullweight.core.arrays import Floats
 from pullweight.core.errors import UsageError
 from pullweight.core.names import listed
-from pullweight.rating.beliefs import Z_95
+from pullweight.rating.beliefs import POINTS_PER_LOG_ODDS, Z_95
 from pullweight.rating.lineups import Lineup, Lineups, Members
 from pullweight.rating.rotation import expected_lineups, memory
 from pullweight.rating.runs import Run
@@ -74,8 +74,11 @@ class Matchups:
         # How many played a team's last game says nothing of its next, and it will fill its empty places.
         named = by_size and not all(each.team_id for each in lineups)
         sizes = np.log([(self.lineups.size(each) if named else 1) / len(each.players) for each in lineups])
-        log_odds = found.log_odds + found.slope * settings.dynamics["size_advantage"] * np.subtract.outer(sizes, sizes)
-        return Meetings(log_odds, found.slope * settings.dynamics["side_advantage"], found.covariance)
+        gaps = [self.rating(each) - self._mean(each.players) if each.vacancy.share else 0.0 for each in lineups]
+        shift = settings.dynamics["size_advantage"] * sizes + np.array(gaps) / POINTS_PER_LOG_ODDS
+        covariance = found.covariance + np.diag([each.vacancy.variance for each in lineups]) / POINTS_PER_LOG_ODDS**2
+        log_odds = found.log_odds + found.slope * np.subtract.outer(shift, shift)
+        return Meetings(log_odds, found.slope * settings.dynamics["side_advantage"], covariance)
 
     def side_sign(self, side: str | None) -> int:
         """1 for the reference side, -1 for the one that faces it, and 0 for any other."""
@@ -135,7 +138,7 @@ class Matchups:
         return pl.DataFrame(
             {
                 "when": ["before", "after"],
-                "lineup": [", ".join(self.lineups.names(each.players)) for each in (before, after)],
+                "lineup": [self.lineups.listing(each) for each in (before, after)],
                 "rating": ratings,
                 **{name: values.mean(axis=1) for name, values in chances.items()},
                 "change": [None, change],
@@ -161,7 +164,7 @@ class Matchups:
         rivals = rivals.filter(2 * kept <= pl.col("members").list.len())
         if rivals.is_empty():
             raise UsageError(f"No other team plays in the league of {lineup.label}. Name an opponent.")
-        return [Members(*each) for each in rivals.select("team", "members", "team_id").iter_rows()]
+        return [*map(Members.of, rivals.iter_rows(named=True))]
 
     def _swapped(self, lineup: Members, swaps: Mapping[str, str]) -> Members:
         if not swaps:
@@ -183,13 +186,16 @@ class Matchups:
         """Half the interval of a swap's change: each pair's share of that of their lead, as if all erred alike."""
         places = np.array([[self._places[player] for player in each.players] for each in (before, after)])
         weights = self.run.filtered.pool.players["involvement"][places]
-        shares = (weights / weights.sum(axis=1, keepdims=True)).max(axis=0)
+        shares = (weights / weights.sum(axis=1, keepdims=True)).max(axis=0) * (1 - before.vacancy.share)
         leads = [(share, self._scale.lead(*pair)) for share, pair in zip(shares, places.T, strict=True) if np.ptp(pair)]
         return float(sum(share * (lead["lead_high"] - lead["lead"]) for share, lead in leads))
 
     def rating(self, lineup: Members) -> float:
-        weights = self.run.filtered.pool.players["involvement"][[self._places[player] for player in lineup.players]]
-        return float(np.average([self._ratings[player] for player in lineup.players], weights=weights))
+        return (1 - lineup.vacancy.share) * self._mean(lineup.players) + lineup.vacancy.points
+
+    def _mean(self, players: Sequence[str]) -> float:
+        weights = self.run.filtered.pool.players["involvement"][[self._places[player] for player in players]]
+        return float(np.average([self._ratings[player] for player in players], weights=weights))
 
     @cached_property
     def _places(self) -> dict[str, int]:

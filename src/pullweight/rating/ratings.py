@@ -192,7 +192,7 @@ class Ratings(Displayed):
             teams.insert_column(teams.get_column_index("league") + 1, within)
         if among is not None:
             teams = teams.filter(teams.select(team="team_id").select(self._is_among(among, "team")).to_series())
-        return sorted_by(in_tier(teams, tier).drop(*self._hidden_id, "members", "size", "intact"), sort)
+        return sorted_by(in_tier(teams, tier).drop(*self._hidden_id, "members", "size", "intact", "vacancy"), sort)
 
     def lineup(self, team: str) -> pl.DataFrame:
         """A team's current line-up, or its last one if it has broken up.

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from pullweight.core.arrays import Floats, Ints
-from pullweight.rating.beliefs import POINTS_PER_LOG_ODDS, TRACE, Records
+from pullweight.rating.beliefs import POINTS_PER_LOG_ODDS, TRACE, Z_95, Records
 from pullweight.rating.labels import numbered
 from pullweight.rating.rosters import played_lineups, rosters
 from pullweight.rating.runs import Run
@@ -34,21 +34,23 @@ def current_teams(run: Run, scale: Scale, players: pl.DataFrame, active_since: d
     broken up is rated by its last line-up.
     """
     pool, about = run.filtered.pool, [key for key in ("league", "tier", "group") if key in players]
-    members = (
+    last_lineups = (
         rosters(run)
         .with_columns(size=pl.len().over("team_id"), intact=pl.col("stays").mean().over("team_id") > 0.5)
-        .filter(pl.col("stays") | ~pl.col("intact"))
-        .join(players.select("player", "name", "form", *about), on="player", maintain_order="left")
+        .join(players.select("player", "name", "rating", "form", *about), on="player", maintain_order="left")
     )
+    places = numbered(last_lineups["player"], pool.player_ids)[0]
+    last_lineups = last_lineups.with_columns(index=places, weight=pool.players["involvement"][places])
+    members = last_lineups.filter(pl.col("stays") | ~pl.col("intact"))
     if "league" in about:
         # The players of a team that broke up have taken their home leagues with them.
         former = _leagues_played_in(run, players.select(about).drop_nulls("league").unique("league"))
         members = members.update(
             former.with_columns(intact=False), on=["team_id", "intact"], include_nulls=True, maintain_order="left"
         )
-    places = numbered(members["player"], pool.player_ids)[0]
+    places = members["index"].to_numpy()
     records = pool.players[places]
-    members = members.with_columns(weight=records["involvement"].copy(), position=records["role"].copy())
+    members = members.with_columns(position=records["role"].copy())
     starts = np.flatnonzero(np.diff(members["team_id"].rle_id().cast(pl.Int64).to_numpy(), prepend=-1))
     weight, at_home = pl.col("weight"), pl.struct(about).mode().sort().first() if about else pl.lit(None)
     teams = members.group_by("team_id", maintain_order=True).agg(
@@ -58,21 +60,19 @@ def current_teams(run: Run, scale: Scale, players: pl.DataFrame, active_since: d
         lineup=pl.col("name").sort_by("position", -weight, "name").str.join(", "),
         members=pl.col("player").sort_by("position", -weight, "name"),
     )
+    points = scale.points(_together(scale.now[places], records["involvement"], starts), within_league="league" in about)
+    teams = teams.with_columns(*(pl.col("home").struct.field(key) for key in about), **points)
     return (
-        teams.with_columns(
-            **scale.points(
-                _together(scale.now[places], records["involvement"], starts), within_league="league" in about
-            )
-        )
+        _with_vacancies(teams, last_lineups, players.filter(pl.col("last_game") >= active_since))
         .join(_recent_results(run), on="team_id", how="left")
         .select(
             "team",
-            *(pl.col("home").struct.field(key) for key in about),
+            *about,
             "games",
             pl.col("^(rating|(league_)?(low|high))$"),
             *("form", "recent", "lineup", "last_game"),
             (pl.col("intact") & (pl.col("last_game") >= active_since)).alias("active"),
-            *("team_id", "members", "size", "intact"),
+            *("team_id", "members", "size", "intact", "vacancy"),
         )
     )
 
@@ -96,6 +96,40 @@ def team_history(run: Run, scale: Scale) -> pl.DataFrame:
         lineup="names",
         team_id="team",
     )
+
+
+def _with_vacancies(teams: pl.DataFrame, last_lineups: pl.DataFrame, active: pl.DataFrame) -> pl.DataFrame:
+    """Count each empty place as an unknown player of the team's league, but no better than the one who left.
+
+    Adds `vacancy`, with the fields of `lineups.Vacancy`.
+    """
+    league = pl.col("league") if "league" in teams else pl.lit(None, pl.String)
+    rating, share = pl.col("rating"), pl.col("share")
+    typical = active.with_columns(league=league).group_by("league").agg(mean=rating.mean(), variance=rating.var())
+    empty = (
+        last_lineups.with_columns(share=pl.col("weight") / pl.col("weight").sum().over("team_id"))
+        .filter("intact", ~pl.col("stays"))
+        .select("team_id", "share", "rating")
+        .join(teams.select("team_id", league=league), on="team_id", maintain_order="left")
+        .join(typical, on="league", how="left", nulls_equal=True, maintain_order="left")
+        .group_by("team_id")
+        .agg(
+            share.sum(),
+            points=(share * pl.min_horizontal("rating", "mean")).sum(),
+            variance=(share**2 * pl.col("variance")).sum(),
+            places=pl.format(", {} vacant", pl.len()),
+        )
+    )
+    figures = pl.col("share", "points", "variance")
+    filled = (1 - share) * rating + pl.col("points")
+    ends = [
+        (filled + sign * ((pl.col(name) - rating) ** 2 + Z_95**2 * pl.col("variance")).sqrt()).alias(name)
+        for name, sign in (("low", -1), ("high", 1), ("league_low", -1), ("league_high", 1))
+        if name in teams
+    ]
+    teams = teams.join(empty, on="team_id", how="left", maintain_order="left").with_columns(figures.fill_null(0.0))
+    lineup = pl.col("lineup") + pl.col("places").fill_null("")
+    return teams.with_columns(*ends, rating=filled, lineup=lineup, vacancy=pl.struct(figures))
 
 
 def _leagues_played_in(run: Run, leagues: pl.DataFrame) -> pl.DataFrame:

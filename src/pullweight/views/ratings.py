@@ -15,7 +15,7 @@ _EXPECTED = ("expected_place", "expected_wins", "expected_points")
 _DECIMALS = dict.fromkeys(_WHOLE, 0) | dict.fromkeys(("outcome", *_EXPECTED), 1) | {"similarity": 2, "points": 1}
 # In the order in which they give way on a narrow terminal.
 _DISPENSABLE = (
-    *("league_rank", "tier", "league_low", "league_high", "last_game", "lineup"),
+    *("league_rank", "tier", "^league_(low|high)$", "last_game", "lineup"),
     *("played", *_EXPECTED[:2], "draws", "losses"),
     *("role", "form", "games", "recent", "league", "date", "team"),
 )

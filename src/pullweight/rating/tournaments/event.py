@@ -266,7 +266,7 @@ def _entrants(matchups: Matchups, rules: Tournament) -> list[Members]:
         written = given.pop(fold(name if fold(name) in given else label), None)
         if written is None:
             assert found
-            teams.append(Members(label, found["members"], team_id))
+            teams.append(Members.of(found))
         else:
             named = lineups.members([str(player) for player in written[1]])
             lineups.check_distinct(named.players)
