@@ -70,7 +70,7 @@ def request_rates(folder):
     rows = pw.simulate.league().rows
     script = folder / "post.lua"
     script.write_text(POST.format(body=json.dumps(rows.head(10).with_columns(pl.col("date").cast(str)).to_dicts())))
-    for method in ("wss", "sheep"):
+    for method in ("wss", "sheep", "impact"):
         pw.fit(rows, method).save(folder / "model.json")
         with server("-c", EMPTY_SERVER) as empty, pullweight_server("--model", folder / "model.json") as ours:
             _, errors = load(ours, script)
@@ -112,6 +112,9 @@ def page_times(oracle):
                 get("leaderboard", f"/{method}/leaderboard/{slug}.html")
             for slug in players:
                 get("player", f"/{method}/player/{slug}.html")
+            follow(method, "team", [get("teams", f"/{method}/teams/all.html").replace('"team/', '"/team/')])
+            for end in ("", "-month", "-whole"):
+                get("awards", f"/{method}/awards/all{end}.html")
             get("compare", f"/{method}/compare/all.html")
             series = follow(method, "series", [get("matches", f"/{method}/matches/all.html")])
             follow(method, "game", series)

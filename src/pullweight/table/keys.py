@@ -13,7 +13,7 @@ from pullweight.stats.groups import GroupCoder
 from pullweight.stats.sampling import text_numbers
 
 _FEWEST_TO_FILL, _FEWEST_TO_CODE = 20_000, 10_000
-_READ_IN_PLACE = (pl.Int64, pl.Int32, pl.UInt32)
+_READ_IN_PLACE = (pl.Float64, pl.Int64, pl.Int32, pl.UInt32)
 
 
 def key_hashes(keys: Sequence[pl.Series]) -> Ints:
@@ -53,16 +53,14 @@ def numbers(column: pl.Series) -> NDArray[Any]:
         # Filling takes longer to start than `to_numpy`, and is then several times quicker.
         floats = column.cast(pl.Float64)
         return (floats if len(floats) < _FEWEST_TO_FILL else floats.fill_null(np.nan)).to_numpy()
-    return (column if column.dtype in _READ_IN_PLACE else column.cast(pl.Float64)).to_numpy()
+    return (column if isinstance(column.dtype, _READ_IN_PLACE) else column.cast(pl.Float64)).to_numpy()
 
 
 def taken(frame: pl.DataFrame, rows: Ints) -> pl.DataFrame:
     """Some rows, given in order. Plain numbers go through NumPy, as Polars' threads may have to wait for a core."""
     if len(rows) == frame.height:
         return frame
-    if all(
-        each.dtype in (*_READ_IN_PLACE, pl.Float64) and not each.has_nulls() and each.n_chunks() == 1 for each in frame
-    ):
+    if all(each.dtype in _READ_IN_PLACE and not each.has_nulls() and each.n_chunks() == 1 for each in frame):
         rows = rows.astype(np.intp, copy=False)
         return pl.DataFrame([pl.Series(each.name, each.to_numpy().take(rows)) for each in frame])
     return frame[rows]

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from importlib.resources import files
+from itertools import islice
 
 from pullweight.web.addresses import ALL
 from pullweight.web.pages import KINDS, Context, players
@@ -87,7 +88,8 @@ class Renderer:
             self.render(path)
         for method_view in self.site.method_views.values():
             for name, kind in KINDS.items():
-                if name != "evaluation" and (slug := next(iter(kind.slugs(method_view)), None)):
+                # The first pages of awards are of weeks, months and the whole.
+                for slug in islice(kind.slugs(method_view), {"evaluation": 0, "awards": 3}.get(name, 1)):
                     self._file(method_view, name, slug, kind.suffixes[0])
 
     def switch(self, kind: str, slug: str) -> list[tuple[MethodView, str]]:

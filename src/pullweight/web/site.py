@@ -13,7 +13,7 @@ from pullweight.core.errors import ModelError, PullweightError
 from pullweight.core.progress import silenced
 from pullweight.methods import METHODS
 from pullweight.model import Model, fit
-from pullweight.model.awards import PERIOD, Every, winners
+from pullweight.model.awards import PERIOD, Every, winners, with_periods
 from pullweight.model.careers import last_ratings, records, team_records, with_form
 from pullweight.model.cohort_summaries import CohortSummaries, cohorts_in_use
 from pullweight.model.grades import named_figures
@@ -48,7 +48,7 @@ class MethodView:
         # Now, because a model that can rank nobody has no view.
         self._overall = self._ranked(site_data.rows, site_data.scopes.levels[:1])
         self._other_board = lru_cache(_BOARDS_KEPT)(self._board)
-        self.awards = cache(lambda every: self.awards_in(site_data.award_rows(every), every))
+        self.awards = cache(lambda every: self.awards_in(with_periods(site_data.rows, every), every))
 
         everyone = site_data.matches.table.frame if site_data.matches else site_data.rows
         same = everyone.height == site_data.rows.height

@@ -16,7 +16,7 @@ from pullweight.core.arrays import Ints
 from pullweight.core.errors import PullweightError, UsageError
 from pullweight.core.progress import silenced
 from pullweight.evaluation import Evaluation, evaluate
-from pullweight.model.awards import Every, with_periods
+from pullweight.model.awards import PERIOD, Every, with_periods
 from pullweight.model.box_scores import known_in
 from pullweight.model.careers import current_teams, in_order_of_play, teams_last
 from pullweight.model.cohort_summaries import Sample
@@ -73,7 +73,7 @@ class SiteData:
         self.scopes = Scopes(rows)
         self.rows = rows = in_order_of_play(self.scopes.assigned(rows)).rechunk()
         self.by_player = RowIndex(rows, "player")
-        self.award_rows = cache(partial(with_periods, rows))
+        self.periods_played = cache(self._periods_played)
         self.span = time_spans(rows, self.profile)[None]
         self.period = self.wording.period(self.span)
 
@@ -171,6 +171,11 @@ class SiteData:
     @cached_property
     def award_periods(self) -> tuple[Every | None, ...]:
         return ("week", "month", None) if self.matches and self.span.last else (None,)
+
+    def _periods_played(self, every: Every) -> pl.DataFrame:
+        """Each `scope`, with each `PERIOD` in which it has games."""
+        played = with_periods(self.rows, every).select(*PERIOD, *self.scopes.levels).unique()
+        return self.scopes.memberships(played, *PERIOD).unique()
 
     @cached_property
     def award_pages(self) -> dict[str, tuple[Scope, Every | None]]:

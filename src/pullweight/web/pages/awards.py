@@ -53,11 +53,9 @@ def _by_period(method_view: MethodView, scopes: list[Scope], every: Every) -> Ca
     """A scope lists each period in which it has games, newest first. An award is for all the league's games then."""
     site_data, won = method_view.site_data, method_view.awards(every)
     numbers = [site_data.scopes.number[scope] for scope in scopes]
-    listed = site_data.scopes.memberships(
-        site_data.award_rows(every).unique([*PERIOD, *site_data.scopes.levels]), *PERIOD
-    )
+    listed = site_data.periods_played(every)
     periods = won.select(PERIOD).unique(maintain_order=True).with_row_index("card")
-    listed = listed.filter(pl.col("scope").is_in(numbers)).unique().join(periods, on=PERIOD, nulls_equal=True)
+    listed = listed.filter(pl.col("scope").is_in(numbers)).join(periods, on=PERIOD, nulls_equal=True)
     listed = listed.sort("start", "competition", descending=[True, False]).group_by("scope").head(_MOST_CARDS + 1)
     won = won.join(periods, on=PERIOD, nulls_equal=True, maintain_order="left")
     won = won.filter(pl.col("card").is_in(listed["card"].implode()))
