@@ -1,6 +1,9 @@
 """From the files' rows to the supplied columns. The work is done for each game or distinct value, not for each row."""
 
+import operator
 from collections.abc import Collection, Mapping
+from functools import partial
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -11,6 +14,7 @@ from pullweight.providers.oracle.games import REMAKE, faults
 from pullweight.providers.oracle.players import player_columns
 from pullweight.providers.oracle.series import with_series
 from pullweight.table import Rows
+from pullweight.table.partitions import in_threads
 
 _ROLES = {"jng": "jungle", "sup": "support", "adc": "bot", "middle": "mid"}
 _RENAMED_LEAGUES = {
@@ -31,6 +35,7 @@ _RESPELLED = {
 }
 _POSITION = pl.col("position").str.to_lowercase()
 _PLACE = {"side": pl.col("side").str.to_titlecase(), "position": _POSITION, "role": _POSITION.replace(_ROLES)}
+_OF_PLAYERS, _OF_GAMES = ("player_id", "player_name"), ("series_id", "series_games", *_RESPELLED)
 # One of these that is 0 for everyone in a game was not recorded.
 _NEVER_ALL_ZERO = {"damage", "damage_share", "gold", "cs", "vision"}
 
@@ -72,27 +77,18 @@ class Corrected:
         flags = faults(frame, game, games, self.players, self._blue)
         kept = ~np.logical_or.reduce(list(flags.values()))
         games = games.with_columns_seq(kept=kept, remake=flags[REMAKE])
-        if wanted.keys() & {"series_id", "series_games"}:
-            games = with_series(games)
 
         self._frame = frame.with_columns_seq(names).drop("teamid", *_RESPELLED, strict=False)
         rows = self._without({reason: flag[game] for reason, flag in flags.items()})
         counted = self.players & kept[game]
-        frame, game = rows.frame, game[counted]
-        of_games = Coded(game, games)
-        frame = frame.with_columns_seq(team=_teams(frame, of_games))
-        made = [frame.get_column("team"), self._roles(counted)]
-        if wanted.keys() & {"player_id", "player_name"}:
-            made += player_columns(frame, game)
-        made += [of_games.spread(pl.col(name)) for name in ("series_id", "series_games", *_RESPELLED) if name in wanted]
+        of_games = Coded(game[counted], games)
+        frame = rows.frame.with_columns_seq(self._roles(counted), team=_teams(rows.frame, of_games))
 
-        columns = {column.name: column for column in made}
-        for name, own in wanted.items():
-            if name not in columns:
-                column = frame.get_column(own) if own else pl.Series(dtype=pl.Float64).clear(frame.height)
-                column = _if_recorded(column, game) if name in _NEVER_ALL_ZERO else column
-                columns[name] = (column / 60 if name == "minutes" else column).alias(name)
-        return Rows(pl.DataFrame([*columns.values(), *map(frame.get_column, passed)]), rows.left_out)
+        jobs = [partial(_game_columns, of_games, wanted), partial(_row_columns, frame, of_games.codes, wanted)]
+        if wanted.keys() & _OF_PLAYERS:
+            jobs.insert(0, partial(player_columns, frame, of_games.codes))
+        made = chain.from_iterable(in_threads(operator.call, jobs))
+        return Rows(pl.DataFrame([*made, *map(frame.get_column, passed)]), rows.left_out)
 
     def _roles(self, rows: Flags) -> pl.Series:
         return Coded(self._slots.codes[rows], self._slots.distinct).spread(pl.col("role"))
@@ -125,6 +121,22 @@ class Corrected:
         return games.with_columns_seq(**about, **sides).with_columns_seq(
             first_team=pl.min_horizontal("blue", "red"), second_team=pl.max_horizontal("blue", "red")
         )
+
+
+def _game_columns(games: Coded, wanted: Collection[str]) -> list[pl.Series]:
+    if "series_id" in wanted or "series_games" in wanted:
+        games = games._replace(distinct=with_series(games.distinct))
+    return [games.spread(pl.col(name)) for name in _OF_GAMES if name in wanted]
+
+
+def _row_columns(frame: pl.DataFrame, game: Ints, wanted: Mapping[str, str | None]) -> list[pl.Series]:
+    columns = [frame.get_column("team"), frame.get_column("role")]
+    for name, own in wanted.items():
+        if name not in ("team", "role", *_OF_PLAYERS, *_OF_GAMES):
+            column = frame.get_column(own) if own else pl.Series(dtype=pl.Float64).clear(frame.height)
+            column = _if_recorded(column, game) if name in _NEVER_ALL_ZERO else column
+            columns.append((column / 60 if name == "minutes" else column).alias(name))
+    return columns
 
 
 def _teams(frame: pl.DataFrame, games: Coded) -> pl.Series:
