@@ -117,7 +117,18 @@ def test_every_command():
         said("card", kind, *toy, *options, "-o", "card.svg")
         assert all(each in Path("card.svg").read_text() for each in ("Mean z", "Quidditch", "Goals"))
 
-    said("report", "post.csv", "--model", "model.json", "--until", "2024-01-08", "-o", "site")
+    said(
+        "report",
+        "post.csv",
+        "--model",
+        "model.json",
+        "--until",
+        "2024-01-08",
+        "--tournament",
+        "league.toml",
+        "-o",
+        "site",
+    )
     pages = {
         path.relative_to("site/meanz").parts[0].removesuffix(".html") for path in Path("site/meanz").rglob("*.html")
     }
@@ -131,7 +142,7 @@ def test_every_route():
     expected = pw.fit(table, "meanz").explain(table, WHO).score
     posted = pl.read_csv("post.csv").head(10).to_dicts()
     known = {"method": "meanz", "player": WHO, "kind": "series", "team": TEAM, "against": ROWS["house"][5]}
-    with served(site_of(table)) as client:
+    with served(site_of(table, [pw.Tournament.load({"format": "round robin"})])) as client:
         assert client.get(f"/api/players/{WHO}?method=meanz").json()["summary"]["score"] == pytest.approx(expected)
         for path, methods in client.get("/openapi.json").json()["paths"].items():
             path = re.sub(r"\{(\w+)\}", lambda name: known[name[1]], path)
