@@ -3,15 +3,14 @@
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Annotated
 
-import typer
+import click
 
-from pullweight.cli.groups import with_groups_spread
+from pullweight.cli.parameters import command_of
 from pullweight.cli.reporting import reporting, say
 from pullweight.core.errors import PullweightError
 
-# Each is a module of this package with a function, or a Typer group, of the same name.
+# Each is a module of this package with a function, or a Click group, of the same name.
 _COMMANDS = (
     "demo",
     "init",
@@ -30,32 +29,19 @@ _COMMANDS = (
     "merge",
     "fetch",
 )
+_ABOUT = "Is this player pulling their weight? Scores and ratings for any team game, from box scores."
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print(f"pullweight {version('pullweight')}")
-        raise typer.Exit
-
-
-def _pullweight(
-    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
-) -> None:
-    """Is this player pulling their weight? Scores and ratings for any team game, from box scores."""
+def _app(names: Sequence[str]) -> click.Group:
+    found = (getattr(import_module(f"pullweight.cli.{name}"), name) for name in names)
+    commands = [each if isinstance(each, click.Group) else command_of(each) for each in found]
+    with_version = click.version_option(package_name="pullweight", message="%(prog)s %(version)s")
+    return with_version(_InOrder("pullweight", commands, help=_ABOUT))
 
 
-def _app(names: Sequence[str]) -> typer.Typer:
-    app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-    app.callback()(_pullweight)
-    for name in names:
-        command = getattr(import_module(f"pullweight.cli.{name}"), name)
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name)
-        else:
-            app.command(name)(with_groups_spread(command))
-    return app
+class _InOrder(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -1,9 +1,8 @@
 from enum import StrEnum
 from typing import Annotated
 
-from typer import Option
-
 from pullweight.cli import options as o
+from pullweight.cli.parameters import Option
 
 
 class Every(StrEnum):
@@ -15,9 +14,7 @@ class Every(StrEnum):
 def awards(
     given: o.Input,
     scoring: o.Scoring,
-    every: Annotated[
-        Every | None, Option(case_sensitive=False, help="Give them for each such period, and not for all the rows.")
-    ] = None,
+    every: Annotated[Every | None, Option(help="Give them for each such period, and not for all the rows.")] = None,
     output: o.Output = None,
 ) -> None:
     """Name the best player, and the best in each role, in each league. The filters choose the period."""

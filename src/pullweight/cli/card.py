@@ -1,14 +1,11 @@
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option, Typer
+import click
 
 from pullweight.cli import options as o
-from pullweight.cli.groups import with_groups_spread
-
-card = Typer(no_args_is_help=True, rich_markup_mode=None, help="Draw a picture to post, as .png or .svg.")
+from pullweight.cli.parameters import Option, command_of
 
 Who = Annotated[str, Option(metavar="WHO", help="The player's name or id.")]
 Game = Annotated[str | None, Option(metavar="ID", help="Show only this game.")]
@@ -20,10 +17,6 @@ class Picture:
     title: Annotated[
         str | None, Option(metavar="TEXT", help="The line at the top. [default: the game and the filters]")
     ] = None
-
-
-def _command(draw: Callable[..., None]) -> None:
-    card.command()(with_groups_spread(draw))
 
 
 def _save(kind: str, given: o.GameInput, scoring: o.Scoring, picture: Picture, **what: object) -> None:
@@ -50,13 +43,11 @@ def _save(kind: str, given: o.GameInput, scoring: o.Scoring, picture: Picture, *
     data.report()
 
 
-@_command
 def player(given: o.Input, player: Who, picture: Picture, scoring: o.Scoring, game: Game = None) -> None:
     """One player's score, box score and stats."""
     _save("player", given, scoring, picture, player=player, game=game)
 
 
-@_command
 def comparison(
     given: o.Input,
     player: Who,
@@ -68,7 +59,6 @@ def comparison(
     _save("comparison", given, scoring, picture, player=player, against=against)
 
 
-@_command
 def series(
     given: o.GameInput,
     picture: Picture,
@@ -82,7 +72,6 @@ def series(
     _save("series", given, scoring, picture, series=series, game=game)
 
 
-@_command
 def leaderboard(
     given: o.Input,
     picture: Picture,
@@ -94,7 +83,6 @@ def leaderboard(
     _save("leaderboard", given, scoring, picture, top=top, min_games=min_games)
 
 
-@_command
 def session(
     given: o.Input,
     picture: Picture,
@@ -104,3 +92,10 @@ def session(
     """A player's session (today's, without --session) beside their career, from snapshots of totals."""
     careers = replace(given, session=None, until=None)
     _save("session", careers, scoring, picture, player=player, session=given.session, until=given.until)
+
+
+card = click.Group(
+    "card",
+    [command_of(each) for each in (player, comparison, series, leaderboard, session)],
+    help="Draw a picture to post, as .png or .svg.",
+)

@@ -1,9 +1,8 @@
 from enum import StrEnum
 from typing import Annotated
 
-from typer import Option
-
 from pullweight.cli import options as o
+from pullweight.cli.parameters import Option
 from pullweight.methods import METHODS
 
 
@@ -21,9 +20,7 @@ def evaluate(
         list[str] | None,
         Option(metavar="NAME", help=f"Compare only these: {', '.join(METHODS)} or rating. [default: all that fit]"),
     ] = None,
-    table: Annotated[
-        EvaluationTable, Option(case_sensitive=False, help="Which table to show or write.")
-    ] = EvaluationTable.figures,
+    table: Annotated[EvaluationTable, Option(help="Which table to show or write.")] = EvaluationTable.figures,
     output: o.Output = None,
 ) -> None:
     """Test the methods on games that they have not seen, against plain win rate, and say which score to trust."""

@@ -1,8 +1,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option, Typer
+import click
 
+from pullweight.cli.parameters import Argument, Option, command_of
 from pullweight.core.errors import UsageError
 from pullweight.core.names import counted
 from pullweight.core.progress import log
@@ -10,15 +11,11 @@ from pullweight.core.progress import log
 if TYPE_CHECKING:
     from pullweight.fetch import Fetched
 
-fetch = Typer(
-    no_args_is_help=True, rich_markup_mode=None, help="Fetch live data into a store, which any command reads."
-)
 
 StoreOption = Annotated[Path, Option("--store", metavar="FOLDER", help="The store to add to. It is made if need be.")]
 BaseUrl = Annotated[str | None, Option(metavar="URL", help="Send the requests, with your key, here instead.")]
 
 
-@fetch.command()
 def blitz(
     store: StoreOption,
     who: Annotated[
@@ -56,7 +53,6 @@ def blitz(
     _report(asyncio.run(run()), "snapshot", store)
 
 
-@fetch.command()
 def riot(
     who: Annotated[list[str], Argument(metavar="NAME#TAG...", help="Riot IDs.")],
     store: StoreOption,
@@ -101,3 +97,10 @@ def _report(fetches: list["Fetched[Any]"], noun: str, store: Path) -> None:
         log.info("Added the missing timelines of %s.", counted(completed, "stored game"))
     if missed := [reason for each in fetches for reason in each.missed]:
         raise FetchError(Fetched(missed=missed).summary_of_missed())
+
+
+fetch = click.Group(
+    "fetch",
+    [command_of(each) for each in (blitz, riot)],
+    help="Fetch live data into a store, which any command reads.",
+)

@@ -1,13 +1,12 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
-
 from pullweight.cli import options as o
+from pullweight.cli.parameters import Argument
 
 
 def merge(
-    models: Annotated[list[Path], Argument(metavar="MODEL", help="Models fitted on separate data.")],
+    models: Annotated[list[Path], Argument(metavar="MODEL...", help="Models fitted on separate data.")],
     output: o.ModelOutput,
 ) -> None:
     """Merge models that were fitted on separate data, if their method keeps sums."""

@@ -1,9 +1,8 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 from pullweight.cli import options as o
+from pullweight.cli.parameters import Option
 from pullweight.cli.rated import Games, rated
 
 

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
+from pullweight.cli.parameters import Argument, Option
 from pullweight.core.errors import UsageError
 from pullweight.methods import DEFAULT_METHOD, METHODS, method_name
 
@@ -14,7 +13,7 @@ def _known_method(name: str | None) -> str | None:
     return name and method_name(name)
 
 
-Files = Annotated[list[str], Argument(metavar="FILE", help="Files, folders or globs of box scores.")]
+Files = Annotated[list[str], Argument(metavar="FILE...", help="Files, folders or globs of box scores.")]
 ProfileOption = Annotated[
     str | None,
     Option("--profile", metavar="NAME|FILE", help="What the columns mean. Known formats need none."),

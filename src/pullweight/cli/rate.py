@@ -3,9 +3,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 from pullweight.cli import options as o
+from pullweight.cli.parameters import Option
 from pullweight.cli.rated import Games, Tier, rated
 from pullweight.core.errors import UsageError
 
@@ -28,7 +27,7 @@ def rate(
     since: o.Since = None,
     per: Annotated[
         Per | None,
-        Option(case_sensitive=False, help="Ratings, forecasts, or ratings after each game. [default: player]"),
+        Option(help="Ratings, forecasts, or ratings after each game. [default: player]"),
     ] = None,
     player: Annotated[str | None, Option(metavar="WHO", help="Show the history of one player.")] = None,
     team: Annotated[str | None, Option(metavar="NAME", help="Show the history of one team.")] = None,

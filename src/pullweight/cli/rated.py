@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
-
 from pullweight.cli import options as o
+from pullweight.cli.parameters import Argument, Option
 from pullweight.core.errors import UsageError
 
 if TYPE_CHECKING:

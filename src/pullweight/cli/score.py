@@ -1,9 +1,8 @@
 from enum import StrEnum
 from typing import Annotated
 
-from typer import Option
-
 from pullweight.cli import options as o
+from pullweight.cli.parameters import Option
 from pullweight.core.errors import UsageError
 
 
@@ -19,7 +18,7 @@ def score(
     given: o.Input,
     scoring: o.Scoring,
     cluster: o.Cluster = None,
-    per: Annotated[Per, Option(case_sensitive=False, help="What gets a score.")] = Per.player,
+    per: Annotated[Per, Option(help="What gets a score.")] = Per.player,
     parts: Annotated[bool, Option("--parts", help="Add each stat's standing and the points it adds.")] = False,
     show: Annotated[
         list[str] | None,

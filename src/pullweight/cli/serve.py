@@ -1,8 +1,7 @@
 from typing import Annotated
 
-from typer import Argument, Option
-
 from pullweight.cli import options as o
+from pullweight.cli.parameters import Argument, Option
 from pullweight.cli.report import Tournaments
 
 

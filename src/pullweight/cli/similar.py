@@ -1,8 +1,7 @@
 from typing import Annotated
 
-from typer import Option
-
 from pullweight.cli import options as o
+from pullweight.cli.parameters import Option
 from pullweight.cli.rated import Games, Tier, rated
 
 
