@@ -253,9 +253,9 @@ def test_a_stray_cell_is_named():
     assert table_of(rows).frame["stat:kills"].is_null().arg_true().to_list() == [7]
 
 
-def test_one_stat_a_row_is_refused_with_the_remedy():
-    with pytest.raises(pw.InputError, match="Pivot"):
-        pw.guess_profile(PLAIN.unpivot(FIGURES, index=["game_id", "player", "result"]))
+def test_one_stat_a_row_without_a_game_is_refused_with_the_remedy():
+    with pytest.raises(pw.InputError, match="Add the game"):
+        pw.guess_profile(PLAIN.unpivot(FIGURES, index=["player", "result"]))
 
 
 def test_a_sample_of_a_large_input_gives_the_same_keys_and_stats(monkeypatch):

@@ -89,7 +89,7 @@ def test_keys_may_have_spaces_and_a_second_table_of_players_is_pointed_out(tmp_p
     stats = ROWS.select("team", "player", *FIGURES, col("game_id").alias("Match ID"))
     guessed = guess(folder(tmp_path, games=FIXTURES.rename({"id": "Match ID"}), stats=stats, keepers=keepers))
     assert lines(pw.read(tmp_path, profile=guessed.profile())) == expected(ROWS)
-    assert "To score those in 'keepers.csv'" in guessed.doubts[0]
+    assert "not those in 'keepers.csv'" in guessed.doubts[0]
 
 
 def best_of_three():
@@ -506,3 +506,116 @@ def test_kicks_without_a_game_are_events_too():
     kicks = ROWS.select("player", "result", *FIGURES, quarter=col("kills") % 4 + 1)
     with pytest.raises(pw.InputError, match="each seems to be a part of a game"):
         pw.guess_profile(kicks)
+
+
+LONG = ROWS.unpivot(FIGURES, index=["game_id", "team", "player"], variable_name="stat")
+
+
+@pytest.mark.parametrize(
+    "stats",
+    [
+        LONG,
+        LONG.sample(fraction=1, shuffle=True, seed=0).with_row_index("id"),
+        LONG.rename({"stat": "Category", "value": "Count"}),
+        LONG.with_columns(stat_group=col("stat") == "damage", value_total=pl.when(stat="kills").then(col("value") + 3)),
+    ],
+)
+def test_a_long_table_is_pivoted_and_joined(tmp_path, stats):
+    table = table_of(folder(tmp_path, stats=stats, games=FIXTURES))
+    assert lines(table) == expected(ROWS)
+    assert set(table.profile.stats) == set(FIGURES)
+
+
+def test_a_long_tables_breakdown_by_hero_is_left_out():
+    whole = ROWS.unpivot(FIGURES, index=["game_id", "team", "player", "result"]).with_columns(hero=pl.lit("All Heroes"))
+    parts = [whole.with_columns(col("value") // 2, hero=pl.lit(hero)) for hero in ("Ash", "Birch")]
+    assert lines(table_of(pl.concat([whole, *parts]))) == expected(ROWS)
+
+
+CLUB = ROWS.filter(team="Club A")
+CLUB_STATS = CLUB.select("game_id", "player", *FIGURES, goals=col("kills") % 3)
+CLUB_GAMES = CLUB.filter(slot=1)
+WINNER = pl.when(result="D").then(pl.lit("Draw")).otherwise(either(WON, "team", "opponent"))
+
+
+@pytest.mark.parametrize(
+    "games",
+    [
+        CLUB_GAMES.select("game_id", "opponent", comets_score="own", opponent_score="other"),
+        CLUB_GAMES.select("game_id", "opponent", Comets="own", opp_score="other"),
+        CLUB_GAMES.select("game_id", "opponent", winner=WINNER),
+        FIXTURES.filter(col("id").is_in(CLUB["game_id"].implode())),
+    ],
+)
+def test_one_clubs_results_are_found_without_a_column_for_its_team(tmp_path, games):
+    assert lines(table_of(folder(tmp_path, stats=CLUB_STATS, games=games))) == expected(CLUB)
+
+
+def test_a_players_goals_are_not_compared_with_the_opponents_score():
+    rows = CLUB.select("game_id", "player", "deaths", "damage", goals="kills", opponent_score="other")
+    assert "Cannot tell who won" in guess(rows).gaps[0]
+
+
+@pytest.mark.parametrize("whose", ["team", "opponent"])
+def test_tables_join_on_days_that_they_write_differently(tmp_path, whose):
+    stats = ROWS.select(col("date").str.to_date().dt.strftime("%d/%m/%Y"), whose, "player", *FIGURES)
+    games = FIXTURES.drop("id", "round").with_columns(col("date") + " 19:30")
+    assert lines(table_of(folder(tmp_path, stats=stats, games=games))) == expected(ROWS)
+
+
+def test_each_score_may_follow_its_team(tmp_path):
+    games = FIXTURES.select("id", visitor="away_team", pts="away_score", home="home_team", pts_1="home_score")
+    stats = ROWS.select("game_id", "team", "player", *FIGURES)
+    assert lines(table_of(folder(tmp_path, stats=stats, games=games))) == expected(ROWS)
+
+
+@pytest.mark.parametrize("title", ["{0} {2}-{3} {1}", "{0} vs {1}"])
+def test_a_games_title_names_its_teams(title):
+    games = {
+        game: (title.format(*rest), "{2}-{3}".format(*rest)) for game, *rest in FIXTURES.drop("date", "round").rows()
+    }
+    match, score = (pl.Series([games[game][part] for game in ROWS["game_id"]]) for part in (0, 1))
+    rows = ROWS.select("date", "team", "player", *FIGURES, match=match, **({"score": score} if "vs" in title else {}))
+    assert lines(table_of(rows)) == expected(ROWS)
+
+
+def test_a_players_present_club_did_not_lose_their_earlier_games():
+    rows = DECIDED.select(
+        "game_id", "player", *FIGURES, team=either(NUMBER == 0, pl.lit("Club B"), "team"),
+        team1=either(HOME, "team", "opponent"), team2=either(HOME, "opponent", "team"),
+        winner=either(WON, "team", "opponent"),
+    )  # fmt: skip
+    unmet = DECIDED.filter(NUMBER == 0, col("opponent") != "Club B")
+    assert table_of(rows).frame.filter(player="Player 0")["outcome"].null_count() == unmet.height
+
+
+HERO = pl.Series(np.random.default_rng(0).integers(25, size=ROWS.height))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ROWS.filter(slot=1).select("game_id", "opponent", "result", *FIGURES, name="team"),
+        ROWS.filter(slot=1).select("game_id", "team_id", "result", *FIGURES, name="team"),
+        ROWS.select("game_id", "side", "result", *FIGURES, hero_id=HERO, name="H" + HERO.cast(str)),
+        ROWS.select("game_id", "team", "result", *FIGURES, name="H" + HERO.cast(str)),
+    ],
+)
+def test_teams_and_heroes_under_name_are_no_players(rows):
+    assert "player" in guess(rows).gaps[0]
+
+
+def test_a_table_of_keepers_is_named_though_it_shares_most_stats(tmp_path):
+    stats = ROWS.select("game_id", "team", "player", "result", *FIGURES)
+    keepers = ROWS.filter(slot=1).select("game_id", "kills", saves="own", goalie="Keeper " + col("team"))
+    assert "not those in 'keepers.csv'" in guess(folder(tmp_path, stats=stats, keepers=keepers)).doubts[0]
+
+
+def test_a_stat_counts_once_beside_its_rate_its_power_play_share_and_its_difference():
+    minutes = 10 + pl.int_range(pl.len()).hash(0) % 15
+    rows = ROWS.select(
+        "game_id", "team", "player", "result", hits="deaths", hits_per_60=60 * col("deaths") / minutes,
+        time_on_ice_per_game=minutes, goals="kills", pp_goals=col("kills") // 3,
+        **{"K-D (+/-)": pl.format("{}-{} (+1)", col("damage") % 17, col("damage") % 13)},
+    )  # fmt: skip
+    assert set(pw.guess_profile(rows).stats) == {"hits", "goals", "k", "d"}

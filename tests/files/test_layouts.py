@@ -9,6 +9,7 @@ import pytest
 import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
 
 import pullweight as pw
 from pullweight.files.formats import parquet_input
@@ -175,3 +176,35 @@ def test_keys_lead_to_lists_whose_rows_have_the_values_around_them(tmp_path):
 def test_a_wrong_layout_is_refused(keys, message):
     with pytest.raises(pw.ProfileError, match=message):
         pw.read(LINES, FIXTURES, profile=FLAT | keys)
+
+
+LONG = ROWS.unpivot(FIGURES, index=["game_id", "date", "team", "player", "winner"], variable_name="stat")
+PIVOTED = FLAT | {"long": {"name": "stat", "value": "value", "keys": ["game_id", "player"]}}
+
+
+def test_a_long_table_gives_what_its_pivot_gives_from_any_files(tmp_path):
+    for (stat,), rows in LONG.partition_by("stat", as_dict=True).items():
+        rows.with_columns(pl.col("stat").str.to_uppercase()).write_csv(tmp_path / f"{stat}.csv")
+    for data in (tmp_path, LONG, pl.concat([LONG, LONG]), ROWS):
+        assert same(pw.read(data, profile=PIVOTED))
+
+
+def test_a_stat_with_two_values_is_refused_with_its_places_or_left_out():
+    rows = pl.concat([LONG, LONG[:1].with_columns(pl.col("value") + 1)])
+    with pytest.raises(pw.InputError, match=rf"disagree in 'kills'.*row 1 and.*row {rows.height}\b"):
+        pw.read(rows, profile=PIVOTED)
+    assert pw.read(rows, profile=PIVOTED | {"conflicts": "leave out"}).frame["stat:kills"].null_count() == 1
+
+
+def test_a_listed_stat_may_have_no_rows():
+    rows = LONG.filter(pl.col("stat") != "deaths")
+    with pytest.raises(pw.InputError, match="deaths"):
+        pw.read(rows, profile=PIVOTED)
+    listed = PIVOTED | {"long": PIVOTED["long"] | {"stats": ["deaths"]}}
+    assert pw.read(rows, profile=listed).frame["stat:deaths"].count() == 0
+
+
+def test_a_saved_model_reads_long_rows(tmp_path):
+    model = pw.fit(table := pw.read(LONG, profile=PIVOTED))
+    model.save(tmp_path / "model.json")
+    assert_frame_equal(pw.load(tmp_path / "model.json").score(LONG), model.score(table))

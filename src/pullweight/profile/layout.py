@@ -1,4 +1,4 @@
-"""The parts of a profile for input that is not one table with a row for each player: `[rows]`, `[wide]`, `[joins]`."""
+"""The parts of a profile for input that is not one table with a row for each player: rows, long, wide and joins."""
 
 from typing import Annotated, Literal
 
@@ -9,6 +9,7 @@ SLOT = "slot"
 INPUT_ROW = "input_row"
 """In a wide file, the column that says which line a row came from."""
 MAX_JOINS = 20
+MAX_LONG_STATS = 2_000
 
 _Pattern = Annotated[str, Meta(min_length=1, max_length=500)]
 
@@ -20,6 +21,22 @@ class Place(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True,
     """How its files or sheets are named. `*` is any text, and `{name}` is text that becomes a column."""
     list: _Pattern | None = None
     """The keys that lead to it in a JSON document, with dots between them."""
+
+
+class Long(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A row for each player, game and stat."""
+
+    name: str
+    """The column that names each row's stat."""
+    value: str
+    keys: Annotated[tuple[str, ...], Meta(min_length=1, max_length=50)]
+    """The columns that say whose row it is, and of which game."""
+    stats: Annotated[tuple[str, ...], Meta(max_length=MAX_LONG_STATS)] = ()
+    """Names that become columns even if no row has them, as a rare stat may not in a few games."""
+
+    def __post_init__(self) -> None:
+        if self.name == self.value or {self.name, self.value} & set(self.keys):
+            raise ValueError("long.name, long.value and long.keys must be different columns")
 
 
 class Wide(Struct, frozen=True, forbid_unknown_fields=True):
@@ -47,6 +64,8 @@ class Join(Place, frozen=True, forbid_unknown_fields=True, omit_defaults=True, k
     """Each of its key columns, and the column or expression of the row that it must equal."""
     either: dict[str, str] = {}
     """Columns of which one must equal the same thing, as the home or the away team is the row's team."""
+    days: tuple[str, ...] = ()
+    """The keys in `on` that match on the same day, however each table writes its dates and times."""
     columns: tuple[str, ...] = ()
     """What it adds. Any column can also be written with the join's name before it: `games.date`."""
     copies: Literal["agree", "commonest"] = "agree"
@@ -55,5 +74,7 @@ class Join(Place, frozen=True, forbid_unknown_fields=True, omit_defaults=True, k
     def __post_init__(self) -> None:
         if not (self.on or self.either):
             raise ValueError('a join needs its keys, as in on = { id = "game_id" }')
+        if not set(self.days) <= set(self.on):
+            raise ValueError("the columns in `days` must be keys in `on`")
         if len(set(self.either.values())) > 1:
             raise ValueError("the columns in `either` must all be compared with the same thing")

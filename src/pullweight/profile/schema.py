@@ -9,7 +9,7 @@ from msgspec import Meta, Struct, convert, structs
 from pullweight.core.limits import MAX_COHORT_COLUMNS, MAX_STATS
 from pullweight.core.names import suggestion
 from pullweight.profile.expression import Formula
-from pullweight.profile.layout import MAX_JOINS, Join, Place, Wide
+from pullweight.profile.layout import MAX_JOINS, Join, Long, Place, Wide
 from pullweight.profile.leagues import Leagues
 from pullweight.profile.show import Show
 
@@ -106,6 +106,7 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     leagues: Leagues = {}
     """The tier of each league, as a prior for the rating."""
     rows: Place = Place()
+    long: Long | None = None
     wide: Wide | None = None
     joins: Annotated[dict[str, Join], Meta(max_length=MAX_JOINS)] = {}
     show: Show = Show()
@@ -175,7 +176,7 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     @property
     def has_layout(self) -> bool:
         """Whether its input is anything but one table with a row for each player."""
-        return bool(self.wide or self.joins or self.rows.files or self.rows.list)
+        return bool(self.long or self.wide or self.joins or self.rows.files or self.rows.list)
 
     @property
     def stats_needed(self) -> int:

@@ -2,7 +2,7 @@
 
 `guessing.guess` runs four steps, and each writes what it finds into a `Draft`:
 
-1. `layout/` finds the table with the players' rows, unfolds it if it is wide, and joins the others to it.
+1. `layout/` finds the table with the players' rows, reshapes it if it is long or wide, and joins the others.
 2. `columns/` says what a row is: whose, of which game, with which result, and compared with whom.
 3. `stats/` chooses the stats, their directions, and the figures to show.
 4. `trial` reads the whole input with the profile, so that `score` will not refuse it.

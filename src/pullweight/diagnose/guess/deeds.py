@@ -46,7 +46,7 @@ _BAD = _any(
     "turn overs?, give aways?, throw aways?, clangers?, errors?, mistakes?, faults?, fouls?, fumbles?, dropped",
     "knock ons?, own goals?, off sides?, cards?, yellows?, reds?$, bookings?, cautions?, sin bins?, send offs?",
     "sent off, ejections?, suspensions?, exclusions?, technicals?, flagrants?, violations?, infringements?, warnings?",
-    "obstructions?, penalty (minutes|mins?|yards), penalties (committed|taken), (contact|major|minor) penalties",
+    "obstructions?, penali?ty (minutes|mins?|yards), penalties (committed|taken), (contact|major|minor) penalties",
     "dispossessed, miscontrols?, dribbled past, caught stealing, wides, no balls?, wild pitch(es)?, balks?",
     "earned runs?, passed balls?, pass(ing|es)? (int|interceptions?|sacks?), interceptions? thrown, sack yards",
     "grounded into, intercept(ed)? pass(es)?( thrown)?, possession changes, on report, bad hands, footwork",
@@ -114,7 +114,7 @@ _MOSTLY_GOOD = _any(
 _MOSTLY_BAD = _any("penalt(y|ies), drops?, economy, breaks$")
 _MOSTLY_GOOD_SHORT = _any("[kagsbhrtm], int, cs, hr, bb, dpm, xp, sh, bs, tk")
 _MOSTLY_BAD_SHORT = _any("d, e, f, fd, fa, ga, gv, cg")
-_QUALIFIER = re.compile(r"\b(?:total|tot|num|avg|average|mean|pct|percent(?:age)?|all|player|stats?)\b")
+_QUALIFIER = re.compile(r"\b(?:total|tot|num|avg|average|mean|pct|percent(?:age)?|all|player|stats?|^i f)\b")
 _LONG_WORD = 5
 _BATTING, _PITCHING = "ab|at bats?|rbis?", "ip|ip outs|innings pitched|er|earned runs?"
 # Names whose meaning depends on the game: each with a name that shows the game, and one that rules it out.

@@ -19,6 +19,7 @@ _FORMULAS = ("keep", "final_score", "length")
 _REQUIRED = ("player", "outcome")
 _LAYOUT = {
     "rows": "Where the players' rows are.",
+    "long": "Each line holds one stat. Lines with the same keys become one row, with a column for each stat.",
     "wide": "Each line has a group of columns for each player, and becomes a row for each. `*` is the slot.",
     "joins": "",
 }

@@ -111,6 +111,7 @@ TEAM_NAME = (
 )
 NATION = "country|nation"
 MATCHUP = "match up"
+FIXTURE = f"match up|teams|{_GAME}( name| title)?"
 OPPONENT = (f"{_OTHERS}( {_TEAM})?( {_ID}| {_LABEL})?|bowling team",)
 GAME = (
     f"{_GAME} ({_ID}|checksum|hash)|{_ID} {_GAME}|game pk|gid",
@@ -187,6 +188,7 @@ _SCORES = (
     "(goals?|runs|rounds|sets|gol(e?s)?|tore|buts)",
 )
 _SCORE = f"({'|'.join(_SCORES)})"
+ANY_SCORE = f"{_SCORE}|g"
 OWN_SCORE = (
     *(f"(team|tm|our|my) {each}( won| for| scored)?|{each} (for|won|team|us)" for each in _SCORES),
     "own (score|points|pts)|gf|pf|us|for|won",
@@ -206,11 +208,12 @@ SIDES = (*PLAYING_SIDES, NUMBERED, ("a", "b"), ("r", "b"), ("r", "d"), ("0", "1"
 _WHOLE_GAME = "(final|ft|full time|total)"
 SIDE_SCORE = tuple(
     f"((teams?|t|game|match|{_WHOLE_GAME}) )?({{side}})( {_TEAM})?( {_WHOLE_GAME})? {each}( scored)?"
-    f"|({_WHOLE_GAME} )?{each}( {_WHOLE_GAME})?( {_TEAM})? ({{side}})|ft ({{side}}) g"
+    f"|({_WHOLE_GAME} )?{each}( {_WHOLE_GAME})?( {_TEAM})? ({{side}})|(ft )?({{side}}) g"
     for each in _SCORES
 )
 SIDE_TEAM = (
-    f"(({_TEAM}s?|t|game|match) )?({{side}})( {_TEAM})?( api)?( {_ID}| {_LABEL})?|{_TEAM} ({_ID}|{_LABEL}) ({{side}})"
+    f"(({_TEAM}s?|t|game|match) )?({{side}})( {_TEAM})?( api| neutral)?( {_ID}| {_LABEL})?"
+    f"|{_TEAM} ({_ID}|{_LABEL}) ({{side}})"
 )
 SIDE_WIN = f"((teams?|t|p|player|game|match|did) )?({{side}})( {_TEAM})? {_WIN}"
 SIDE_FLAG = "((is|was|at) )?({side})( game| team)?"
@@ -232,12 +235,14 @@ SAVE_SHARE = "(save|saves|sv) (pctg?|percent(age)?|share|rate)"
 SHOTS_FACED = "shots? (on (target|goal) )?(against|faced)|sot a|sa"
 CONCEDED = "goals? (against|conceded|allowed)|ga"
 SEASON_SO_FAR = "avg|ba|obp|slg|ops|era"
-STAT_LABEL = "(stat|statistic|metric|variable)( name| type| key| title| label)?"
-STAT_VALUE = "(stat )?(value|amount)( num(ber|eric)?)?"
+_STAT = "(stats?|statistics?|metrics?|variable|measure)"
+STAT_LABEL = f"{_STAT}( name| type| key| title| label| code)?"
+STAT_VALUE = (f"({_STAT} )?(value|val|amount|valor|valeur|wert)( num(ber|eric)?)?", f"({_STAT} )?(count|total)|{_STAT}")
 ABSENT = "did not play|dnp|(is )?(inactive|absent|scratched)"
 PRESENT = "played|did play|appeared|participou|jugo"
 
 # Words anywhere in a name.
+ANY_LABEL = f"{_STAT}|name|type|key|label|title|category|event|action|skill|attribute|estadistica|statistik"
 NAMING = f"{_PERSON}|name|nombre|nome?"
 NOT_THE_PLAYER = (
     f"{_OTHERS}|{_TEAM}|first|last|family|of the|hero|champion|agent|character|map|event|league|tournament|competition"
@@ -268,7 +273,7 @@ LEAK = (
     f"|^((total|num|team|{_GAME}|{_GAMES}|map|rounds?|sets?|series|ot) )?({_WIN}|los+e?s+e?s?|lost|lose|draws?|ties)$"
     "|^(?!.*(face off|duel|aerial|tackle|draw))(.* )?win (rate|ratio|pct|percent(age)?|streak|shares?"
     "|bonus|and)|(game|match) winning|^gwg$|^gw goals|winning goals?"
-    "|(ot|overtime) goals"
+    "|(ot|overtime) goals|empty net"
     "|mvps?( count)?$|^(net|diff)$"
     "|(man|player) of the|^[mp]otm$|clean sheets?|shut outs?|surviv(ed|es|als?)|^bonus$|result|outcome"
     "|(goals?|points|pts) (conceded|against|allowed)|^on (ice|x?g)|^off ice|gols sofridos|goles (encajados"
@@ -284,6 +289,7 @@ SUMMARY = (
     "|valutazione|val)$"
     "|(fp|dkp|fdp|war)$|^(dkp|fdp)|super coach|dream team|^dfs|^(af|sc|valuation|valoracion|efficiency)$"
 )
+SITUATION = "ev|even( strength)?|pp|power play|sh|short handed|man (up|down)"
 POINTS = "points|pts|pontos|puntos|punti|punkte"
 RECORD = "max|maximum|best|longest|highest|most|record"
 PERCENT = "pctg?|perc|percent(age)?|per$"

@@ -1,4 +1,4 @@
-"""Inputs put together as a profile's `[rows]`, `[wide]` and `[joins]` say."""
+"""Inputs put together as a profile's `[rows]`, `[long]`, `[wide]` and `[joins]` say."""
 
 import re
 from collections.abc import Collection, Hashable, Sequence
@@ -9,6 +9,7 @@ from pullweight.core.errors import InputError, ProfileError
 from pullweight.core.names import find_column, listed
 from pullweight.files.inputs import NamedInput, Stacked
 from pullweight.files.layouts.joins import Joined, compiled_keys
+from pullweight.files.layouts.long import Pivoted, is_long
 from pullweight.files.layouts.places import at_places, every_table
 from pullweight.files.layouts.wide import Unfolded
 from pullweight.profile import Profile
@@ -89,13 +90,16 @@ class _Build(NamedTuple):
     @classmethod
     def of(cls, inputs: Sequence[NamedInput], profile: Profile, tables: dict[str, Placed]) -> "_Build":
         rows, wide = Stacked(inputs), profile.wide
-        if wide and _count(wide.columns, (unfolded := Unfolded(inputs, wide)).columns) > _count(
+        if profile.long and is_long(rows.columns, profile.long):
+            rows = Pivoted(inputs, profile.long, profile.conflicts == "refuse")
+        lines = [rows] if isinstance(rows, Pivoted) else inputs
+        if wide and _count(wide.columns, (unfolded := Unfolded(lines, wide)).columns) > _count(
             wide.columns, rows.columns
         ):
             rows = unfolded
         own, itself, joined = rows.columns, {id(each.input) for each in inputs}, []
         had = [each for join in profile.joins.values() for each in join.columns if find_column(each, own)]
-        steps = (isinstance(rows, Unfolded), *had)
+        steps = (type(rows), *had)
         for name, join in profile.joins.items():
             others = [table for _, table in tables[name] if id(table.input) not in itself]
             if others and not _lacking_keys(name, join, rows):

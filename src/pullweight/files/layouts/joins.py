@@ -21,16 +21,19 @@ from pullweight.table.partitions import load_all
 _FOUND, _CLASH, _ORIGIN = "join:found", "join:clash", "join:origin"
 
 
-def as_key(value: pl.Expr) -> pl.Expr:
+def as_key(value: pl.Expr, by_day: bool = False) -> pl.Expr:
     """Keys are equal whatever their letter case, and whether or not a spreadsheet kept their leading zeros."""
-    return value.cast(pl.String).str.to_lowercase().str.strip_chars_start("0")
+    return (value.dt.date() if by_day else value).cast(pl.String).str.to_lowercase().str.strip_chars_start("0")
 
 
 def compiled_keys(name: str, join: Join, columns: Sequence[str]) -> tuple[dict[str, pl.Expr], ColumnRequests]:
     """What each key column of the related table must equal, and the columns of the rows that this needs."""
     compiler = Compiler(dict.fromkeys(columns))
     try:
-        keys = {key: as_key(compiler.compile(Formula(text, "text"))) for key, text in (join.on | join.either).items()}
+        keys = {
+            key: as_key(compiler.compile(Formula(text, "date" if key in join.days else "text")), key in join.days)
+            for key, text in (join.on | join.either).items()
+        }
     except ProfileError as error:
         raise ProfileError(f"In the profile, a key of [joins.{name[:200]}] is not valid: {error}.") from None
     return keys, compiler.requests
@@ -129,10 +132,11 @@ class Joined(Stacked):
 
     def _keyed(self, requests: ColumnRequests) -> pl.DataFrame:
         """The requested columns beside the keys. With `either`, a row stands once for each of those."""
-        on, either = self.join.on, self.join.either
-        reads = {f"key:{name}": ColumnRequest(name, "text") for name in on | either}
+        on, either, days = self.join.on, self.join.either, self.join.days
+        reads = {f"key:{name}": ColumnRequest(name, "date" if name in days else "text") for name in on | either}
         frame = load_all(self.table.partitions({**requests, **reads})).frame
-        frame = frame.with_columns(as_key(pl.col(name)) for name in reads).drop_nulls([f"key:{name}" for name in on])
+        frame = frame.with_columns(as_key(pl.col(alias), each.kind == "date") for alias, each in reads.items())
+        frame = frame.drop_nulls([f"key:{name}" for name in on])
         shared = [pl.col(name) for name in (*requests, *(f"key:{name}" for name in on))]
         ways = [frame.select(*shared, pl.col(f"key:{name}").alias("key:")) for name in either]
         return pl.concat(ways).drop_nulls("key:") if ways else frame.select(shared)

@@ -1,6 +1,7 @@
 """Who won a game: from a result, a winner's name, two scores, or what the players scored."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from pullweight.core.arrays import Floats
 from pullweight.diagnose.grouping import Grouping, pearson, share
 from pullweight.diagnose.guess import vocabulary as v
 from pullweight.diagnose.guess.columns.places import guess_place, place_columns
-from pullweight.diagnose.guess.columns.sides import Sides, sides_in
+from pullweight.diagnose.guess.columns.sides import Sides, fixtures, sides_in
 from pullweight.diagnose.guess.deeds import deed_in
 from pullweight.diagnose.guess.draft import Draft
 from pullweight.diagnose.guess.sheet import Column, Sheet, literal, literals
@@ -168,20 +169,27 @@ def _from_winner(sheet: Sheet, draft: Draft) -> Iterator[_Outcome]:
     for winner in sheet.called(v.RESULT):
         if winner.mentions(_OTHER_CONTEST) or not sheet.per_game(winner):
             continue
-        for team in dict.fromkeys(teams):
+        for team, named in (dict.fromkeys(teams, 1) | dict.fromkeys(sheet.called(v.OPPONENT), 0)).items():
             if 0.1 < share(winner.lowered == team.lowered) < _MOSTLY:
-                branches = [f"WHEN {winner.quoted} = {team.quoted} THEN 1"]
+                branches = [*_without_strangers(sheet, team), f"WHEN {winner.quoted} = {team.quoted} THEN {named}"]
                 for cells, result in ((v.DRAWN, "0.5"), (v.UNDECIDED, "NULL")):
                     if found := (winner.vocabulary & cells) - team.vocabulary:
                         branches.append(f"WHEN {winner.quoted} IN {literals(found)} THEN {result}")
-                formula = f"CASE {' '.join(branches)} WHEN {winner.quoted} != {team.quoted} THEN 0 END"
+                formula = f"CASE {' '.join(branches)} WHEN {winner.quoted} != {team.quoted} THEN {1 - named} END"
                 yield _Outcome(formula, "the winner is named", (winner,))
+
+
+def _without_strangers(sheet: Sheet, team: Column) -> Iterator[str]:
+    """A player's present club need not have been in their earlier games, and then it did not lose them."""
+    for one, other in fixtures(sheet):
+        if 0 < share((team.lowered != one.lowered) & (team.lowered != other.lowered)) < 0.5:
+            yield f"WHEN {team.quoted} != {one.quoted} AND {team.quoted} != {other.quoted} THEN NULL"
 
 
 def _from_sides(sheet: Sheet) -> Iterator[_Outcome]:
     """A result or scores that are given for home and away, or the like."""
     for sides in sides_in(sheet):
-        if sides.first == v.WINNERS[0]:
+        if sides.first == v.WINNERS[0] and (sheet.is_wide or not fixtures(sheet)):
             yield _Outcome(sides.test, "the winners and the losers have columns of their own", ())
         for win in sheet.called(v.SIDE_WIN.replace("{side}", sides.first), "number"):
             formula = sides.choice(win.quoted, f"1 - {win.quoted}")
@@ -189,7 +197,8 @@ def _from_sides(sheet: Sheet) -> Iterator[_Outcome]:
         leads = list(_winning_sides(sheet, sides.first, sides.second))
         leads += [(f"{a.quoted} - {b.quoted}", (a, b)) for a, b in sides.pairs(sheet, v.SIDE_SCORE, "number")]
         leads += [(f"{a.quoted} - {b.quoted}", (a, b)) for a, b in _scores_by_value(sheet, sides)]
-        if sides.first in (v.HOME[0], v.NUMBERED[0]) and len(sheet.opponents()[0]):
+        leads += [(f"{a.quoted} - {b.quoted}", (a, b)) for a, b in _scores_by_place(sheet, sides)]
+        if sides.first in (v.HOME[0], v.NUMBERED[0]) and (len(sheet.opponents()[0]) or fixtures(sheet)):
             leads += [(" - ".join(halves), (line,)) for line, halves in _scorelines(sheet)]
         for lead, sources in leads:
             formula = f"(1 + SIGN({lead}) * {sides.choice('1', '-1')}) / 2"
@@ -203,6 +212,15 @@ def _scores_by_value(sheet: Sheet, sides: Sides) -> Iterator[tuple[Column, Colum
         for one, other in sides.pairs(sheet, r".*\b({side})\b.*", "number"):
             if share((sheet.numbers(sides.choice(one.quoted, other.quoted)) == total)[total > 0]) > 0.7:
                 yield one, other
+
+
+def _scores_by_place(sheet: Sheet, sides: Sides) -> Iterator[tuple[Column, Column]]:
+    """In `Visitor, PTS, Home, PTS`, each score follows its team."""
+    following = dict(pairwise(sheet))
+    for teams in sides.pairs(sheet, v.SIDE_TEAM, "text"):
+        after = [each for team in teams if (each := following.get(team)) and each.kind == "number"]
+        if len(after) == 2 and all(each.mentions(v.ANY_SCORE) and sheet.per_game(each) for each in after):
+            yield after[0], after[1]
 
 
 def _winning_sides(sheet: Sheet, first: str, second: str) -> Iterator[tuple[str, tuple[Column, ...]]]:
@@ -232,11 +250,12 @@ def _scorelines(sheet: Sheet) -> list[tuple[Column, tuple[str, str]]]:
 def _from_scores(sheet: Sheet) -> Iterator[_Outcome]:
     """The team's score beside the opponent's."""
     why = "the higher score wins"
-    for own in sheet.called(v.OWN_SCORE, "number"):
-        others = sheet.called(v.OTHER_SCORE, "number")
+    others = sheet.called(v.OTHER_SCORE, "number")
+    for own in [*sheet.called(v.OWN_SCORE, "number"), *_clubs_score(sheet, others)]:
         # Points are compared with points, and goals with goals.
         for other in sorted(others, key=lambda each: set(each.words.split()).isdisjoint(own.words.split())):
-            if sheet.per_team(own) is not False and sheet.per_team(other) is not False:
+            alike = sheet.teams or sheet.per_game(own) == sheet.per_game(other)
+            if alike and sheet.per_team(own) is not False and sheet.per_team(other) is not False:
                 yield _Outcome(_higher(own.quoted, other.quoted), why, (own, other))
     for column, halves in _scorelines(sheet):
         yield _Outcome(_higher(*halves), f"read from {column.name}, with the player's own team first", (column,), True)
@@ -253,6 +272,20 @@ def _from_scores(sheet: Sheet) -> Iterator[_Outcome]:
     for column in sheet.called("(team )?(placement|place|finish|rank)", "number"):
         if sheet.per_team(column) and set(np.unique(column.numbers)[:3]) == {1, 2}:
             yield _Outcome(f"{column.quoted} = 1", f"a win for first place in {column.name}", (column,))
+
+
+def _clubs_score(sheet: Sheet, others: list[Column]) -> list[Column]:
+    """A club names its own score after itself: `Reds score` beside `Opponent score`, or `Reds` just before that."""
+    figures = [each for each in sheet if each.kind == "number"]
+    for other in (each for each in others if sheet.games and each.mentions(v.OF_AN_OPPONENT) and sheet.per_game(each)):
+        at, noun = figures.index(other), other.words.split()[-1]
+        named = [each for each in figures if each.words.endswith(f" {noun}") and not each.mentions(v.OF_ONE_SIDE)]
+        unfit = f"{v.IDENTIFIER}|{v.CIRCUMSTANCE}|{v.STANDING}|{v.OF_ONE_SIDE}"
+        before = [each for each in figures[max(at - 1, 0) : at] if not (each.mentions(unfit) or deed_in(each.words))]
+        found = [each for each in named or before if sheet.per_game(each)]
+        if len(found) == 1 and 1 / 3 < np.nanmean(found[0].numbers) / (np.nanmean(other.numbers) or np.nan) < 3:
+            return found
+    return []
 
 
 def _from_codes(sheet: Sheet) -> Iterator[_Outcome]:

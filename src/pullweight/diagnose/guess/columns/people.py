@@ -6,13 +6,15 @@ from pullweight.core.names import listed
 from pullweight.diagnose.grouping import Grouping, share
 from pullweight.diagnose.guess import vocabulary as v
 from pullweight.diagnose.guess.columns.player_names import player_name, readable
-from pullweight.diagnose.guess.columns.sides import derive_own_side, respell_teams
+from pullweight.diagnose.guess.columns.sides import derive_own_side, derive_unstated_team, fixtures, respell_teams
 from pullweight.diagnose.guess.draft import Draft
 from pullweight.diagnose.guess.sheet import Column, Sheet
 from pullweight.files.inputs import INPUT_NAME
 
 _MOSTLY = 0.9
 _HOME_UNLESS_AT = "CASE {} WHEN '@' THEN 'away' WHEN 'n' THEN 'neutral' ELSE 'home' END"
+# What stands between two teams, and what the parts are.
+_FIXTURES = {r"(\d+ ?- ?\d+)": ("team 1", "score", "team 2"), "(?:[vV]s?[.]?|-)": ("team 1", "team 2")}
 _ONE_PLAYER_A_ROW = "Each row must be one player's; set `player` in [columns]."
 
 
@@ -79,7 +81,7 @@ def _guess_unnamed_player(sheet: Sheet, draft: Draft) -> None:
         column
         for column in sheet
         if column.kind == "text" and column.filled > _MOSTLY and len(column.distinct) > 2 and column not in others
-        if column.name not in (INPUT_NAME, *draft.context)
+        if column.name not in (INPUT_NAME, *draft.context) and column.words != "name"
     ]
     texts.sort(key=lambda column: (not _alternates(column), -len(column.distinct)))
     if not texts:
@@ -98,9 +100,12 @@ def _guess_unnamed_player(sheet: Sheet, draft: Draft) -> None:
 def guess_team(sheet: Sheet, draft: Draft) -> None:
     """Set `team`, and `team_name` beside an id."""
     _split_matchups(sheet)
+    derive_unstated_team(sheet, Grouping(sheet.value(draft.formula("player"), "text")))
     respell_teams(sheet)
     derive_own_side(sheet)
     names = [column for column in sheet.called(v.TEAM_NAME) if column.filled > 0.5]
+    # `team` may only say which of the game's two teams it is.
+    names.sort(key=lambda column: len(column.distinct) == 2)
     names += [column for column in sheet.called("side", "text") if len(column.distinct) > 3]
     opponents = set().union(*(column.vocabulary for column in sheet.called(v.OPPONENT, "text")))
     names += [each for each in sheet.called(v.NATION) if 2 * len(each.vocabulary & opponents) > len(each.vocabulary)]
@@ -116,12 +121,18 @@ def guess_team(sheet: Sheet, draft: Draft) -> None:
 
 
 def _split_matchups(sheet: Sheet) -> None:
-    """Take the teams out of cells such as `LVA @ NYL`, `LVA vs. NYL` and `v India`."""
+    """Take the teams out of cells such as `LVA @ NYL`, `LVA vs. NYL`, `Reds 2-1 Blues` and `v India`."""
     for column in sheet.called(v.MATCHUP, "text"):
         if column.distinct.str.contains(r"^\S+ (@|vs\.?) \S+$").all() and column.distinct.str.contains("@").any():
             sheet.derive("team abbreviation", f"SPLIT_PART({column.quoted}, ' ', 1)")
             sheet.derive("opponent", f"SPLIT_PART({column.quoted}, ' ', 3)")
             sheet.derive("side", _HOME_UNLESS_AT.format(f"SPLIT_PART({column.quoted}, ' ', 2)"))
+    for column in [] if fixtures(sheet) or sheet.called(v.OPPONENT) else sheet.called(v.FIXTURE, "text"):
+        for middle, meanings in _FIXTURES.items():
+            pattern = f"^(.+?) {middle} (.+)$"
+            if share(column.cells.str.contains(pattern)) > _MOSTLY and not fixtures(sheet):
+                for at, meaning in enumerate(meanings, 1):
+                    sheet.derive(meaning, f"REGEXP_REPLACE({column.quoted}, '{pattern}', '${at}')")
     for column in sheet:
         if len(column.distinct) <= 3 and "@" in column.vocabulary <= {"@", "vs", "vs.", "n"}:
             sheet.derive("side", _HOME_UNLESS_AT.format(column.quoted), column)
@@ -149,9 +160,12 @@ def confirm_player(sheet: Sheet, draft: Draft, players: Grouping, totals: bool) 
     if (ids := sheet.columns.get(draft.formula("player"))) and "name" not in draft.columns and _are_seats(ids, sheet):
         del draft.columns["player"]
         draft.cannot_tell(f"who played: {ids.name!r} only numbers the seats in each game", [], _ONE_PLAYER_A_ROW)
-    if not draft.unsure_players:
-        return
     team = sheet.columns.get(draft.formula("team"))
+    if not draft.unsure_players:
+        named = sheet.columns.get(draft.formula("name") or draft.formula("player"))
+        if named and named.words == "name" and "player" in draft.columns and not totals and not sheet.is_wide:
+            _confirm_bare_name(sheet, draft, named, team)
+        return
     if totals:
         behaves = len(players.sizes) > sheet.height / 2
     elif team and len(team.distinct) > 2:
@@ -162,6 +176,30 @@ def confirm_player(sheet: Sheet, draft: Draft, players: Grouping, totals: bool) 
         del draft.columns["player"]
         draft.doubts.clear()
         draft.cannot_tell("which column is the player", draft.unsure_players, _ONE_PLAYER_A_ROW)
+
+
+def _confirm_bare_name(sheet: Sheet, draft: Draft, name: Column, team: Column | None) -> None:
+    """Teams and heroes have a `name` too."""
+    game = next(iter(sheet.called(v.GAME[0])), None)
+    opponents = set().union(*(each.vocabulary for each in sheet.called(v.OPPONENT, "text")))
+    stays = name.groups.agreement(team.lowered, 1) if team else 1
+    games = sheet.games or (game and game.groups)
+    twice = (
+        games and team and stays < 0.7 and share(Grouping(games.codes, name.cells).distinct(team.lowered) > 1) > 0.02
+    )
+    if 2 * len(name.vocabulary & opponents) > len(name.vocabulary) > 2:
+        cause = "it names the same as the opponents, as teams would"
+    elif twice:
+        cause = "one name is often on both sides of a game, as heroes are"
+    elif team and len(team.distinct) > 4 and stays < 2 / len(team.distinct):
+        cause = "its names stay with no team, as heroes do not"
+    else:
+        return
+    draft.columns.pop("name", None)
+    del draft.columns["player"]
+    draft.cannot_tell(
+        f"whether {name.name!r} holds players: {cause}", [], "If it does, set `player` to it in [columns]."
+    )
 
 
 def tell_shirts_apart(sheet: Sheet, draft: Draft) -> None:

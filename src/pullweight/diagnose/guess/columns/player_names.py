@@ -17,7 +17,7 @@ def player_name(sheet: Sheet) -> Column | None:
     names = [
         column
         for column in sheet.called(v.PLAYER_NAME, "text")
-        if not column.mentions(v.NOT_THE_PLAYER) and not (first and column in last)
+        if not column.mentions(v.NOT_THE_PLAYER) and not (first and column in last) and not _names_other(sheet, column)
     ]
     if names and last and not first and _is_given_name(names[0], last[0]):
         first, names = names[:1], []
@@ -30,6 +30,14 @@ def player_name(sheet: Sheet) -> Column | None:
         given = given if first[0].filled == 1 else f"COALESCE({given}, '')"
         return sheet.derive("full name", f"{given} || {last[0].quoted}", first[0], last[0])
     return next(iter(last), None)
+
+
+def _names_other(sheet: Sheet, name: Column) -> bool:
+    """Whether a bare `name` goes one to one with the hero or the team, over many games."""
+    others = sheet.called([*v.CHARACTER, *v.TEAM_ID, *v.TEAM_NAME]) if name.words == "name" else []
+    return (name.groups.usual_size > 2 and len(name.distinct) > 2) and any(
+        name.groups.agreement(each.cells) > 0.99 and each.groups.agreement(name.cells) > 0.99 for each in others
+    )
 
 
 def _is_given_name(name: Column, last: Column) -> bool:

@@ -19,10 +19,10 @@ _DID_NOT_PLAY = "players who did not play"
 
 def refuse_other_layouts(sheet: Sheet) -> None:
     """No profile can read a table whose rows do not stand on their own."""
-    if (labels := sheet.called(v.STAT_LABEL, "text")) and sheet.called(v.STAT_VALUE, "number"):
+    if (labels := sheet.called(v.STAT_LABEL, "text")) and sheet.called(v.STAT_VALUE[0], "number"):
         raise InputError(
-            f"Each row holds one stat, named in {labels[0].name!r}. Pivot the table so that a row is one player in "
-            "one game, with a column for each stat."
+            f"Each row holds one stat, named in {labels[0].name!r}, but no columns tell a player's games apart. "
+            "Add the game, or sum the rows up so that a player has each stat once in each game."
         )
     shared = sheet.called([v.GAME[0], v.GAME[2], v.DATE[0], *v.TEAM_NAME, *v.OPPONENT, v.RESULT[0]])
     if merged := [column.name for column in shared if _heads_blocks(column)]:

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import polars as pl
 
-from pullweight.diagnose.grouping import share
+from pullweight.diagnose.grouping import Grouping, share
 from pullweight.diagnose.guess import vocabulary as v
 from pullweight.diagnose.guess.sheet import Column, Sheet, literal
 from pullweight.profile.layout import SLOT
 
 _MOSTLY = 0.9
+_WORKED_OUT = ("player team name", "player team id")
 _RESPELLED, _MOST_RESPELLINGS = "team full name", 40
 
 
@@ -59,18 +60,48 @@ def sides_in(sheet: Sheet) -> Iterator[Sides]:
 
 
 def _stated_teams(sheet: Sheet) -> list[Column]:
-    return [each for each in sheet.called([*v.TEAM_ID, *v.TEAM_NAME]) if not each.formula]
+    return [
+        each for each in sheet.called([*v.TEAM_ID, *v.TEAM_NAME]) if not each.formula or each.meaning in _WORKED_OUT
+    ]
+
+
+def fixtures(sheet: Sheet) -> list[tuple[Column, Column]]:
+    """The pairs of columns that name a game's two teams."""
+    pairs = [pair for sides in (v.HOME, v.NUMBERED, ("a", "b")) for pair in Sides(*sides, "").pairs(sheet, v.SIDE_TEAM)]
+    return [
+        (one, other)
+        for one, other in pairs
+        if max(len(one.distinct), len(other.distinct)) > 2 and (one.kind == "text" or one.mentions("id"))
+    ]
+
+
+def derive_unstated_team(sheet: Sheet, players: Grouping) -> None:
+    """Where only the fixtures name teams, the player's is the one that is no opponent, or that is in every game."""
+    if sheet.is_wide or sheet.called([*v.TEAM_ID, *v.TEAM_NAME]):
+        return
+    for one, other in fixtures(sheet):
+        meaning = _WORKED_OUT[one.mentions("id")]
+        for rival in sheet.called(v.OPPONENT):
+            if share((rival.lowered == one.lowered) != (rival.lowered == other.lowered)) > _MOSTLY:
+                a, b = one.quoted, other.quoted
+                sheet.derive(meaning, f"CASE {rival.quoted} WHEN {a} THEN {b} WHEN {b} THEN {a} END", one, other)
+                return
+        club = pl.concat([one.cells, other.cells]).drop_nulls().mode().sort()
+        if len(club) == 1 and share((one.cells == club[0]) != (other.cells == club[0])) > 0.98:
+            # The club's opponents may have rows too, and those players meet nobody else.
+            others = pl.select(pl.when(one.cells == club[0]).then(other.cells).otherwise(one.cells)).to_series()
+            if share(players.distinct(others) > 1) > 0.5:
+                sheet.derive(meaning, literal(club[0]))
+            return
 
 
 def respell_teams(sheet: Sheet) -> None:
     """Add the team as the fixtures spell it. `BOS` is `Boston` if that is the one name in all of its games."""
     teams = [each for each in _stated_teams(sheet) if len(each.distinct) > 3]
-    pairs = [pair for sides in (v.HOME, v.NUMBERED, ("a", "b")) for pair in Sides(*sides, "").pairs(sheet, v.SIDE_TEAM)]
     found = {
         (team, one, other): share((team.lowered == one.lowered) | (team.lowered == other.lowered))
         for team in teams
-        for one, other in pairs
-        if len(one.distinct) > 2 and (one.kind == "text" or one.mentions("id"))
+        for one, other in fixtures(sheet)
     }
     if not found or max(found.values()) == 1:
         return

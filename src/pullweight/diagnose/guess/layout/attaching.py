@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import polars as pl
 
@@ -34,6 +34,8 @@ class Attached(NamedTuple):
     columns: dict[str, str]
     """The table's column for each that was added to the sheet."""
     has_stats: bool
+    is_apart: bool
+    """Whether it has games of only some of the players, as a table of keepers or bowlers does."""
 
 
 def attach(sheet: Sheet, main: Found, tables: Sequence[Found]) -> dict[str, Attached]:
@@ -127,7 +129,9 @@ def _add(sheet: Sheet, name: str, table: Found, link: Link, known: set[str]) -> 
         {theirs.name: pair.formula for pair in link.pairs for theirs in pair.theirs if len(pair.theirs) == count}
         for count in (1, 2)
     )
-    join = Join(on=on, either=either, columns=tuple(columns.values()), copies="agree" if link.unique else "commonest")
+    days = tuple(pair.theirs[0].name for pair in link.pairs if pair.by_day)
+    copies: Literal["agree", "commonest"] = "agree" if link.unique else "commonest"
+    join = Join(on=on, either=either, days=days, columns=tuple(columns.values()), copies=copies)
     rows = pl.DataFrame({name: sheet.columns[name].cells for name in sheet.input_columns})
     joined = Joined([FrameInput(rows)], name, join, Stacked(table.inputs), refuses_conflicts=False)
     columns = {own: theirs for own, theirs in columns.items() if own in joined.added}
@@ -137,7 +141,8 @@ def _add(sheet: Sheet, name: str, table: Found, link: Link, known: set[str]) -> 
         added = Sheet.of([joined], set(joined.columns) - columns.keys(), whole=True)
     for own, column in added.columns.items():
         sheet.columns[own] = replace(column, meaning=meanings[own])
-    return Attached(table, join, columns, link.things >= {"game", "player"} and link.found > 0.8)
+    of_players = link.things >= {"game", "player"}
+    return Attached(table, join, columns, of_players and link.found > 0.8, of_players and link.found <= 0.8)
 
 
 def _of_use(columns: Iterator[Column], link: Link, sheet: Sheet, table: Found) -> Iterator[tuple[Column, str]]:
@@ -172,7 +177,9 @@ def _of_use(columns: Iterator[Column], link: Link, sheet: Sheet, table: Found) -
             yield column, f"{owner} {column.words}" if owner else column.name
         elif "player" in things:
             # A player's present club is of use only if nothing says whom they played for.
-            club = thing_in(column) == "team" and not any(each.mentions(v.TEAM) for each in sheet)
+            club = thing_in(column) == "team" and not any(
+                each.mentions(v.TEAM) and not each.mentions(v.OF_ONE_SIDE) for each in sheet
+            )
             if club or is_formation(column) or any(map(column.is_called, _OF_A_PLAYER)):
                 yield column, f"player {column.words}" if general(column.words) else column.name
         elif column.kind == "text" and (

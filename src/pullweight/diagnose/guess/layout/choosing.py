@@ -10,13 +10,14 @@ from pullweight.diagnose.grouping import Grouping, share
 from pullweight.diagnose.guess import vocabulary as v
 from pullweight.diagnose.guess.columns.schedule import dates
 from pullweight.diagnose.guess.deeds import deed_in
-from pullweight.diagnose.guess.draft import Draft, Entry
+from pullweight.diagnose.guess.draft import Draft, Entry, Value
 from pullweight.diagnose.guess.layout.attaching import Attached, attach
 from pullweight.diagnose.guess.layout.file_names import DATE, PLAYER, SEASON, TEAM, pattern_apart
+from pullweight.diagnose.guess.layout.pivots import find_long
 from pullweight.diagnose.guess.layout.slots import Slots, derive_from_slots, find_slots
 from pullweight.diagnose.guess.layout.tables import Found
 from pullweight.diagnose.guess.sheet import Sheet
-from pullweight.files.inputs import INPUT_NAME
+from pullweight.files.inputs import INPUT_NAME, all_columns
 from pullweight.files.layouts.joins import compiled_keys
 from pullweight.files.layouts.wide import Unfolded
 from pullweight.profile.layout import INPUT_ROW, SLOT
@@ -33,7 +34,8 @@ def likeliest(tables: Sequence[Found]) -> list[Found]:
     for table in tables:
         try:
             _name_fields(table, alone=len(tables) == 1)
-            merits[table] = _merit(table) if len(tables) > 1 else ()
+            shaped = replace(table, long=long) if (long := find_long(table.sheet)) else table
+            merits[shaped] = _merit(shaped) if len(tables) > 1 else ()
         except InputError as error:
             errors.append(error)
     if not merits:
@@ -102,20 +104,24 @@ class Layout:
         sheet = replace(table.sheet, columns=dict(table.sheet.columns))
         if slots := find_slots(sheet):
             sheet = _unfolded(table, slots, draft)
+        if table.long:
+            # Such as `value_total` beside `value`, which is another figure in each line.
+            given = all_columns(table.parts)
+            draft.context.update(each.name for each in sheet if each.name in given and each.mentions("value|stat"))
         if table.lookups:
             draft.left_out["objects with a key for each of many things"] = {
                 parent: f"{counted(len(names), 'column')}, such as {min(names)}"
                 for parent, names in table.lookups.items()
             }
-        others = [each for each in tables if each is not table]
+        others = [each for each in tables if each.parts is not table.parts]
         attached = attach(sheet, table, [each for each in others if not _is_the_same(each, table)])
         draft.context.update(name for each in attached.values() if not each.has_stats for name in each.columns)
         return cls(table, others, sheet, slots, attached)
 
     def describe(self, draft: Draft, inputs: Sequence[Input]) -> None:
-        """Write `[rows]`, `[wide]` and `[joins]`, for no more than the profile reads."""
+        """Write `[rows]`, `[long]`, `[wide]` and `[joins]`, for no more than the profile reads."""
         needed, joins = draft.columns_read(self.sheet.input_columns), {}
-        for name, (table, join, columns, _) in reversed(self.attached.items()):
+        for name, (table, join, columns, *_) in reversed(self.attached.items()):
             if used := [theirs for own, theirs in columns.items() if own in needed]:
                 needed |= {each.column for each in compiled_keys(name, join, self.sheet.input_columns)[1].values()}
                 keys = [*join.on, *join.either]
@@ -125,7 +131,8 @@ class Layout:
                     if each is not table and _has(each, keys, len(keys)) and _has(each, used, len(used) // 2 + 1)
                 ]
                 entries = _place(table, rivals, keys)
-                entries |= {key: Entry(given) for key, given in (("on", join.on), ("either", join.either)) if given}
+                given: dict[str, Value] = {"on": join.on, "either": join.either, "days": join.days}
+                entries |= {key: Entry(value) for key, value in given.items() if value}
                 entries["columns"] = Entry(used, f"from {table.label}")
                 joins[f"joins.{name}"] = entries | ({"copies": Entry(join.copies)} if join.copies != "agree" else {})
         own = [name for name in needed if name in self.table.columns]
@@ -133,6 +140,11 @@ class Layout:
         # Of a workbook, only the largest sheet and those like it are read unless a profile says otherwise.
         rivals = rivals if any(each is self.table.files[0] for each in inputs) else list(self.others)
         draft.section("rows").update(_place(self.table, rivals, needed))
+        if long := self.table.long:
+            unturned = {*all_columns(self.table.parts), *long.keys, SEASON, DATE, TEAM, PLAYER, INPUT_NAME}
+            stats = [name for name in self.table.columns if name in needed - unturned]
+            section = {"name": long.name, "value": long.value, "keys": list(long.keys), "stats": stats}
+            draft.section("long").update({key: Entry(value) for key, value in section.items()})
         if self.slots:
             wide = self.slots.wide
             draft.section("wide")["slots"] = Entry(list(wide.slots))
@@ -150,19 +162,25 @@ class Layout:
                 f"{stranded[0].label} seems to have results, but could not be joined. Both tables need the game's id, "
                 "or its date and teams, spelled alike."
             )
-        if rivals := [each for each in self.others if each.label in unused and self._has_other_figures(each)]:
+        taken = [each.table for each in self.attached.values() if not each.is_apart]
+        apart = [each for each in self.others if each not in taken and not _is_the_same(each, self.table)]
+        if rivals := [each for each in apart if self._has_other_figures(each)]:
             draft.doubts.append(
-                f"The players' figures are those in {self.table.label}. To score those in "
-                f"{listed(each.label for each in rivals)}, give `init` those files in its place."
+                f"Only the figures in {self.table.label} are scored, and not those in "
+                f"{listed(each.label for each in rivals)}. To score those, give `init` that table in its place."
             )
 
     def _has_other_figures(self, other: Found) -> bool:
         """As a table of bowlers has beside one of batters, or one of keepers beside one of skaters."""
-        deeds = [name for name in other.columns if deed_in(v.words(name))]
-        own = [name for name in deeds if find_column(name, self.table.columns)]
-        return len(deeds) > len(own) + 1 and any(
-            v.compiled(each).fullmatch(v.words(name)) for each in _WHO for name in other.columns
-        )
+        deeds = [name for name in other.columns if (deed := deed_in(v.words(name))) and (deed.sure or not other.keys)]
+        new = [name for name in deeds if not find_column(name, self.table.columns)]
+        if not (new and any(v.compiled(each).fullmatch(v.words(name)) for each in _WHO for name in other.columns)):
+            return False
+        theirs, ours = (each.called(_WHO) for each in (other.sheet, self.sheet))
+        if [each.words for each in theirs] == ["name"] and not other.sheet.called([*_WHEN, *v.TEAM_NAME]):
+            return False  # a table of teams or heroes
+        known = set().union(*(each.vocabulary for each in ours))
+        return len(new) > 1 or all(2 * len(each.vocabulary & known) < len(each.vocabulary) for each in theirs)
 
 
 def _unfolded(table: Found, slots: Slots, draft: Draft) -> Sheet:

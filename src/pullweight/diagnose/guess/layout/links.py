@@ -1,6 +1,7 @@
 """The keys by which a related table attaches to the players' rows. Names suggest them, and values decide."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import combinations
 from typing import NamedTuple
@@ -11,6 +12,7 @@ import polars as pl
 from pullweight.core.names import fold
 from pullweight.diagnose.grouping import share
 from pullweight.diagnose.guess import vocabulary as v
+from pullweight.diagnose.guess.columns.schedule import dates
 from pullweight.diagnose.guess.columns.sides import Sides
 from pullweight.diagnose.guess.deeds import deed_in
 from pullweight.diagnose.guess.sheet import Column, Sheet, literal
@@ -35,7 +37,7 @@ _TOLD_OF = {
 }
 _OF_A_GAME = {"game", "date", "round"}
 _MOST_PAIRS, _MOST_KEYS, _MOST_RESPELLINGS = 9, 4, 12
-_UNIQUE, _FEWEST_FOUND = 0.97, 0.3
+_UNIQUE, _FEWEST_FOUND, _DAYS_FOUND = 0.97, 0.3, 0.9
 
 
 class Pair(NamedTuple):
@@ -45,6 +47,7 @@ class Pair(NamedTuple):
     theirs: tuple[Column, ...]
     thing: str
     formula: str
+    by_day: bool = False
 
 
 class Link(NamedTuple):
@@ -84,7 +87,9 @@ def best_link(sheet: Sheet, table: Sheet) -> Link | None:
             own, theirs = _keys(chosen)
             distinct = theirs.unique()
             link = Link(chosen, _found(own, distinct), distinct.height > _UNIQUE * theirs.height)
-            if link.found > _FEWEST_FOUND and (link.unique or _names_things(link, table)):
+            # Where few days match, the time zones differ, and a day's game would be taken for the next day's.
+            least = _DAYS_FOUND if any(pair.by_day for pair in chosen) else _FEWEST_FOUND
+            if link.found > least and (link.unique or _names_things(link, table)):
                 links.append(link)
 
     def merit(link: Link) -> tuple[bool, float, bool, int]:
@@ -98,11 +103,13 @@ def _pairs(sheet: Sheet, table: Sheet) -> list[Pair]:
     """Those with shared values, and with names or values that make it no accident. The likeliest come first."""
     values = cache(lambda column: set(_key(column.distinct)))
     sided = [(a, b) for pair in v.SIDES for a, b in Sides(*pair, "").pairs(table, v.SIDE_TEAM)]
-    pairs = []
+    pairs = list(_pairs_of_days(sheet, table))
+    # Without the player's team, the opponent tells which of a day's games it was.
+    rivals = sheet.called(v.OPPONENT) if sided and not sheet.called(_THINGS["team"]) else []
     for own in sheet:
-        if not may_be_key(own) or own.mentions(v.OF_ONE_SIDE) or own.formula:
+        if not may_be_key(own) or (own.mentions(v.OF_ONE_SIDE) and own not in rivals) or own.formula:
             continue
-        thing = thing_in(own)
+        thing = "team" if own in rivals else thing_in(own)
         for theirs in [*((each,) for each in table if not any(each in pair for pair in sided)), *sided]:
             known = set().union(*map(values, theirs))
             if len(values(own) & known) < _FEWEST_FOUND * len(values(own)):
@@ -114,6 +121,15 @@ def _pairs(sheet: Sheet, table: Sheet) -> list[Pair]:
             if named or (not (thing and other) and thing != "date" and _is_telling(values(own), known, theirs)):
                 pairs.append(Pair(own, theirs, thing or other, own.plain(own.quoted)))
     return sorted(pairs, key=lambda pair: (not pair.thing, pair.own.name == INPUT_NAME, not pair.own.mentions("id")))
+
+
+def _pairs_of_days(sheet: Sheet, table: Sheet) -> Iterator[Pair]:
+    """Dates that the two tables write differently."""
+    for own, theirs in zip(dates(sheet)[:1], dates(table), strict=False):
+        if len(own.vocabulary & theirs.vocabulary) < _DAYS_FOUND * len(own.vocabulary):
+            ours, others = (replace(each, cells=each.read("date").dt.date().cast(pl.String)) for each in (own, theirs))
+            if len(ours.vocabulary & others.vocabulary) > len(own.vocabulary & theirs.vocabulary):
+                yield Pair(ours, (others,), "date", own.plain(own.quoted), by_day=True)
 
 
 def _is_telling(own: set[str], known: set[str], theirs: Sequence[Column]) -> bool:
@@ -163,6 +179,8 @@ def _respelled(link: Link) -> Link:
     own, theirs = (each.unique() for each in _keys(link.pairs))
     pairs = list(link.pairs)
     for at, pair in enumerate(pairs):
+        if pair.by_day:
+            continue
         if branches := list(_respellings(pair, own, theirs, f"{at}"))[:_MOST_RESPELLINGS]:
             cases = " ".join(f"WHEN {literal(old)} THEN {literal(new)}" for old, new in branches)
             pairs[at] = pair._replace(formula=f"CASE {pair.own.quoted} {cases} ELSE {pair.own.quoted} END")

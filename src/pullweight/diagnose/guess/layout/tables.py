@@ -13,7 +13,9 @@ from pullweight.diagnose.guess.layout.lookups import lookup_columns
 from pullweight.diagnose.guess.sheet import Sheet
 from pullweight.files.formats.json_input import JsonInput
 from pullweight.files.inputs import INPUT_NAME, NamedInput, all_columns
+from pullweight.files.layouts.long import Pivoted
 from pullweight.files.layouts.places import every_table, fields_in, table_name
+from pullweight.profile.layout import Long
 from pullweight.table import Input
 
 _DOCUMENTS_LOOKED_AT = 8
@@ -36,6 +38,7 @@ class Found:
     """The keys that lead to that list."""
     pattern: str | None = None
     """For file names that hold columns."""
+    long: Long | None = None
 
     @cached_property
     def names(self) -> list[str]:
@@ -59,7 +62,11 @@ class Found:
 
     @property
     def inputs(self) -> Sequence[Input]:
-        """The parts, with the columns that their names hold."""
+        """The parts, with the columns that their names hold, and with a column for each stat."""
+        return [Pivoted(self._named, self.long, refuses_conflicts=False)] if self.long else self._named
+
+    @property
+    def _named(self) -> Sequence[Input]:
         if len(self.files) == 1 and not self.pattern:
             return self.parts
         fields = fields_in(self.names, self.pattern or "*")
@@ -70,7 +77,7 @@ class Found:
 
     @cached_property
     def columns(self) -> Sequence[str]:
-        return all_columns(self.parts)
+        return all_columns(self.inputs if self.long else self.parts)
 
     @cached_property
     def lookups(self) -> dict[str, set[str]]:

@@ -173,7 +173,8 @@ def _screened(sheet: Sheet, draft: Draft, setting: Setting) -> list[Column]:
     """The columns, and parts of columns, that have no other job and that nothing speaks against."""
     settled = draft.used.union(*draft.left_out.values(), draft.context, [INPUT_NAME])
     unsettled = [column for column in sheet.columns.values() if column.name not in settled and not column.formula]
-    for part, whole in redundancy.breakdowns([each for each in unsettled if each.kind == "number"]):
+    figures = [each for each in unsettled if each.kind == "number"]
+    for part, whole in (*redundancy.breakdowns(figures), *redundancy.situations(figures)):
         if part in unsettled and whole in unsettled:
             unsettled.remove(part)
             draft.leave_out(part, "a part of a stat that is also given whole")

@@ -91,6 +91,15 @@ def breakdowns(columns: Sequence[Column]) -> Iterator[tuple[Column, Column]]:
         yield from (pair for labels, _, pairs in found if shown[labels] >= 3 for pair in pairs)
 
 
+def situations(columns: Sequence[Column]) -> Iterator[tuple[Column, Column]]:
+    """Each column that gives a stat for a power play or the like, with the column that gives it whole."""
+    wholes = {column.words: column for column in columns}
+    for column in columns:
+        whole = wholes.get(v.compiled(v.SITUATION).sub("", column.words).strip())
+        if whole and whole is not column and share(column.numbers > whole.numbers) < _SLIPS:
+            yield column, whole
+
+
 def ratios(
     columns: Sequence[Column], divisors: Sequence[Column], per_game: PerGame
 ) -> Iterator[tuple[Column, Column, Column]]:
@@ -99,6 +108,7 @@ def ratios(
     table = _sample(every, per_game)
     fractional = [(column.numbers % 1 > 0).any() for column in every]
     named_rates = np.array([column.mentions(v.RATE) or "/" in column.name for column in every])
+    named_rates[len(columns) :] = False
     # Exports divide by 1 where there is nothing to divide by.
     standard, nonzero = _standardised(table), np.where(table == 0, 1, table)
     related = np.abs(standard @ standard.T)
@@ -165,7 +175,7 @@ def _surplus(terms: dict[Column, float], successes: Sequence[Column]) -> Iterato
     sides = [[column for column, weight in terms.items() if (weight > 0) == positive] for positive in (True, False)]
     total = signed[-1] if signed else next((side[0] for side in sides if len(side) == 1), last)
     parts = [column for column in terms if column is not total]
-    stem = v.compiled("total|tot").sub("", total.words).split()[:1]
+    stem = v.compiled("total|tot").sub("", v.PREFIX.sub("", total.words)).split()[:1]
     kinds_of_it = all(stem and _akin(stem[0], part) for part in parts)
     # Goals and misses are not two kinds of attempt, and goals and assists are more than points.
     deeds = [deed for part in parts if (deed := deed_in(part.words))]

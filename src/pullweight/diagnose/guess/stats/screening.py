@@ -92,12 +92,15 @@ def parts(sheet: Sheet, column: Column) -> list[Column]:
         formula = f"SPLIT_PART({column.quoted}, '(', 1)"
         name = column.name.partition("(")[0].strip() or column.name
         return [Column(name, sheet.value(formula, "number").cast(pl.String), formula)]
+    # What is in brackets follows from the rest: `12-9 (+3)`, or `5/8 (63%)`.
+    whole = f"SPLIT_PART({column.quoted}, '(', 1)" if column.distinct.str.ends_with(")").any() else column.quoted
+    title = re.sub(r"(?<=\w)\s*\(.*\)$", "", column.name)
     for mark in ("-", "/", "of"):
-        if share(column.cells.str.contains(rf"^\d+( ?{mark} ?\d+){{1,2}}$")) < 0.7:
+        if share(column.cells.str.contains(rf"^\d+( ?{mark} ?\d+){{1,2}}( ?\(.*\))?$")) < 0.7:
             continue
-        formulas = [f"SPLIT_PART({column.quoted}, '{mark}', {position})" for position in (1, 2, 3)]
+        formulas = [f"SPLIT_PART({whole}, '{mark}', {position})" for position in (1, 2, 3)]
         figures = [sheet.value(formula, "number") for formula in formulas]
-        names = list(column.name) if column.words in ("kda", "kad") else re.split("[-/]", column.name)
+        names = list(column.name) if column.words in ("kda", "kad") else re.split("[-/]", title)
         if not figures[2].count() and (figures[0] <= figures[1]).all():
             stem = re.sub(r"(?i)(made|(?<=[a-z]{2})m)$", "", names[0].strip())
             names = [f"{stem} made", f"{stem} attempted"]
