@@ -11,15 +11,19 @@ SUITE = (
     "reading",
     "providers",
     "diagnosis",
+    "exports",
     "sheep",
     "yardsticks",
     "rating",
+    "league_tiers",
+    "royales",
     "teams",
     "evaluation",
     "fetching",
     "web",
     "cards",
     "scale",
+    "cluster",
 )
 
 for name in sys.argv[1:] or SUITE:
