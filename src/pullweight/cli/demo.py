@@ -30,6 +30,8 @@ def demo(
 
     check_output(output, [])
     league = simulate.league(seed=seed)
+    if output:
+        export([league.rows], output)
     table = read(league.rows)
     model = fit_model(table, o.Fitting(method))
     board = model.score(table).drop("league")
@@ -41,6 +43,4 @@ def demo(
     explanation = model.explain(table, board["player"][0])
     show(explanation_view(explanation, headline(table, explanation), model.method))
     show(f"\nThe correlation of these scores with the players' true skills is {agreement:.2f}.")
-    if output:
-        export([league.rows], output)
     show("Next, try `pullweight score FILE`, or `pullweight init FILE` for a new game.")
