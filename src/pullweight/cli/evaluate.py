@@ -25,6 +25,7 @@ def evaluate(
 ) -> None:
     """Test the methods on games that they have not seen, against plain win rate, and say which score to trust."""
     import sys
+    from shutil import get_terminal_size
 
     from pullweight import evaluation
     from pullweight.cli.loading import paths_in, read_input
@@ -37,7 +38,7 @@ def evaluate(
     result = evaluation.evaluate(data.whole, method, among=data.chosen)
     data.report()
     if sys.stdout.isatty() and not output and table is EvaluationTable.figures:
-        show(evaluation_view(result))
+        show(evaluation_view(result, get_terminal_size().columns))
     else:
         frame = getattr(result, table)
         emit([frame], output, details_view, top=frame.height)

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from pullweight.evaluation import MEASURES, Evaluation, title
 from pullweight.evaluation.measures import contenders
-from pullweight.views.terminal import fitted_grid, grid
+from pullweight.views.terminal import GAP, column_runs, fitted_grid, grid
 from pullweight.views.text import printable, shown
 
 
@@ -34,28 +34,38 @@ def _cell(figure: dict[str, float | None], decimals: int) -> Text:
     return cell if figure["low"] == figure["high"] else Text.assemble(cell, (f"\n{low}..{high}", "dim"))
 
 
-def _figures(figures: pl.DataFrame) -> list[RenderableType]:
-    """Measures down and methods across, and then what the measures mean."""
-    methods = [each for each in contenders() if each in figures["method"]]
-    table = grid(pl.DataFrame(schema=dict.fromkeys([" ", *map(title, methods)], pl.String)))
-    for column in table.columns[1:]:
-        column.no_wrap = True
-    meanings = []
-    for (name,), part in figures.group_by("measure", maintain_order=True):
-        measure, found = MEASURES[name], {row["method"]: row for row in part.rows(named=True)}
-        table.add_row(measure.title, *(_cell(found[m], measure.decimals) if m in found else "" for m in methods))
-        meanings.append(f"{measure.title}: {measure.meaning}")
+def _figures(figures: pl.DataFrame, width: int) -> list[RenderableType]:
+    """Measures down and methods across, as many at a time as fit, and then what the measures mean."""
+    measures = {name: MEASURES[name] for name in figures["measure"]}
+    columns = {" ": [Text(measure.title) for measure in measures.values()]}
+    for method in (each for each in contenders() if each in figures["method"]):
+        found = {row["measure"]: row for row in figures.filter(method=method).rows(named=True)}
+        cells = (_cell(found[name], each.decimals) if name in found else Text() for name, each in measures.items())
+        columns[title(method)] = list(cells)
+    widths = {
+        name: GAP + max(len(name), *(len(word) for cell in cells for word in cell.plain.split()))
+        for name, cells in columns.items()
+    }
+    tables: list[RenderableType] = []
+    for names in column_runs(widths, [" "], width + GAP):
+        table = grid(pl.DataFrame(schema=dict.fromkeys(names, pl.String)))
+        for column in table.columns[1:]:
+            column.no_wrap = True
+        for row in zip(*(columns[name] for name in names), strict=True):
+            table.add_row(*row)
+        tables += [table, ""]
+    meanings = [f"{measure.title}: {measure.meaning}" for measure in measures.values()]
     key = "Under each figure is its 95% interval. * marks those that no other is shown to beat."
-    return [table, "", Text("\n".join([key, *meanings]), "dim"), ""]
+    return [*tables, Text("\n".join([key, *meanings]), "dim"), ""]
 
 
 def _section(heading: str, lines: list[str]) -> list[RenderableType]:
     return [Text(heading, "bold"), *(Padding(Text(printable(line)), (0, 0, 0, 2), expand=False) for line in lines), ""]
 
 
-def evaluation_view(evaluation: Evaluation) -> RenderableType:
+def evaluation_view(evaluation: Evaluation, width: int) -> RenderableType:
     *reasons, conclusion = evaluation.recommendation
-    parts = _figures(evaluation.figures) if evaluation.figures.height else []
+    parts = _figures(evaluation.figures, width) if evaluation.figures.height else []
     for heading, lines in {
         "Basis": evaluation.notes,
         "Not computed": omissions(evaluation),

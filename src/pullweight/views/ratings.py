@@ -51,13 +51,8 @@ def ratings_view(frame: pl.DataFrame, width: int, chances: Sequence[str] = ()) -
         frame = frame.rename({"league_rank": f"in {frame['league'][0]}"}).drop("league")
     # Line-ups of a few names are worth a second line.
     wraps = "lineup" in frame and width >= _FAIR_SCREEN and max(map(len, frame["lineup"]), default=0) <= _FEW_NAMES
-    subject = next((name for name in ("name", "team", "pick", "when", "lineup", "league") if name in frame), None)
     dispensable = _DISPENSABLE[: _DISPENSABLE.index("lineup")] if wraps else _DISPENSABLE
-    table = fitted_grid(frame, _DECIMALS, width, dispensable=[name for name in dispensable if name != subject])
-    for column in table.columns:
-        if str(column.header) in chances:
-            column.justify, column.no_wrap = "right", True
-    return table
+    return fitted_grid(frame, _DECIMALS, width, dispensable=dispensable, as_figures=chances)
 
 
 def _series_view(series: pl.DataFrame) -> "RenderableType":
