@@ -3,6 +3,7 @@
 import errno
 import io
 import os
+import re
 import sys
 
 import polars as pl
@@ -76,3 +77,41 @@ def test_a_pipe_closed_on_windows_ends_quietly_and_a_full_disk_does_not(monkeypa
         patch.setattr(sys, "stdout", stream)
         with pytest.raises(raised, match=message):
             write()
+
+
+@pytest.mark.parametrize("command", ["awards", "explain --player P1"])
+def test_no_table_replaces_the_ledger_that_its_command_starts(folder, command):
+    finished = run(*command.split(), "games.csv", "--profile", "game.toml", "--ledger", "new.json", "-o", "new.json")
+    assert (finished.code, "would replace an input" in finished.err) == (2, True)
+
+
+def test_awards_take_the_top_that_a_long_table_offers(folder):
+    assert (
+        len(run("awards", "games.csv", "--profile", "game.toml", "--every", "week", "--top", 2).out.splitlines()) == 3
+    )
+
+
+@pytest.mark.parametrize("width", [50, 80, 120])
+def test_a_table_too_wide_for_the_screen_goes_on_below_with_every_figure_whole(tmp_path, monkeypatch, width):
+    pw.simulate.league(teams=4, games=40).rows.write_csv(tmp_path / "games.csv")
+
+    def words(columns):
+        monkeypatch.setenv("COLUMNS", str(columns))
+        finished = run("score", tmp_path / "games.csv", "--parts", "--show", "all", "--top", 1, terminal=True)
+        return re.sub(r"\x1b\[[\d;]*m", "", finished.out).split()
+
+    monkeypatch.setenv("TERM", "xterm")
+    wide, narrow = words(2000), words(width)
+    name = next(word for word in wide if re.fullmatch("[A-Z][a-z]+[A-Z][a-z]+", word))
+    assert narrow.count(name) == narrow.count("name") > 1
+    assert {word for word in wide if re.search(r"\d[.,]\d|_", word)} <= set(narrow)
+
+
+def test_an_evaluation_on_a_narrow_screen_names_its_measures_and_keeps_its_figures(folder, monkeypatch):
+    def words(columns):
+        monkeypatch.setenv("COLUMNS", str(columns))
+        finished = run("evaluate", "games.csv", "--profile", "game.toml", "--method", "wss", terminal=True)
+        return re.sub(r"\x1b\[[\d;]*m", "", finished.out).split("Under")[0].split()
+
+    monkeypatch.setenv("TERM", "xterm")
+    assert set(words(32)) >= {word for word in words(200) if word.strip("─")}

@@ -20,13 +20,13 @@ def explain(
     from pullweight.model.headlines import for_display, headline
     from pullweight.views.terminal import explanation_view
 
-    check_output(output, paths_in(given, scoring.model))
+    check_output(output, paths_in(given, scoring.model, scoring.ledger))
     if plot:
         from pullweight.views import cards
         from pullweight.views.cards.card import check_card
 
         check_card(plot)
-        check_output(plot, paths_in(given, scoring.model), table=False)
+        check_output(plot, paths_in(given, scoring.model, scoring.ledger), table=False)
     data, used = read_and_model(given, scoring, carry=for_display)
     explanation = used.explain(data.chosen, player, game)
     heading = headline(used.suited(data.chosen), explanation)

@@ -63,7 +63,9 @@ def rated(games: Games, where: list[str] | None = None, since: str | None = None
         if saved is None:
             raise UsageError("Give the files of box scores, or a saved --state.")
         if games.until or games.tune_until:
-            raise UsageError("--until and --tune-until need the files of box scores.")
+            raise UsageError(
+                "--until and --tune-until need the files of box scores. For an earlier day, give them without --state."
+            )
         return Rated(saved, saved.table().filter(conditions(where), since=since) if where or since else None, None)
     given = o.GameInput(games.files, games.profile, where, since, games.until)
     data = read_input(given, saved.profile if saved else None)
