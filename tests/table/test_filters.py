@@ -79,3 +79,21 @@ def test_chosen_rows_score_as_in_their_whole_games(table):
 def test_a_bad_filter_is_named(test, message):
     with pytest.raises(pw.PullweightError, match=message):
         len(pw.read(ROWS).filter(test))
+
+
+def test_players_and_teams_are_chosen_by_the_names_that_tables_show():
+    rows = pl.DataFrame(
+        {"player": [1, 2], "who": ["Ann", "Bo"], "team": [7, 8], "club": ["Reds", "Blues"], "win": [1, 0], "hits": 1}
+    )
+    columns = {"player": "player", "name": "who", "team": "team", "team_name": "club", "outcome": "win"}
+    table = pw.read(rows, profile={"columns": columns, "stats": {"hits": "hits"}})
+    for where in ({"team": "blues"}, {"team": 8}, {"player": "bo"}, {"player": 2}):
+        assert lines(table.filter(where).frame, "player") == [("2",)]
+
+
+def test_a_table_without_its_input_knows_its_cohorts_and_says_what_else():
+    table = pw.rate(ROWS).table()
+    champion = ROWS["champion"][0]
+    assert len(table.filter({"champion": champion})) == ROWS.filter(champion=champion).height
+    with pytest.raises(pw.UsageError, match=r"These rows have 'player', .*'champion'"):
+        table.filter({"build": "13.1"})

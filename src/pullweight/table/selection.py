@@ -7,12 +7,14 @@ from datetime import UTC, date, datetime, time
 import polars as pl
 
 from pullweight.core.errors import UsageError
-from pullweight.core.names import fold, suggestion
+from pullweight.core.names import fold, listed, suggestion
 from pullweight.profile import Profile
-from pullweight.table.layout import TEXT_COLUMNS, input_column
+from pullweight.table.layout import TEXT_COLUMNS, cohort_columns, input_column
 
 Where = Mapping[str, object]
 Moment = str | date | datetime
+
+_NAMED_BY = {"player": "name", "team": "team_name"}
 
 
 def moment(value: Moment, *, end_of_day: bool = False) -> datetime:
@@ -104,12 +106,22 @@ class Selection:
 
 
 def _holders(name: str, profile: Profile, input_columns: Sequence[str]) -> list[str]:
-    """The input column called `name`, and the canonical ones that are called so or come from it."""
+    """The input column called `name`, and the canonical ones that are called so or come from it.
+
+    Tables show players and teams by name, so `player` and `team` match names as well as ids.
+    """
     holders = [input_column(name)] if fold(name) in map(fold, input_columns) else []
     for key in TEXT_COLUMNS:
         source = getattr(profile.columns, key)
         if source and fold(name) in (fold(key), fold(source)):
             holders.append(key)
+    if (names := _NAMED_BY.get(fold(name))) and getattr(profile.columns, names):
+        holders.append(names)
+    cohorts = dict(zip(profile.cohort, cohort_columns(profile), strict=True))
+    holders = holders or [held for source, held in cohorts.items() if fold(source) == fold(name)]
     if not holders:
-        raise UsageError(f"There is no column {name!r} to filter on.{suggestion(name, input_columns)}")
+        keys = [key for key in TEXT_COLUMNS if getattr(profile.columns, key)]
+        known = dict.fromkeys([*keys, *filter(str.isidentifier, cohorts)])
+        hint = suggestion(name, {*input_columns, *known}) if input_columns else f" These rows have {listed(known, 20)}."
+        raise UsageError(f"There is no column {name!r} to filter on.{hint}")
     return holders
