@@ -117,3 +117,10 @@ def test_the_command_gives_the_same(tmp_path):
     picks = run("rate", path, "--per", "pick", "--where", "role=mid", "--min-games", 3).table
     assert picks["pick"].to_list() == ratings.picks(min_games=3).filter(role="mid")["pick"].to_list()
     assert "--draft goes with" in run("rate", path, "--per", "team", "--draft").err
+
+
+def test_a_cohort_that_a_whole_game_shares_is_no_pick():
+    profile = PROFILE | {"columns": PROFILE["columns"] | {"cohort": ["map"]}}
+    ratings = pw.rate(careers(teams=4, rounds=20, size=2)[0].with_columns(map=pl.col("game") % 3), profile=profile)
+    with pytest.raises(pw.UsageError, match="the same 'map', so it is no pick"):
+        ratings.picks()

@@ -222,3 +222,11 @@ def test_one_real_year_puts_first_tiers_above_their_feeders_and_files_nobody_und
         min(leagues[top] - leagues[feeder] for top, feeder in [("LEC", "LFL"), ("LCK", "LAS"), ("CBLOL", "CBLOLA")])
         > 100
     )
+
+
+def test_a_team_seen_once_in_a_cup_is_ranked_with_those_that_it_met():
+    guests = cup("Cup", [(0, 2000)], date(2024, 5, 1), games=1)
+    players = rate(NORTH, guests).players()
+    assert ("group" in players, players["rank"].to_list()) == (False, list(range(1, 22)))
+    among_themselves = cup("Cup", [(2000, 2001)], date(2024, 5, 2), games=4)
+    assert "group" in rate(NORTH, guests, among_themselves, leagues={"Cup": "cup"}).players()

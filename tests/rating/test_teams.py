@@ -202,6 +202,20 @@ def test_a_released_state_says_what_it_knows_and_no_more():
         state.odds({"format": "round robin", "start": "2024-01-10"})
     with pytest.raises(pw.UsageError, match="Give all its files once"):
         state.similar("AmberFox")
+    with pytest.raises(pw.UsageError, match="Give all its files once"):
+        state.picks()
+    for team, rating in state.teams().select("team", "rating").rows():
+        assert state.team_history(team)["rating"][-1] == pytest.approx(rating, abs=5)
+
+
+def test_a_signing_from_the_opponents_and_a_shortened_name_are_explained():
+    rows = pw.simulate.league(teams=4, games=40).rows
+    ratings = pw.rate(rows.with_columns(pl.col("team").replace("Mesa", "M2 Esports")))
+    leaving, joining = (ratings.lineup(team).filter(role="mid")["name"].item() for team in ("Harbour", "Summit"))
+    with pytest.raises(pw.UsageError, match=f"{joining} plays for Summit"):
+        ratings.swap("Harbour", {leaving: joining}, against="Summit")
+    with pytest.raises(pw.UsageError, match="Did you mean 'M2 Esports'"):
+        ratings.forecast("m2", "Summit")
 
 
 def test_teams_that_finish_in_places_show_them_and_have_no_bracket():

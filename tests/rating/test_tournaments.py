@@ -250,7 +250,10 @@ def test_a_file_may_be_typed_loosely(ratings, tmp_path):
 @pytest.mark.parametrize(
     ("rules", "message"),
     [
-        ({"format": "swiss"}, "The formats are"),
+        ({"format": "swiss"}, "`format` cannot be 'swiss'. The formats are"),
+        ({"format": SINGLE, "teams": "0, 1"}, "`teams` should be written like"),
+        (event(SINGLE, 4, best_of="Bo5"), "`best_of` should be written like 5"),
+        (event(SINGLE, 4, results=[[0, 3, 1, 0]]), "`results[0]` should be written like [{ teams"),
         (event(SINGLE, 4, bestof=3), "Did you mean 'best_of'"),
         (event(SINGLE, 4, best_of=2), "needs a winner"),
         (event(SINGLE, 4, meetings=2), "`meetings` is for"),

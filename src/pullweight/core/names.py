@@ -32,7 +32,9 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 
     spellings = {fold(candidate): candidate for candidate in known}
     wanted = fold(name)
-    near = get_close_matches(wanted, spellings, n=3, cutoff=0.65)
+    # People shorten a name to one of its words, as in G2.
+    near = sorted((each for each, spelled in spellings.items() if wanted in spelled.casefold().split()), key=len)[:2]
+    near += [each for each in get_close_matches(wanted, spellings, n=3, cutoff=0.65) if each not in near]
     near += [folded for folded in spellings if len(wanted) > 2 and wanted in folded and folded not in near]
     return f" Did you mean {' or '.join(repr(spellings[folded]) for folded in near[:4])}?" if near else ""
 

@@ -34,11 +34,30 @@ def belonging(run: Run) -> pl.DataFrame:
         found["league"] = _named(names, home)
         if (tiers := Tiers.of(profile, pool.league_ids).tier).any():
             found["tier"] = pl.Series(tiers[home]).replace(0, None)
-        group = pool.homes.group[home]
+        group = _with_guests(run)[home]
         members = np.bincount(group, pool.players["games"] > 0)
         if np.count_nonzero(members) > 1:
             found["group"] = pl.Series(np.argsort(np.argsort(-members, kind="stable"))[group] + 1)
     return pl.DataFrame(found)
+
+
+def _with_guests(run: Run) -> Ints:
+    """Each league's group. Teams that are seen only in cups, and mostly against one group, are ranked with it."""
+    homes, fixtures = run.filtered.pool.homes, run.filtered.fixtures
+    game = np.arange(len(fixtures.games) - 1).repeat(np.diff(fixtures.games))
+    seen = pl.DataFrame({"game": game, "group": homes.group[fixtures.home]}).unique()
+    is_host = pl.col("group").is_in(homes.group[~homes.is_cup].tolist())
+    hosts = (
+        seen.filter(~is_host)
+        .with_columns(games=pl.len().over("group"))
+        .join(seen.filter(is_host).rename({"group": "host"}), on="game")
+        .filter(2 * pl.len().over("group", "host") > pl.col("games"))
+        .group_by("group")
+        .agg(pl.col("host").min())
+    )
+    merged = np.arange(len(homes.group))
+    merged[hosts["group"].to_numpy()] = hosts["host"].to_numpy()
+    return merged[homes.group]
 
 
 def _usual_roles(run: Run, counted: Flags) -> Ints:

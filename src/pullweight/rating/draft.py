@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from pullweight.core.arrays import Floats, Ints
-from pullweight.core.errors import InputError
+from pullweight.core.errors import InputError, UsageError
 from pullweight.kernels.pick_effects import add_picks, kept
 from pullweight.model.picks import pick_column
 from pullweight.profile import Profile
@@ -38,6 +38,11 @@ class Draft:
         self._picks = _picks(run.rows, run.state.profile)
         if not self._picks.count():
             raise InputError("None of these games has its picks.")
+        if not run.state.profile.columns.pick and _is_the_games(self._picks, run.rows["game"]):
+            raise UsageError(
+                f"Everyone in a game has the same {run.state.profile.cohort[-1]!r}, so it is no pick. "
+                "This needs `pick` in the profile's [columns]: the champion, hero, agent or tank."
+            )
         pick, known = numbered(self._picks, [])[0], self._picks.is_not_null().to_numpy()
         self._in_role, self._firsts = group_codes(pick, fixtures.role, in_key_order=False)
         self._sizes = int(pick.max()) + 1, len(self._firsts)
@@ -54,6 +59,10 @@ class Draft:
     def worth(self, among: Table | None = None) -> pl.DataFrame:
         """Each pick in each role: what it adds to an even game's chance now, beside the role's usual picks."""
         run, fixtures = self._run, self._run.filtered.fixtures
+        if run.state.start:
+            raise UsageError(
+                "A pick's worth needs the earlier games, and a state of version 0.1 has none. Give all its files once."
+            )
         effects = self._pass(run.state.settings.chances(run.filtered))[1]
         parts = effects[self._keys[self._firsts]]
         share = kept(parts, days(pl.Series([run.as_of]))[0])
@@ -91,6 +100,12 @@ class Draft:
             _Games(fixtures.games, fixtures.starts, fixtures.day[:count]), self._wins, self._keys, effects, chances
         )
         return chances, effects
+
+
+def _is_the_games(cohorts: pl.Series, games: pl.Series) -> bool:
+    """As a map or a mode is."""
+    pairs = pl.DataFrame({"cohort": cohorts, "game": games}).drop_nulls().unique()
+    return not pairs["game"].is_duplicated().any()
 
 
 def _picks(rows: pl.DataFrame, profile: Profile) -> pl.Series:

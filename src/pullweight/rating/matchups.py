@@ -127,7 +127,11 @@ class Matchups:
             opponents = self._rivals(before)
         else:
             opponents = [self.lineups.opposed(team, against)[1]]
-            self.lineups.check_distinct([*after.players, *opponents[0].players])
+            if taken := [player for player in after.players if player in opponents[0].players]:
+                raise UsageError(
+                    f"{self.lineups.names(taken)[0]} plays for {opponents[0].label}, and cannot be on both sides. "
+                    "Name their line-up with a replacement, or another opponent."
+                )
         met, rivals = self.meetings([before, after, *opponents]), np.s_[:2, 2:]
         # Against many opponents, only what is wrong with the team's own rating adds up.
         contrast = np.hstack([np.eye(2), np.full((2, len(opponents)), -1 / len(opponents))])

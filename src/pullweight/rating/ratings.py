@@ -239,7 +239,12 @@ class Ratings(Displayed):
         """
         history = self._team_history
         if team is not None:
-            history = history.filter(team_id=self._matchups.lineups.team(team)["team_id"].item())
+            now = self._matchups.lineups.team(team)
+            history = history.filter(team_id=now["team_id"].item())
+            if among is None and history.is_empty():
+                # As for a player, a state of version 1 knows only the rating now.
+                now = now.select("team", "rating", "low", "high", "lineup", "team_id", date=self.as_of)
+                history = pl.concat([history, now], how="diagonal")
         if among is not None:
             ids = history.select("game", team="team_id")
             history = history.filter(ids.select(self._is_among(among, "game", "team")).to_series())

@@ -25,6 +25,15 @@ Name = str | int
 TABLES = ("round robin", "season")
 BRACKETS = ("single elimination", "double elimination", "bracket")
 
+_EXAMPLES = {
+    "teams": '["Harbour", "Summit"], or in [playoffs] as their number',
+    "best_of": "5, or [3, 5] for a longer final",
+    "results": '[{ teams = ["Harbour", "Summit"], score = [2, 1] }]',
+    "fixtures": '[["Harbour", "Summit"]]',
+    "score": "[2, 1]",
+    "points": "{ win = 3, draw = 1 }",
+}
+
 
 class Match(Struct, frozen=True, forbid_unknown_fields=True):
     teams: tuple[Name, Name]
@@ -181,6 +190,10 @@ def _explained(fault: str) -> str:
         if unknown[1] in Tournament.__struct_fields__:
             return f"`{unknown[1]}` belongs at the top, above the first [section]."
         return f"it has the unknown key `{unknown[1][:200]}`{unknown[2]}.{suggestion(unknown[1][:200], sorted(keys))}"
+    if wrong := re.match(r"Expected `(.*?)`.*, got .* - at `((?:.*\.)?(\w+)[^.]*)`$", fault):
+        example = _EXAMPLES.get(wrong[3])
+        fault = f"`{wrong[2]}` should be written like {example}." if example else fault
+    fault = re.sub(r"Invalid enum value (.*) - at (`.*`)", r"\2 cannot be \1", fault)
     return f"{fault}. The formats are {listed([*BRACKETS, *TABLES])}." if "format`" in fault else fault
 
 
