@@ -619,3 +619,30 @@ def test_a_stat_counts_once_beside_its_rate_its_power_play_share_and_its_differe
         **{"K-D (+/-)": pl.format("{}-{} (+1)", col("damage") % 17, col("damage") % 13)},
     )  # fmt: skip
     assert set(pw.guess_profile(rows).stats) == {"hits", "goals", "k", "d"}
+
+
+@pytest.mark.parametrize(
+    "score",
+    [
+        {"home": "home_score", "away": "away_score"},
+        {"home_final": "home_score", "away_final": "away_score"},
+        {"result": pl.format("{}:{} (OT)", "home_score", "away_score")},
+    ],
+)
+def test_scores_are_read_however_the_fixtures_give_them(tmp_path, score):
+    stats = ROWS.select("game_id", "team", "player", *FIGURES, A=col("damage") % 7)
+    games = FIXTURES.select("id", "home_team", "away_team", **score)
+    assert lines(table_of(folder(tmp_path, stats=stats, games=games))) == expected(ROWS)
+
+
+def test_a_report_gives_the_result_by_its_first_word():
+    words = {"W": "Won on the night", "L": "Lost narrowly", "D": "No result"}
+    rows = ROWS.select("game_id", "team", "player", *FIGURES, col("result").replace_strict(words))
+    assert table_of(rows).frame["outcome"].to_list() == [{"W": 1, "L": 0}.get(each) for each in ROWS["result"]]
+
+
+def test_runs_are_good_beside_runs_conceded():
+    rows = ROWS.select(
+        "game_id", "team", "player", "result", runs="kills", runs_conceded="deaths", overs=col("damage") % 5
+    )
+    assert pw.guess_profile(rows).directions == {"runs": "higher", "runs_conceded": "lower"}

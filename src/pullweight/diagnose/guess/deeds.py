@@ -117,7 +117,7 @@ _MOSTLY_BAD_SHORT = _any("d, e, f, fd, fa, ga, gv, cg")
 _QUALIFIER = re.compile(r"\b(?:total|tot|num|avg|average|mean|pct|percent(?:age)?|all|player|stats?|^i f)\b")
 _LONG_WORD = 5
 _BATTING, _PITCHING = "ab|at bats?|rbis?", "ip|ip outs|innings pitched|er|earned runs?"
-# Names whose meaning depends on the game: each with a name that shows the game, and one that rules it out.
+# Names whose meaning depends on the game: each with the names that show the game (`&` for both), and that rule it out.
 _IN_COMPANY = (
     ("interceptions|ints?|sacks", "pass(ing)? (yards|yds)", "", Deed(False, sure=False)),
     ("y|r", "^y( r)?$", "", Deed(False)),
@@ -128,6 +128,7 @@ _IN_COMPANY = (
     ("h|r|d|t|w|[23] b|hr|bb|ibb|hbp|tb|sf|hits|runs|walks|doubles|triples", _BATTING, _PITCHING, Deed(True)),
     ("h|r|hr|bb|ibb|hbp|wp|bk|hits|runs|walks|home runs", _PITCHING, _BATTING, Deed(False)),
     ("k|so|strike outs?", _PITCHING, _BATTING, Deed(True, main=True)),
+    ("r|runs|[46] s|fours|sixes", "^(runs )?(conceded|given|against|allowed)$&^(r|runs( scored)?)$", "", Deed(True)),
     ("r|runs|econ(omy)?|[46] s|fours|sixes", "overs|maidens", "strike rate|sr|not out|dismissal", Deed(False)),
 )
 
@@ -136,7 +137,7 @@ def deed_among(words: str, others: Sequence[str]) -> Deed | None:
     """What a name counts, given the names of the other columns. A batter's hits are good, and a pitcher's are not."""
 
     def present(pattern: str) -> bool:
-        return bool(pattern) and any(map(compiled(pattern).search, others))
+        return bool(pattern) and all(any(map(compiled(each).search, others)) for each in pattern.split("&"))
 
     for names, shown_by, ruled_out_by, deed in _IN_COMPANY:
         if compiled(names).fullmatch(words) and present(shown_by) and not present(ruled_out_by):

@@ -16,6 +16,9 @@ from pullweight.diagnose.guess.draft import Draft
 from pullweight.diagnose.guess.sheet import Column, Sheet, literal, literals
 
 _MOSTLY = 0.9
+# After a score: `OT`, or the score at half time in brackets.
+_REMARK = r"( *[(A-Za-z].*)"
+_FIRST_WORDS = {"1": {"w", "win", "won"}, "0": {"l", "loss", "lost"}, "0.5": {"draw", "drawn", "drew", "tie", "tied"}}
 _OTHER_CONTEST = "toss|pistol|opp(onent)?|face off|duels?|tackles?|aerials?|game winning|goals?"
 
 
@@ -146,6 +149,7 @@ def _readings(sheet: Sheet, draft: Draft) -> Iterator[_Outcome]:
     yield from _from_winner(sheet, draft)
     yield from _from_sides(sheet)
     yield from _from_scores(sheet)
+    yield from _from_reports(sheet)
     yield from _from_codes(sheet)
     if len(sheet.opponents()[0]):
         yield from _from_players(sheet)
@@ -164,8 +168,9 @@ def _from_winner(sheet: Sheet, draft: Draft) -> Iterator[_Outcome]:
     teams = [*sheet.called([*v.TEAM_ID, *v.TEAM_NAME, *v.SIDE])]
     teams += [sheet.columns[name] for key in ("team", "side") if (name := draft.formula(key)) in sheet.columns]
     for report in sheet.called(v.RESULT, "text"):
-        if share(report.cells.str.contains(" won", literal=True)) > 0.5:
-            sheet.derive("winner", f"SPLIT_PART({report.quoted}, ' won', 1)")
+        for verb in (" won", " beat ", " def"):
+            if share(report.cells.str.contains(verb, literal=True)) > 0.5:
+                sheet.derive("winner", f"SPLIT_PART({report.quoted}, '{verb}', 1)")
     for winner in sheet.called(v.RESULT):
         if winner.mentions(_OTHER_CONTEST) or not sheet.per_game(winner):
             continue
@@ -215,7 +220,10 @@ def _scores_by_value(sheet: Sheet, sides: Sides) -> Iterator[tuple[Column, Colum
 
 
 def _scores_by_place(sheet: Sheet, sides: Sides) -> Iterator[tuple[Column, Column]]:
-    """In `Visitor, PTS, Home, PTS`, each score follows its team."""
+    """Scores that only their place shows: `Home` beside `Home team`, and each `PTS` in `Visitor, PTS, Home, PTS`."""
+    for bare in sides.pairs(sheet, "({side})( final| total)?", "number") if fixtures(sheet) and sheet.games else ():
+        if all(sheet.per_game(each) and len(each.words) > 1 and len(each.distinct) > 2 for each in bare):
+            yield bare
     following = dict(pairwise(sheet))
     for teams in sides.pairs(sheet, v.SIDE_TEAM, "text"):
         after = [each for team in teams if (each := following.get(team)) and each.kind == "number"]
@@ -241,8 +249,10 @@ def _scorelines(sheet: Sheet) -> list[tuple[Column, tuple[str, str]]]:
     found = []
     for column in sheet.called(v.SCORELINE):
         for dash in "-:\N{EN DASH}":
-            if share(column.cells.str.contains(rf"^\d+ ?{dash} ?\d+$")) > _MOSTLY:
-                own, other = (f"SPLIT_PART({column.quoted}, '{dash}', {half})" for half in (1, 2))
+            if share(column.cells.str.contains(rf"^\d+ ?{dash} ?\d+{_REMARK}?$")) > _MOSTLY:
+                remarked = column.distinct.str.contains(rf"\d{_REMARK}$").any()
+                line = f"REGEXP_REPLACE({column.quoted}, '{_REMARK}$', '')" if remarked else column.quoted
+                own, other = (f"SPLIT_PART({line}, '{dash}', {half})" for half in (1, 2))
                 found.append((column, (own, other)))
     return found
 
@@ -286,6 +296,16 @@ def _clubs_score(sheet: Sheet, others: list[Column]) -> list[Column]:
         if len(found) == 1 and 1 / 3 < np.nanmean(found[0].numbers) / (np.nanmean(other.numbers) or np.nan) < 3:
             return found
     return []
+
+
+def _from_reports(sheet: Sheet) -> Iterator[_Outcome]:
+    """Results such as `Won on penalties`. Where the first word does not tell, as in `No result`, there is none."""
+    for column in sheet.called(v.RESULT[0], "text"):
+        first = set(column.lowered.str.split(" ").list.first())
+        if first & _FIRST_WORDS["1"] and first & _FIRST_WORDS["0"]:
+            meanings = [(word, result) for result, words in _FIRST_WORDS.items() for word in sorted(words & first)]
+            branches = " ".join(f"WHEN '{word}' THEN {result}" for word, result in meanings)
+            yield _Outcome(f"CASE SPLIT_PART({column.quoted}, ' ', 1) {branches} END", "by its first word", (column,))
 
 
 def _from_codes(sheet: Sheet) -> Iterator[_Outcome]:

@@ -30,7 +30,8 @@ class Sides(NamedTuple):
         """The two sides' columns with a name, in which `{side}` stands for the side."""
         patterns = [pattern] if isinstance(pattern, str) else pattern
         own, other = (sheet.called([each.replace("{side}", side) for each in patterns], kind) for side in self[:2])
-        return [(a, b) for a in own for b in other if a is not b and _rest(a, self.first) == _rest(b, self.second)]
+        alike = ((a, b) for a in own for b in other if a is not b and (a.kind == "number") == (b.kind == "number"))
+        return [(a, b) for a, b in alike if _rest(a, self.first) == _rest(b, self.second)]
 
     def choice(self, first: str, second: str) -> str:
         """A formula for one thing on the first side and another on the second; where that is unknown, neither."""

@@ -20,7 +20,7 @@ _EXPOSURE = (
     *v.TIME_PLAYED,
     *v.ROUNDS,
     v.GAMES[0],
-    "90 s|ip( outs)?|inn outs|innings pitched|bfp?|batters faced",
+    "90 s|ip( outs)?|inn outs|innings pitched|bfp?|batters faced|overs( bowled)?|balls bowled",
     "stint( .*)?|.* (toi|time on ice)|shifts|shft|.* played|(num )?lives|(live|alive) time|time alive"
     "|(.* )?(games|matches|appearances|caps|jogos|partidos|snaps)",
 )
@@ -100,7 +100,7 @@ def parts(sheet: Sheet, column: Column) -> list[Column]:
             continue
         formulas = [f"SPLIT_PART({whole}, '{mark}', {position})" for position in (1, 2, 3)]
         figures = [sheet.value(formula, "number") for formula in formulas]
-        names = list(column.name) if column.words in ("kda", "kad") else re.split("[-/]", title)
+        names = list(column.name) if column.words in ("kda", "kad", "kd") else re.split("[-/]", title)
         if not figures[2].count() and (figures[0] <= figures[1]).all():
             stem = re.sub(r"(?i)(made|(?<=[a-z]{2})m)$", "", names[0].strip())
             names = [f"{stem} made", f"{stem} attempted"]
