@@ -13,6 +13,7 @@ from polars import col
 
 import pullweight as pw
 from pullweight.diagnose import guess
+from pullweight.diagnose.guess import sheet
 from tests.diagnose.box_scores import FIGURES, GAMES, HOME, WON, either, table_of
 from tests.support import real, run
 
@@ -524,6 +525,12 @@ def test_a_long_table_is_pivoted_and_joined(tmp_path, stats):
     table = table_of(folder(tmp_path, stats=stats, games=FIXTURES))
     assert lines(table) == expected(ROWS)
     assert set(table.profile.stats) == set(FIGURES)
+
+
+def test_a_sample_of_a_table_that_is_sorted_by_stat_shows_that_it_is_long(monkeypatch):
+    monkeypatch.setattr(sheet, "_RUN_ROWS", 200)
+    monkeypatch.setattr(sheet, "_MOST_ROWS", 600)
+    assert lines(table_of(ROWS.unpivot(FIGURES, index=["game_id", "team", "player", "result"]))) == expected(ROWS)
 
 
 def test_a_long_tables_breakdown_by_hero_is_left_out():

@@ -39,7 +39,8 @@ def find_long(sheet: Sheet) -> Long | None:
         if not best or clashes([*keys, best]) >= least:
             return None
         keys.append(best)
-    if not keys or len(_grouped(keys).sizes) > sheet.height / 1.5:
+    # A sample of a table that is sorted by stat has few lines with the same keys.
+    if not keys or (len(_grouped(keys).sizes) > sheet.height / 1.5 and not sheet.sampled):
         return None
     return Long(label.name, value.name, tuple(dict.fromkeys(each.name for each in keys)))
 
