@@ -83,7 +83,7 @@ def test_a_bad_filter_is_named(test, message):
 
 def test_players_and_teams_are_chosen_by_the_names_that_tables_show():
     rows = pl.DataFrame(
-        {"player": [1, 2], "who": ["Ann", "Bo"], "team": [7, 8], "club": ["Reds", "Blues"], "win": [1, 0], "hits": 1}
+        {"player": [1, 2], "who": ["2", "Bo"], "team": [7, 8], "club": ["Reds", "Blues"], "win": [1, 0], "hits": 1}
     )
     columns = {"player": "player", "name": "who", "team": "team", "team_name": "club", "outcome": "win"}
     table = pw.read(rows, profile={"columns": columns, "stats": {"hits": "hits"}})

@@ -75,8 +75,12 @@ class Selection:
         tests = [pl.lit(True)]
         for name, values in self.where.items():
             holders = _holders(name, profile, columns)
+            # A number is an id, though somebody else may go by it.
+            names = _NAMED_BY.get(fold(name))
+            is_source = names is not None and fold(getattr(profile.columns, names) or "") == fold(name)
+            asked = {} if is_source else {names: [value for value in values if not value.strip().isdecimal()]}
             held = (frame.get_column(holder) for holder in holders if holder in frame)
-            tests.append(pl.any_horizontal(_is_among(column, values) for column in held))
+            tests.append(pl.any_horizontal(_is_among(column, asked.get(column.name, values)) for column in held))
         if self.since:
             tests.append(pl.col("date") >= self.since)
         if self.until:
