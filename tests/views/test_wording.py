@@ -1,9 +1,12 @@
 """How figures are written."""
 
 import numpy as np
+import polars as pl
 
 from pullweight.methods.wn8 import WN8
-from pullweight.views.wording import count_of, figures, ordinal, percents, tones
+from pullweight.profile import load_profile
+from pullweight.profile.show import PlainStat
+from pullweight.views.wording import PLAIN, Wording, count_of, figures, ordinal, percents, tones
 
 MINUS, DASH = "\N{MINUS SIGN}", "\N{EN DASH}"
 
@@ -26,3 +29,9 @@ def test_words():
 
 def test_a_score_has_the_colour_of_the_figure_that_is_shown():
     assert tones([299, 1599.7, 2900, np.nan], WN8, 0) == ["#930d0d", "#4099bf", "#401070", ""]
+
+
+def test_a_rare_deed_is_not_rounded_away():
+    profile = load_profile({"columns": {"player": "player", "outcome": "win"}, "stats": {"goals": "goals"}})
+    means = pl.DataFrame({PLAIN + "goals": [0.04, 0.26, 2.44]})
+    assert Wording(profile).plain(PlainStat("goals", ("goals",)), means) == ["0.04", "0.26", "2.4"]

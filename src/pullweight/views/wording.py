@@ -220,9 +220,11 @@ class Wording:
         parts = []
         for name in stat.columns:
             values = factor * records.get_column(PLAIN + name).to_numpy()
-            fine = (self._totals or bool(stat.per)) and not unit and len(stat.columns) == 1
+            alone = not unit and len(stat.columns) == 1
             places = np.where(np.abs(values) >= 1_000 if unit else np.abs(values) >= 100, 0, 1)
-            places = np.where(fine & (np.abs(values) < 10), 2, places)
+            # One decimal would show a defender's three goals a season as 0.1, and one as 0.0.
+            fine = np.abs(values) < (10 if self._totals or stat.per else 0.5)
+            places = np.where(alone & fine, 2, places)
             parts.append(figures(values, (0 if unit else None) if single else places, unit=unit))
         return ["/".join(each) if set(each) != {NOTHING} else NOTHING for each in zip(*parts, strict=True)]
 
