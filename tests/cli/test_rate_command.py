@@ -159,3 +159,9 @@ def test_saving_over_an_input_is_refused(file):
     before = file.read_bytes()
     assert run("rate", file, "--save", file).code == 2
     assert file.read_bytes() == before
+
+
+def test_a_screen_says_when_nobody_is_left(tmp_path):
+    pw.simulate.league(teams=4, games=40).rows.write_csv(tmp_path / "games.csv")
+    finished = run("similar", tmp_path / "games.csv", "--player", "AmberFox", "--min-rating", 5000, terminal=True)
+    assert (finished.code, finished.out, "There are no rows to show." in finished.err) == (0, "", True)

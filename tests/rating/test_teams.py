@@ -216,6 +216,8 @@ def test_a_signing_from_the_opponents_and_a_shortened_name_are_explained():
         ratings.swap("Harbour", {leaving: joining}, against="Summit")
     with pytest.raises(pw.UsageError, match="Did you mean 'M2 Esports'"):
         ratings.forecast("m2", "Summit")
+    with pytest.raises(pw.UsageError, match="Summit cannot play itself"):
+        ratings.forecast("summit", "Summit")
 
 
 def test_teams_that_finish_in_places_show_them_and_have_no_bracket():

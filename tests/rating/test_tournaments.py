@@ -283,3 +283,8 @@ def test_a_file_may_be_typed_loosely(ratings, tmp_path):
 def test_a_bad_tournament_is_explained(ratings, rules, message):
     with pytest.raises(pw.PullweightError, match=re.escape(message)):
         ratings.odds(rules, runs=10)
+
+
+def test_the_teams_can_be_a_column_of_the_leaderboard(ratings):
+    best = ratings.teams()["team"].head(3)
+    assert set(ratings.odds({"format": SINGLE, "teams": best}, runs=10)["team"]) == set(best)

@@ -125,6 +125,9 @@ def _preview(
     rest = iter(batches)
     frame = next(rest)
     total = frame.height + sum(batch.height for batch in rest)
+    if not total:
+        log.info("There are no rows to show.")
+        return
     if not top and total > _TERMINAL_ROWS:
         lists = 1 if one_list else _leagues_ranked_apart(frame)
         frame = first_rows(frame, max(_TERMINAL_ROWS // lists, _FEWEST_PER_LEAGUE), one_list)

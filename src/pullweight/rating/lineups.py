@@ -115,6 +115,8 @@ class Lineups:
     def opposed(self, lineup: Lineup, against: Lineup) -> tuple[Members, Members]:
         """Two line-ups that could meet."""
         pair = self.members(lineup), self.members(against)
+        if pair[0].team_id is not None and pair[0].team_id == pair[1].team_id:
+            raise UsageError(f"{pair[0].label} cannot play itself.")
         self.check_distinct([*pair[0].players, *pair[1].players])
         for each in pair:
             if each.team_id is None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
 
 import msgspec
+import polars as pl
 from msgspec import Meta, Struct, field
 
 from pullweight.core.errors import InputError, UsageError
@@ -167,7 +168,7 @@ def _tidied(value: object, key: str = "") -> object:
     if isinstance(value, Mapping) and key != "lineups":
         names = (_words(name, "_") for name in value)
         return {name: _tidied(each, name) for name, each in zip(names, value.values(), strict=True)}
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | pl.Series):
         pairs = key == "fixtures"
         return [_tidied({"teams": each} if pairs and isinstance(each, list | tuple) else each) for each in value]
     if key in ("date", "start", "end") and value is not None:
