@@ -145,3 +145,14 @@ def test_report_takes_tournaments_and_refuses_one_that_does_not_fit_before_it_wr
     cup.write_text(f'format = "round robin"\nteams = {rows["team"].unique().to_list()}')
     assert run(*command).code == 0
     assert [len(list((tmp_path / "site/wss" / kind).iterdir())) for kind in ("odds", "preview")] == [1, 6]
+
+
+def test_the_site_of_a_past_season_ranks_the_teams_as_they_were():
+    rows = pw.simulate.league(teams=4, games=72).rows
+    later = pl.col("game_id") > 36
+    rows = rows.with_columns(pl.col("date") + pl.duration(days=365 * later), season=2024 + later)
+    table, end = pw.read(rows), rows.filter(~later)["date"].max()
+    for season, until in ((2024, end), (2025, None)):
+        site = Site(SiteData(table.filter({"season": season}), table), [league_site().front.model])
+        expected = pw.rate(table, until=until).teams()["rating"].to_list()
+        assert site.front.team_board["rating"].to_list() == pytest.approx(expected)

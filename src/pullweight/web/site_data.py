@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from contextvars import copy_context
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache, cached_property, partial
 from threading import Thread
 from typing import TYPE_CHECKING, TypeVar
@@ -46,6 +46,8 @@ _SEASON_COLUMNS = ("season", "year", "split")
 _SAMPLE_ROWS = 500_000
 _ROWS_IN_A_PICK_FILE = 10_000
 _ROLE_SHARE = 0.7
+# Longer than the play-offs go on without a team.
+_LONG_AFTER = timedelta(days=45)
 _NO_TEXT = pl.lit(None, pl.String)
 
 
@@ -62,9 +64,9 @@ class SiteData:
         self.source, unfiltered = chosen.profile, chosen is whole
         self.whole = whole = whole.carrying(for_pages(whole.profile))
         self.chosen = chosen = whole if unfiltered else chosen.carrying(for_pages(self.source))
-        ends = [each.until for each in chosen.selections if each.until]
-        self._ratings = in_background(partial(_ratings, whole, min(ends, default=None)))
-        rows = without_fixtures(_held(chosen.map(lambda frame: frame, "Reading")), self.source)
+        rows = _held(chosen.map(lambda frame: frame, "Reading"))
+        self._ratings = in_background(partial(_ratings, whole, None if unfiltered else _end(chosen, rows, whole)))
+        rows = without_fixtures(rows, self.source)
         self.profile, self.pick_noun = _shown_profile(self.source, rows)
         self.wording = Wording(self.source)
         self.plain_stats = known_in(rows, self.profile)
@@ -270,6 +272,18 @@ def _sample(whole: Table, shown: pl.DataFrame) -> pl.DataFrame:
             break
         frames.append(partition().frame)
     return pl.concat(frames, how="diagonal_relaxed", rechunk=True)
+
+
+def _end(chosen: Table, rows: pl.DataFrame, whole: Table) -> datetime | None:
+    """Where the chosen `rows` are of a time that is over, its end: a past season's site must not rank today's teams."""
+    if ends := [each.until for each in chosen.selections if each.until]:
+        return min(ends)
+    if "game" not in rows or "date" not in rows or not isinstance(last := rows["date"].max(), datetime):
+        return None
+    later = pl.col("date") > last + _LONG_AFTER
+    if "league" in rows:
+        later &= pl.col("league").cast(pl.String).is_in(_distinct(rows.cast({"league": pl.String}), "league"))
+    return last if any(whole.map(lambda frame: frame.select(later.any()).item(), "Reading")) else None
 
 
 def _ratings(whole: Table, until: datetime | None) -> "Ratings | None":
