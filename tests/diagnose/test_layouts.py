@@ -653,3 +653,9 @@ def test_runs_are_good_beside_runs_conceded():
         "game_id", "team", "player", "result", runs="kills", runs_conceded="deaths", overs=col("damage") % 5
     )
     assert pw.guess_profile(rows).directions == {"runs": "higher", "runs_conceded": "lower"}
+
+
+def test_forced_errors_are_ones_own_beside_unforced_ones_and_turnovers_caused_are_not():
+    figures = {"forced_errors": "deaths", "unforced_errors": col("damage") % 5, "cause_turn_over": "kills"}
+    directions = pw.guess_profile(ROWS.select("game_id", "team", "player", "result", **figures)).directions
+    assert directions == {"forced_errors": "lower", "unforced_errors": "lower", "cause_turn_over": "higher"}

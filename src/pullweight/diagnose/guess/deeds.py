@@ -30,7 +30,7 @@ _TURNED = _any(
     f"{_FOULS}( .*)? (drawn|won|for|suffered|received|earned|provoked|saved?s?|scored|made|goals?|stopped|kills?)",
     f"{_FOULS} (recibid.s|sofrid.s|recebid.s|provoquees?|subies|subiti|a favor|rv), (drawn|won) {_FOULS}",
     f"(was )?fouled, forced {_LOSSES}, {_LOSSES} (forced|won|created|caused|gained|recover(ed|y|ies))",
-    "caused turnovers?, charges taken, fouls on, (kills?|k) (to )?deaths? (ratio|diff(erence)?)",
+    "caused? turn overs?, charges taken, fouls on, (kills?|k) (to )?deaths? (ratio|diff(erence)?)",
     "assists? (to )?turnovers? ratio, prevented",
 )
 # How someone moved or was equipped, or what came their way.
@@ -121,6 +121,7 @@ _BATTING, _PITCHING = "ab|at bats?|rbis?", "ip|ip outs|innings pitched|er|earned
 _IN_COMPANY = (
     ("interceptions|ints?|sacks", "pass(ing)? (yards|yds)", "", Deed(False, sure=False)),
     ("y|r", "^y( r)?$", "", Deed(False)),
+    ("forced errors?", "unforced errors?|errors? forced", "", Deed(False)),
     ("t", "^ct$", "", Deed(False)),
     ("kills", "^goals", "", Deed(True)),
     ("deaths", "^goals", "", Deed(False)),
