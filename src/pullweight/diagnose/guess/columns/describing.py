@@ -5,7 +5,7 @@ import numpy as np
 from pullweight.core.names import counted
 from pullweight.diagnose.grouping import Grouping
 from pullweight.diagnose.guess import vocabulary as v
-from pullweight.diagnose.guess.columns import games, outcomes, people, rows
+from pullweight.diagnose.guess.columns import games, outcome_readings, outcomes, people, rows
 from pullweight.diagnose.guess.columns.cohorts import guess_cohort
 from pullweight.diagnose.guess.columns.durations import guess_duration
 from pullweight.diagnose.guess.columns.places import place_columns
@@ -21,7 +21,7 @@ def describe_rows(sheet: Sheet, draft: Draft) -> Setting:
     rows.keep_players(sheet, draft)
     rows.keep_whole_games(sheet, draft)
     people.guess_team(sheet, draft)
-    has_result = any(outcomes.results(sheet))
+    has_result = any(outcome_readings.results(sheet))
     totals = None if has_result else guess_totals(sheet, draft)
     if not totals:
         # Those who sat out often have no game, which must not count against its id.
