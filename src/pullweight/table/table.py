@@ -162,7 +162,7 @@ class Table(Displayed):
 
     def within(self, limits: Limits) -> "Table":
         """The table with a model's limits in place of its own, so that a row's score does not depend on its batch."""
-        whole = self if self.unfiltered is None else self.unfiltered
+        whole = self.whole
         own = {**whole.known_limits, **(self.tally or whole.tally or Tally()).findings.limits}
         if not (limits and whole.assembly) or limits == whole.assembly.given or limits.items() <= own.items():
             return self
@@ -181,7 +181,7 @@ class Table(Displayed):
 
         Release 0.1.0 read the fraction there, and what it stored does not say which kind of file it came from.
         """
-        whole = self if self.unfiltered is None else self.unfiltered
+        whole = self.whole
         with suppress(InputError), progress.silenced():
             if whole.assembly and (other := whole.assembly.as_fractions()) is not None:
                 return min(self, self.selected_from(other), key=strangeness)
@@ -235,7 +235,7 @@ class Table(Displayed):
             return self
         selections = [*self.selections, Selection.of(where, since, until)]
         wanted = [name for selection in selections for name in selection.where]
-        whole = self if self.unfiltered is None else self.unfiltered
+        whole = self.whole
         selections[-1].check(self.profile, whole.input_columns)
         unread = [
             name for name in wanted if find_column(name, whole.input_columns) and not whole._shows(name, selections)
@@ -255,7 +255,7 @@ class Table(Displayed):
 
     def carrying(self, columns: Sequence[str]) -> "Table":
         """The table with more columns, as from `read`'s `carry`. For any that are new, the input is read again."""
-        whole = self if self.unfiltered is None else self.unfiltered
+        whole = self.whole
         if not (whole.assembly and set(columns) - set(whole.assembly.carry)) and self.assembly is whole.assembly:
             return self
         whole._carry(columns)
@@ -275,6 +275,11 @@ class Table(Displayed):
         """The rows that a baseline should come from."""
         filtered_on = [name for selection in self.selections for name in selection.where]
         return self.filter(self.baseline_filter(filtered_on)) if self.baseline_filter else self
+
+    @property
+    def whole(self) -> "Table":
+        """The table before any filter."""
+        return self if self.unfiltered is None else self.unfiltered
 
     @property
     def held(self) -> bool:
