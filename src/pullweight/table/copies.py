@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from pullweight.core.names import listed
+from pullweight.table.game_ids import folded
 
 _POSITION = "copies:position"
 # A copy that went through 32-bit floats or a spreadsheet differs by about this much.
@@ -48,4 +49,4 @@ def _differs(name: str, dtype: pl.DataType) -> pl.Expr:
     if dtype == pl.Datetime:
         # One copy may lack the time, or be in another zone.
         return (column.max() - column.min() > pl.duration(days=1)).fill_null(False)
-    return (column if dtype.is_numeric() else column.cast(pl.String).str.to_lowercase()).drop_nulls().n_unique() > 1
+    return (column if dtype.is_numeric() else folded(name)).drop_nulls().n_unique() > 1

@@ -12,6 +12,7 @@ from pullweight.files.inputs import FrameInput, Stacked, needed_columns
 from pullweight.profile.layout import MAX_LONG_STATS, Long
 from pullweight.table import ColumnRequest, ColumnRequests, Partition
 from pullweight.table.copies import disagreement
+from pullweight.table.game_ids import folded
 from pullweight.table.partitions import load_all
 
 _ROW, _STAT, _VALUE, _ORIGIN = "long:row", "long:stat", "long:value", "long:origin"
@@ -53,7 +54,7 @@ class Pivoted(Stacked):
         frame = self._load(reads)
         same = {name: stat for name in frame[_STAT].drop_nulls().unique() if (stat := find_column(name, stats))}
         frame = frame.with_row_index(_ROW).with_columns(
-            pl.col(_ROW).min().over(pl.col(name).cast(pl.String).str.to_lowercase() for name in keys),
+            pl.col(_ROW).min().over(map(folded, keys)),
             pl.col(_STAT).replace_strict(same, default=None, return_dtype=pl.String),
         )
         rows = frame.group_by(_ROW, maintain_order=True).agg(map(_agreed, own))
