@@ -98,10 +98,10 @@ class JsonInput:
 
     def load_together(self, files: Sequence[Self], requests: ColumnRequests) -> Rows | None:
         tables = [file.records for file in files]
-        names = needed_columns(list(dict.fromkeys(name for table in tables for name in table.columns)), requests)
-        known = {name for table in tables for name in table.columns}
+        known = list(dict.fromkeys(name for table in tables for name in table.columns))
         if len(set(map(fold, known))) < len(known):
             return None
+        names = needed_columns(known, requests)
         cells = (column_of(name, [cell for table in tables for cell in table.cells(name)]) for name in names)
         return Rows(typed(pl.DataFrame(list(cells)), requests, self.label, 1, Spelling(read_apart)))
 
