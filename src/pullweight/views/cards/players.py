@@ -8,7 +8,7 @@ import polars as pl
 from pullweight.core.errors import UsageError
 from pullweight.model import Model
 from pullweight.model.explanation import Explanation
-from pullweight.model.headlines import headline
+from pullweight.model.headlines import Headline, headline
 from pullweight.providers.reading import Data
 from pullweight.table import Table
 from pullweight.views.cards.canvas import INK, LEFT, MUTED, RIGHT, ROW, Anchor, Canvas, Column, dotted
@@ -24,6 +24,7 @@ _MIDDLE, _LABEL_ROOM, _LONGEST_BAR = WIDTH / 2, 190, 70
 
 class Explained(NamedTuple):
     explanation: Explanation
+    headline: Headline
     summary: Summary
     tone: str
     stats: pl.DataFrame
@@ -32,9 +33,11 @@ class Explained(NamedTuple):
     @classmethod
     def of(cls, model: Model, table: Table, who: str | int, game: str | int | None = None) -> "Explained":
         explanation = model.explain(table, who, game)
-        summary = summary_of(explanation, headline(table, explanation), model.method)
+        heading = headline(table, explanation)
+        summary = summary_of(explanation, heading, model.method)
         stats = explanation.stats.with_columns(effect=pl.Series(explanation.effects)).drop_nulls("standing")
-        return cls(explanation, summary, tones([explanation.score], model.method, model.average_score)[0], stats)
+        (tone,) = tones([explanation.score], model.method, model.average_score)
+        return cls(explanation, heading, summary, tone, stats)
 
     @property
     def names(self) -> list[str]:

@@ -9,7 +9,7 @@ from pullweight.core.errors import InputError, UsageError
 from pullweight.core.progress import silenced
 from pullweight.model import Model
 from pullweight.model.careers import records
-from pullweight.model.headlines import for_display, headline, matching
+from pullweight.model.headlines import for_display, matching
 from pullweight.model.lookup import only_player, rows_of
 from pullweight.model.picks import with_pick_names, with_picks
 from pullweight.model.time_spans import whole_span
@@ -110,9 +110,8 @@ def session(
 
 def _drawn(model: Model, table: Table, key: str, rows: pl.DataFrame, career: pl.DataFrame, title: str | None) -> Card:
     profile, wording, method = table.profile, Wording(table.profile), model.method
-    played = Table.of(profile, rows)
-    who = Explained.of(model, played, key)
-    summary, stats = who.summary, headline(played, who.explanation).stats
+    who = Explained.of(model, Table.of(profile, rows), key)
+    summary, stats = who.summary, who.headline.stats
     canvas = Canvas(occasion(table, title, [*who.names, *summary.about]))
     canvas.heading(summary.name, dotted(*summary.about), (summary.method, summary.score, who.tone))
     canvas.note(dotted(summary.period, summary.extent))
