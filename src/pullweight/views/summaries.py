@@ -1,6 +1,7 @@
 """The lines that head an explanation, in a terminal and on a card alike."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,6 +26,12 @@ class Summary(NamedTuple):
     box_score: list[tuple[str, str]]
 
 
+def adjusted_text(line: Mapping[str, Any], method: Method | type[Method]) -> str:
+    """The adjusted score, interval and percentile in a line of a leaderboard."""
+    adjusted, low, high = (score_text(line[key], method) for key in ("adjusted", "low", "high"))
+    return f"{ADJUSTED} for luck {adjusted} (95%: {low} to {high}), percentile {line['percentile']:.0f}"
+
+
 def summary_of(explanation: Explanation, headline: Headline, method: Method) -> Summary:
     line, wording, match = explanation.summary, Wording(headline.profile), headline.match
     box_score = [
@@ -42,8 +49,7 @@ def summary_of(explanation: Explanation, headline: Headline, method: Method) -> 
         box_score.insert(0, (wording.win_rate, wording.win_rates(headline.record["win_rate"])[0]))
         box_score += [(titled(key), figure(line[key], 1, signed=True)) for key in method.totals(_NO_ROWS, _NO_ROWS)]
         if line["adjusted"] is not None:
-            adjusted, low, high = (score_text(line[key], method) for key in ("adjusted", "low", "high"))
-            facts.append(f"{ADJUSTED} for luck {adjusted} (95%: {low} to {high}), percentile {line['percentile']:.0f}")
+            facts.append(adjusted_text(line, method))
     if "expected" in line:
         facts.append(f"The stats predict a win rate of {percents([line['expected']], 1)[0]}")
     about, score = list(map(shown, headline.about)), score_text(explanation.score, method)

@@ -22,6 +22,7 @@ from pullweight.views.notebook.markup import (
     table,
     title,
 )
+from pullweight.views.summaries import adjusted_text
 from pullweight.views.text import shown
 from pullweight.views.wording import (
     ADJUSTED,
@@ -72,8 +73,7 @@ def of_explanation(explanation: Explanation) -> list[Html]:
     extent = f"{line['games']:,.0f} of {extent}" if line[UNSCORED] and not explanation.game else extent
     facts = [", ".join(shown(line[key]) for key in ("team", "role", "league") if line.get(key))]
     if line["adjusted"] is not None and not explanation.game:
-        adjusted, low, high = (score_text(line[key], method) for key in ("adjusted", "low", "high"))
-        facts.append(f"{ADJUSTED} for luck {adjusted} (95%: {low} to {high}), percentile {line['percentile']:.0f}")
+        facts.append(adjusted_text(line, method))
     columns = {
         "stat": stats["stat"].to_list(),
         "value": figures(stats["value"].to_numpy()),
