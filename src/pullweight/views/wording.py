@@ -91,10 +91,6 @@ def percents(shares: ArrayLike, decimals: int = 0) -> list[str]:
     return figures(100 * np.asarray(shares, np.float64), decimals, unit="%")
 
 
-def percent(share: float | None) -> str:
-    return percents([share])[0]  # type: ignore[arg-type]
-
-
 def score_texts(scores: ArrayLike, method: Method | type[Method]) -> list[str]:
     """Scores, with their signs where 0 is the average."""
     return figures(scores, method.decimals, signed=not method.neutral)
