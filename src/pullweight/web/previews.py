@@ -63,15 +63,14 @@ class Previews:
     def _scorelines(self, page: str) -> dict[str, float]:
         """The chance of each final score of a series, if it is yet to start and is between the current line-ups."""
         fixture = self.pages[page]
-        for side in (None, "home") if self._ratings and fixture["best_of"] > 1 else ():
+        if not self._ratings or fixture["best_of"] <= 1 or fixture.get("score"):
+            return {}
+        for side in (None, "home"):
             with suppress(UsageError):
-                assert self._ratings
                 sides = self._ratings.series(
                     fixture["team_id"], fixture["opponent_id"], best_of=fixture["best_of"], side=side
                 )
                 first = sides.row(0, named=True)
-                if abs(first["win_probability"] - fixture["win_probability"]) < _SAME_CHANCE and not fixture.get(
-                    "score"
-                ):
+                if abs(first["win_probability"] - fixture["win_probability"]) < _SAME_CHANCE:
                     return {name: chance for name, chance in first.items() if _SCORELINE.fullmatch(name)}
         return {}
