@@ -14,7 +14,6 @@ from pullweight.core.progress import silenced
 from pullweight.model.lookup import rows_of
 from pullweight.profile import Profile, ProfileLike
 from pullweight.providers.reading import Data, as_table
-from pullweight.rating.belonging import belonging
 from pullweight.rating.boards import in_chosen_roles, in_tier, ranked
 from pullweight.rating.draft import Draft
 from pullweight.rating.evidence import GAME_FEATURES, PLACE_FEATURES
@@ -22,12 +21,13 @@ from pullweight.rating.fixtures import listed_fixtures
 from pullweight.rating.forecasts import Forecasts
 from pullweight.rating.lineups import Lineup
 from pullweight.rating.matchups import Matchups
+from pullweight.rating.players import current_players, player_history
 from pullweight.rating.runs import Run, first_run, next_run
 from pullweight.rating.scale import Scale
-from pullweight.rating.schedule import PLAYED, game_heads, schedule
+from pullweight.rating.schedule import game_heads, schedule
 from pullweight.rating.state import damaged, read_state, write_state
 from pullweight.rating.styles import similar_to, usual_floor
-from pullweight.rating.teams import current_teams, team_history, with_form
+from pullweight.rating.teams import current_teams, team_history
 from pullweight.rating.tournaments.rules import Tournament, TournamentLike
 from pullweight.table import Table
 from pullweight.table.game_ids import folded
@@ -35,11 +35,6 @@ from pullweight.table.ordering import sorted_by, with_enough_games
 from pullweight.table.selection import Moment, moment
 
 _RETIRED_AFTER = timedelta(days=365)
-_PLAYER_COLUMNS = (
-    *("player", "name", "games", "rating", "low", "high", "team", "role", "league", "last_game", "form"),
-    *("league_low", "league_high", "tier", "group"),
-)
-_AS_TEXT = pl.selectors.enum().cast(pl.String)
 
 
 def rate(
@@ -330,17 +325,7 @@ class Ratings(Displayed):
             wanted = pl.col("player") == self._row_of(player)["player"].item()
         if among is not None:
             wanted &= self._is_among(among, "player", "game")
-        rows = self._rows.with_columns(_AS_TEXT)
-        chosen = rows.select(PLAYED & wanted).to_series()
-        about = rows.filter(chosen).select(
-            "player",
-            pl.coalesce("name", "player"),
-            "game",
-            "date",
-            pl.coalesce("team_name", "team").alias("team"),
-            "outcome",
-        )
-        history = about.with_columns(**self._scale.points(self._run.filtered.trace[chosen.to_numpy()]))
+        history = player_history(self._run, self._scale, wanted)
         if player is not None and among is None and history.is_empty():
             # A state of version 1 holds no earlier rows, so all that it knows is the rating now.
             now = self._row_of(player).select("player", "name", "team", "rating", "low", "high", date=self.as_of)
@@ -733,17 +718,7 @@ class Ratings(Displayed):
 
     @cached_property
     def _players(self) -> pl.DataFrame:
-        pool, about = self._run.filtered.pool, belonging(self._run)
-        players = about.with_columns(
-            games=pool.players["games"].copy(),
-            **self._scale.points(self._scale.now, within_league="league" in about),
-            last_game=pool.last_games(),
-        ).join(self._run.roster(), on="player")
-        return (
-            with_form(players.with_columns(pl.coalesce("name", "player")), self._run)
-            .select(pl.selectors.by_name(_PLAYER_COLUMNS, require_all=False))
-            .sort("rating", "player", descending=[True, False])
-        )
+        return current_players(self._run, self._scale)
 
     @cached_property
     def _teams(self) -> pl.DataFrame:

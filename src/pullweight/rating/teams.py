@@ -6,25 +6,14 @@ import numpy as np
 import polars as pl
 
 from pullweight.core.arrays import Floats, Ints
-from pullweight.rating.beliefs import POINTS_PER_LOG_ODDS, TRACE, Z_95, Records
+from pullweight.rating.beliefs import TRACE, Z_95, Records
 from pullweight.rating.labels import numbered
 from pullweight.rating.rosters import played_lineups, rosters
 from pullweight.rating.runs import Run
 from pullweight.rating.scale import Scale
 from pullweight.rating.schedule import PLAYED, lineup_starts
 
-FORM_GAMES = 10
 _RECENT_RESULTS = 5
-
-
-def with_form(players: pl.DataFrame, run: Run) -> pl.DataFrame:
-    """Adds the rating points that each player gained in their last games. Null if a state lacks those games' rows."""
-    skill = pl.col("skill").tail(FORM_GAMES + 1)
-    rows = run.rows.select("player", "result", skill=pl.Series(run.filtered.trace["skill"].copy())).filter(PLAYED)
-    form = rows.group_by("player").agg(form=POINTS_PER_LOG_ODDS * (skill.last() - skill.first()), rows=pl.len())
-    known = pl.col("rows") >= pl.col("games").clip(upper_bound=FORM_GAMES + 1)
-    joined = players.join(form.cast({"player": pl.String}), on="player", how="left")
-    return joined.with_columns(pl.when(known).then("form")).drop("rows")
 
 
 def current_teams(run: Run, scale: Scale, players: pl.DataFrame, active_since: datetime) -> pl.DataFrame:
