@@ -19,18 +19,12 @@ from pullweight.stats.groups import group_means, group_sums
 class Strengths(NamedTuple):
     """In log-odds. Only differences between line-ups mean anything."""
 
-    mean: Floats
-    """Each line-up's skill, with its form."""
-    form: Floats
-    """The part of the mean that is recent form, and no part of a rating."""
     covariance: Floats
     """[line-up, line-up]: of the true strengths. It holds what a league's teams, or a shared player, have in common."""
     log_odds: Floats
     """[line-up, opponent]: the forecast of one game without sides. It allows for the covariance."""
     slope: Floats
     """[line-up, opponent]: what one unit of lead, such as a side's advantage, adds to the forecast."""
-    home: Ints
-    """The league that most of each line-up's players are at home in, as a place in `Pool.league_ids`."""
 
 
 def strengths(settings: Settings, pool: Pool, lineups: Sequence[Sequence[str]], date: datetime) -> Strengths:
@@ -79,4 +73,4 @@ def strengths(settings: Settings, pool: Pool, lineups: Sequence[Sequence[str]], 
     doubt = (np.add.outer(np.diag(covariance), np.diag(covariance)) - 2 * covariance).clip(0)
     boldness = np.where(home[:, None] == home, predictability(leagues[home], dynamics), 1)
     slope = boldness / np.sqrt(1 + dynamics.caution * doubt)
-    return Strengths(mean, form, settings.margin_noise * covariance, np.subtract.outer(mean, mean) * slope, slope, home)
+    return Strengths(settings.margin_noise * covariance, np.subtract.outer(mean, mean) * slope, slope)
