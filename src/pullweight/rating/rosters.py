@@ -25,9 +25,9 @@ def rosters(run: Run) -> pl.DataFrame:
 
     `stays` is false for a player who has since moved on. Playing for a selection is no move, and nobody stays in one.
     """
-    stints = _stints(run)
-    names = pl.concat([stints.select("team_id", "team"), played_lineups(run).select(team_id="team", team="team_name")])
-    games = played_lineups(run).group_by(team_id="team").agg(games=pl.len().cast(pl.Int64))
+    stints, played = _stints(run), played_lineups(run)
+    names = pl.concat([stints.select("team_id", "team"), played.select(team_id="team", team="team_name")])
+    games = played.group_by(team_id="team").agg(games=pl.len().cast(pl.Int64))
     return (
         _latest(stints)
         .join(_clubs(stints), on="player", how="left")
