@@ -4,9 +4,8 @@ import numpy as np
 import polars as pl
 
 from pullweight.files.values import typed
-from pullweight.stats.groups import GroupCoder
+from pullweight.providers.codes import Coded
 from pullweight.table import ColumnRequests
-from pullweight.table.keys import key_hashes
 from pullweight.table.layout import ID_MARK
 
 DESCRIPTIONS = ("tank_name", "tier", "type")
@@ -27,10 +26,9 @@ SUPPLIED = {
 def described(rows: pl.DataFrame, tank_list: pl.DataFrame, requests: ColumnRequests) -> pl.DataFrame:
     """The `SUPPLIED` columns of `requests`, worked out once for each tank. A row's own words win over the list's."""
     own = [name for name in DESCRIPTIONS if name in rows]
-    codes, firsts = GroupCoder().codes(key_hashes([rows.get_column(name) for name in ("tank_id", *own)]))
+    codes, distinct = Coded.of(rows, "tank_id", *own)
     tanks = (
-        rows.select_seq("tank_id", *own)[firsts]
-        .join(tank_list, on="tank_id", how="left", maintain_order="left", suffix=":listed")
+        distinct.join(tank_list, on="tank_id", how="left", maintain_order="left", suffix=":listed")
         .with_columns_seq(pl.coalesce(pl.col(name).cast(pl.String), f"{name}:listed") for name in own)
         .select_seq(**SUPPLIED)
     )

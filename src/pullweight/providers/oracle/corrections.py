@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from pullweight.core.arrays import Flags, Ints, has_repeats
-from pullweight.providers.oracle.codes import Coded
+from pullweight.providers.codes import Coded
 from pullweight.providers.oracle.games import REMAKE, faults
 from pullweight.providers.oracle.players import player_columns
 from pullweight.providers.oracle.series import with_series

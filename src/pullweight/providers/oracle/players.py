@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from pullweight.core.arrays import Ints, has_repeats
-from pullweight.providers.oracle.codes import Coded
+from pullweight.providers.codes import Coded
 
 _UNKNOWN = "unknown player"
 

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import polars as pl
 
-from pullweight.providers.oracle.codes import Coded
+from pullweight.providers.codes import Coded
 
 # Longer than any break within a day's play, shorter than a night.
 _BREAK = timedelta(hours=8)
