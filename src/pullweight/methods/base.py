@@ -123,10 +123,10 @@ class KeptRows:
         self._shares.setdefault(share, []).append(pl.DataFrame(kept))
 
     def result(self) -> pl.DataFrame:
-        return _stacked([frame for share in sorted(self._shares) for frame in self._shares[share]])
+        return stacked([frame for share in sorted(self._shares) for frame in self._shares[share]])
 
 
-def _stacked(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+def stacked(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     return pl.concat(frames, how="diagonal_relaxed") if frames else pl.DataFrame()
 
 
@@ -245,7 +245,7 @@ class Method(ABC):
 
     def merge(self, summaries: Sequence[Any]) -> Any:
         """One summary from those of several partial fits."""
-        return _stacked(summaries)
+        return stacked(summaries)
 
     @abstractmethod
     def solve(self, summary: Any) -> Baseline: ...

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from pullweight.kernels.hashing import scrambled
+from pullweight.methods.base import KeptRows, stacked
 from pullweight.table.keys import id_numbers
 
 MOST_ROWS = 2_000_000
@@ -16,7 +17,7 @@ def sample_of(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
 
     So a sample of samples is the sample of all their rows, however those were divided.
     """
-    rows = pl.concat(frames, how="diagonal_relaxed") if frames else pl.DataFrame()
+    rows = stacked(frames)
     if rows.height <= MOST_ROWS:
         return rows
     hashes = scrambled(id_numbers(rows.get_column("game" if "game" in rows else "player")).to_numpy())
@@ -27,18 +28,14 @@ def notes_on(sample: pl.DataFrame) -> list[str]:
     return [f"Impact was fitted on a sample of {sample.height:,} rows."] if sample.height > MOST_ROWS else []
 
 
-class SampledRows:
+class SampledRows(KeptRows):
     """The partial fit. Its summary is a frame of the `columns`."""
 
-    def __init__(self, columns: Sequence[str]) -> None:
-        self._columns = columns
-        self._shares: dict[int, list[pl.DataFrame]] = {}
-
     def add(self, frame: pl.DataFrame, share: int = 0) -> None:
-        held = self._shares.setdefault(share, [])
-        held.append(pl.DataFrame([column for column in frame if column.name in self._columns]))
+        super().add(frame, share)
+        held = self._shares[share]
         if sum(map(len, held)) > 1.5 * MOST_ROWS:
             held[:] = [sample_of(held)]
 
     def result(self) -> pl.DataFrame:
-        return sample_of([frame for share in sorted(self._shares) for frame in self._shares[share]])
+        return sample_of([super().result()])
