@@ -228,13 +228,11 @@ class Store:
         2
         """
         # Of two fetches at once, the later may not have got the timeline.
-        order = ("match_id", pl.col("timeline").is_not_null(), "seen_at", "commit")
-        return self._read(MATCHES, ids, lambda rows: rows.sort(order)).unique(
-            "match_id", keep="last", maintain_order=True
-        )
+        return self._newest(MATCHES, ids, pl.col("timeline").is_not_null())
 
-    def _newest(self, table: StoredTable, keys: Keys) -> pl.DataFrame:
-        rows = self._read(table, keys, lambda rows: rows.sort(*table.subject, "seen_at", "commit"))
+    def _newest(self, table: StoredTable, keys: Keys, *preferred: pl.Expr) -> pl.DataFrame:
+        """The newest row of each subject, among those that are `preferred` if it has any."""
+        rows = self._read(table, keys, lambda rows: rows.sort(*table.subject, *preferred, "seen_at", "commit"))
         return rows.unique(table.subject, keep="last", maintain_order=True)
 
     def _read(self, table: StoredTable, keys: Keys, shape: Callable[[pl.LazyFrame], pl.LazyFrame]) -> pl.DataFrame:
