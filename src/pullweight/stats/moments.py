@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from math import prod
-from typing import Any
 
 import numpy as np
 
@@ -70,9 +69,6 @@ class Moments:
 
     def arrays(self) -> dict[str, Floats]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    def __getitem__(self, groups: Any) -> "Moments":
-        return Moments(**{name: array[groups] for name, array in self.arrays().items()})
 
     def own_powers(self) -> Floats:
         """[group, i, p]: the sums over all rows that have i."""
