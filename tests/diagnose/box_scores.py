@@ -45,6 +45,17 @@ OUTCOMES = GAMES["result"].replace_strict({"W": 1.0, "D": 0.5, "L": 0.0}).alias(
 HOME, WON = col("side") == "home", col("result") == "W"
 NOISE = pl.Series(np.random.default_rng(1).normal(size=GAMES.height))
 
+# The same league with ids, and as related tables.
+NUMBER = col("player").str.slice(7).cast(int)
+ROWS = GAMES.with_columns(
+    player_id=NUMBER + 1, team_id=NUMBER // 5 + 1, slot=NUMBER % 5 + 1, round=(col("game_id") - 7000) // 3 + 1
+).with_columns(col("damage").cast(int))
+DECIDED = ROWS.filter(col("result") != "D")
+FIXTURES = ROWS.filter(HOME, slot=1).select(
+    "date", "round", id="game_id", home_team="team", away_team="opponent", home_score="own", away_score="other"
+)
+PEOPLE = ROWS.select(id="player_id", name="player", position="role").unique(maintain_order=True)
+
 
 def either(test, yes, no):
     return pl.when(test).then(yes).otherwise(no)
@@ -52,3 +63,29 @@ def either(test, yes, no):
 
 def table_of(rows):
     return pw.read(rows, profile=pw.guess_profile(rows))
+
+
+def careers():
+    played = box_scores(400, 8).filter(pl.int_range(pl.len()).hash(0) % 50 < 8 + col("player").hash(0) % 42)
+    return played.group_by("player", maintain_order=True).agg(
+        col(*FIGURES).sum(), games=pl.len(), wins=WON.sum(), losses=(~WON).sum()
+    )
+
+
+def lines(table):
+    """Who did what with which result, however players and games are numbered."""
+    frame = table.frame
+    who = "name" if "name" in frame else "player"
+    assert frame["game"].unique_counts().unique().len() == 1
+    return sorted(frame.select(who, "outcome", *(f"stat:{name}" for name in FIGURES)).rows())
+
+
+def expected(rows):
+    outcome = col("result").replace_strict({"W": 1.0, "D": 0.5, "L": 0.0})
+    return sorted(rows.select("player", outcome, *FIGURES).rows())
+
+
+def folder(path, **tables):
+    for name, rows in tables.items():
+        rows.write_csv(path / f"{name}.csv")
+    return path

@@ -9,7 +9,17 @@ import pullweight as pw
 from pullweight.diagnose import guess
 from pullweight.diagnose.guess.deeds import deed_in
 from pullweight.diagnose.guess.vocabulary import words
-from tests.diagnose.box_scores import FIGURES, GAMES, NOISE, PLAIN, WON, either, table_of
+from tests.diagnose.box_scores import (
+    FIGURES,
+    GAMES,
+    HOME,
+    NOISE,
+    PLAIN,
+    ROWS,
+    WON,
+    either,
+    table_of,
+)
 
 LOST = col("result") == "L"
 
@@ -160,3 +170,109 @@ def test_a_keeper_is_also_judged_by_the_share_of_shots_saved():
     np.testing.assert_allclose(table.frame["stat:save_share"], wanted, rtol=1e-6)
     assert table.profile.directions["save_share"] == "higher"
     assert "goals_against" not in table.profile.stats
+
+
+def test_mistakes_that_grow_with_playing_time_weigh_less_in_the_sheep_score():
+    minutes = (25 + 8 * NOISE).clip(2).round()
+    rows = PLAIN.with_columns((col(*FIGURES) * minutes).round(), minutes=minutes)
+    assert pw.guess_profile(rows).sections["sheep"]["weights"] == {"deaths": 0.25}
+
+
+def test_leaks_are_found_by_name_and_by_their_values():
+    margin = col("own") - col("other")
+    rows = GAMES.with_columns(
+        plus_minus=NOISE.round(),
+        swing=margin + (col("damage") - col("damage").mean().over("game_id", "team")) / 100,
+        stars=(WON & (NOISE > 1)).cast(int),
+        coins=100 * WON + 10 * NOISE,
+    )
+    guessed = guess(rows)
+    assert list(guessed.profile().stats) == list(FIGURES)
+    for reason in ("swing: its sign", "stars: only winners", "coins: it is nearly the result", "own, other"):
+        assert reason in guessed.toml
+
+
+def test_stats_that_follow_from_others_are_left_out():
+    near = col("kills") // 3 + (NOISE > 0)
+    rows = PLAIN.with_columns(
+        (col("kills") / col("deaths").clip(1)).round(2).alias("k/d"),
+        spread=col("kills") - col("deaths"),
+        frags="kills",
+        near_damage=near * 200,
+        far_damage=col("damage") - near * 200,
+    )
+    assert list(pw.guess_profile(rows).stats) == list(FIGURES)
+
+
+def test_attempts_become_misses_even_from_cells_such_as_5_12():
+    misses = (3 + NOISE).round().clip(0).cast(int)
+    made = (col("damage") // 400).cast(int)
+    for columns in ({"FGM": made, "FGA": made + misses}, {"FG": pl.format("{}-{}", made, made + misses)}):
+        assert table_of(PLAIN.with_columns(**columns)).frame["stat:fg_missed"].to_list() == misses.to_list()
+
+
+def test_counts_become_rates_only_if_they_grow_with_the_games_length():
+    seconds = 1200 + col("game_id") * 397 % 1500
+    rows = PLAIN.with_columns(duration=seconds, damage=col("damage") * seconds / 60)
+    table = table_of(rows)
+    assert list(table.profile.stats) == ["kills", "deaths", "damage_per_minute"]
+    assert table.frame["stat:damage_per_minute"].to_numpy() == pytest.approx(PLAIN["damage"].to_numpy())
+
+
+def test_zeros_of_another_mode_or_an_unrecorded_game_are_missing():
+    hill, unrecorded = col("game_id") % 2 == 0, col("game_id") < 7010
+    rows = PLAIN.with_columns(
+        mode=either(hill, pl.lit("Hill"), pl.lit("Bomb")),
+        captures=either(hill, (2 + NOISE).round().clip(0), 0),
+        damage=either(unrecorded, 0, "damage"),
+    )
+    frame = table_of(rows).frame
+    assert frame["stat:captures"].is_null().equals(rows.select(~hill).to_series())
+    assert frame["stat:damage"].is_null().equals(rows.select(unrecorded).to_series())
+    assert frame["stat:kills"].null_count() == 0
+
+
+def test_blanks_are_zeros_only_in_a_tally_that_has_no_zero():
+    tally = (NOISE + 1).round().clip(0).cast(int)
+    rows = PLAIN.with_columns(steals=tally.replace(0, None), blocks=pl.when(HOME).then(tally.reverse()))
+    table = table_of(rows).frame
+    assert table["stat:steals"].to_list() == tally.to_list()
+    assert table["stat:blocks"].null_count() == PLAIN.height / 2
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        {"KDA": pl.concat_str(FIGURES, separator="/").str.strip_suffix(".0")},
+        {"K (hs)": pl.format("{} ({})", "kills", col("kills") // 2), "D": col("deaths")},
+    ],
+)
+def test_figures_that_share_a_cell_are_taken_out(cells):
+    table = table_of(PLAIN.with_columns(**cells).drop(FIGURES)).frame
+    assert (table["stat:k"].to_list(), table["stat:d"].to_list()) == (
+        PLAIN["kills"].to_list(),
+        PLAIN["deaths"].to_list(),
+    )
+
+
+def test_a_stat_counts_once_beside_its_rate_its_power_play_share_and_its_difference():
+    minutes = 10 + pl.int_range(pl.len()).hash(0) % 15
+    rows = ROWS.select(
+        "game_id", "team", "player", "result", hits="deaths", hits_per_60=60 * col("deaths") / minutes,
+        time_on_ice_per_game=minutes, goals="kills", pp_goals=col("kills") // 3,
+        **{"K-D (+/-)": pl.format("{}-{} (+1)", col("damage") % 17, col("damage") % 13)},
+    )  # fmt: skip
+    assert set(pw.guess_profile(rows).stats) == {"hits", "goals", "k", "d"}
+
+
+def test_runs_are_good_beside_runs_conceded():
+    rows = ROWS.select(
+        "game_id", "team", "player", "result", runs="kills", runs_conceded="deaths", overs=col("damage") % 5
+    )
+    assert pw.guess_profile(rows).directions == {"runs": "higher", "runs_conceded": "lower"}
+
+
+def test_forced_errors_are_ones_own_beside_unforced_ones_and_turnovers_caused_are_not():
+    figures = {"forced_errors": "deaths", "unforced_errors": col("damage") % 5, "cause_turn_over": "kills"}
+    directions = pw.guess_profile(ROWS.select("game_id", "team", "player", "result", **figures)).directions
+    assert directions == {"forced_errors": "lower", "unforced_errors": "lower", "cause_turn_over": "higher"}
