@@ -31,7 +31,10 @@ class Grouping:
     def pairs(self) -> tuple[Ints, Ints]:
         """The two rows of each pair."""
         shuffled = np.random.default_rng(0).permutation(len(self._rows))
-        order = shuffled[np.argsort(self._group[shuffled], kind="stable")]
+        return self._neighbours(shuffled[np.argsort(self._group[shuffled], kind="stable")])
+
+    def _neighbours(self, order: Ints) -> tuple[Ints, Ints]:
+        """Each row with the next in this order, where both are of one group."""
         together = self._group[order[1:]] == self._group[order[:-1]]
         return self._rows[order[:-1][together]], self._rows[order[1:][together]]
 
@@ -48,7 +51,7 @@ class Grouping:
 
     def shares(self, cells: pl.Series) -> bool | None:
         """Whether a group's rows have the same value, beyond what a commonest value explains. None: too few pairs."""
-        same = (cells.gather(self.pairs[0]) == cells.gather(self.pairs[1])).drop_nulls()
+        same = self._same(cells)
         if len(same) < _FEWEST_PAIRS:
             return None
         differing = 1 - share(same)
@@ -59,15 +62,17 @@ class Grouping:
 
     def agreement(self, cells: pl.Series, without_pairs: float = 0) -> float:
         """The share of pairs that have the same value."""
-        same = (cells.gather(self.pairs[0]) == cells.gather(self.pairs[1])).drop_nulls()
+        same = self._same(cells)
         return share(same) if len(same) else without_pairs
+
+    def _same(self, cells: pl.Series) -> pl.Series:
+        """For each pair that has both values, whether they are equal."""
+        return (cells.gather(self.pairs[0]) == cells.gather(self.pairs[1])).drop_nulls()
 
     def successive(self, times: pl.Series | None) -> tuple[Ints, Ints]:
         """Each row with the next of its group: in order of `times`, or else as they stand."""
         when = np.zeros(len(self._rows)) if times is None else times.to_physical().fill_null(0).to_numpy()[self._rows]
-        order = np.lexsort((when, self._group))
-        together = self._group[order[1:]] == self._group[order[:-1]]
-        return self._rows[order[:-1][together]], self._rows[order[1:][together]]
+        return self._neighbours(np.lexsort((when, self._group)))
 
     def spread_within(self, values: Floats) -> float:
         """The share of the variance that lies within groups; NaN with too few pairs."""
