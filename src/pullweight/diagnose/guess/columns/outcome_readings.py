@@ -100,9 +100,9 @@ def _from_sides(sheet: Sheet) -> Iterator[Reading]:
             formula = sides.choice(win.quoted, f"1 - {win.quoted}")
             yield Reading(formula, f"from {win.name} and the player's side", (win,))
         leads = list(_winning_sides(sheet, sides.first, sides.second))
-        leads += [(f"{a.quoted} - {b.quoted}", (a, b)) for a, b in sides.pairs(sheet, v.SIDE_SCORE, "number")]
-        leads += [(f"{a.quoted} - {b.quoted}", (a, b)) for a, b in _scores_by_value(sheet, sides)]
-        leads += [(f"{a.quoted} - {b.quoted}", (a, b)) for a, b in _scores_by_place(sheet, sides)]
+        named = sides.pairs(sheet, v.SIDE_SCORE, "number")
+        scores = [*named, *_scores_by_value(sheet, sides), *_scores_by_place(sheet, sides)]
+        leads += [(f"{a.quoted} - {b.quoted}", (a, b)) for a, b in scores]
         if sides.first in (v.HOME[0], v.NUMBERED[0]) and (len(sheet.opponents()[0]) or fixtures(sheet)):
             leads += [(" - ".join(halves), (line,)) for line, halves in _scorelines(sheet)]
         for lead, sources in leads:
