@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pullweight.core.names import listed
-from pullweight.diagnose.guess.sheet import Column
+from pullweight.diagnose.grouping import Grouping
+from pullweight.diagnose.guess.sheet import Column, Sheet
 from pullweight.profile import Columns
 from pullweight.profile.expression import Formula
 from pullweight.table.formulas import Compiler
@@ -82,6 +83,10 @@ class Draft:
     def formula(self, key: str) -> str:
         """The formula for a key of [columns]; empty if it has none."""
         return str(self.columns[key].value) if key in self.columns else ""
+
+    def players_in(self, sheet: Sheet) -> Grouping:
+        """The rows by player, as the formula and the rows now stand."""
+        return Grouping(sheet.value(self.formula("player"), "text"))
 
     def section(self, name: str) -> dict[str, Entry]:
         return self.sections.setdefault(name, {})

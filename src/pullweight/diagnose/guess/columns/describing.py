@@ -29,7 +29,7 @@ def describe_rows(sheet: Sheet, draft: Draft) -> Setting:
         _guess_games(sheet, draft, bool(place_columns(sheet, has_result)))
         people.tell_shirts_apart(sheet, draft)
         rows.keep_those_who_played(sheet, draft)
-    players = Grouping(sheet.value(draft.formula("player"), "text"))
+    players = draft.players_in(sheet)
     guess_schedule(sheet, draft, players)
     outcome = totals.win_rate if totals else outcomes.guess_outcome(sheet, draft)
     outcome = np.full(sheet.height, np.nan) if outcome is None else outcome

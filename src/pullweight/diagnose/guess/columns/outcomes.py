@@ -37,7 +37,7 @@ def guess_outcome(sheet: Sheet, draft: Draft) -> Floats | None:
             return sheet.numbers(column.name, "outcome")
     flags = [each for each in sheet if 2 <= len(each.distinct) <= 3 and sheet.per_team(each) is not False]
     # A result changes from one of a player's games to the next, and their stronger foot does not.
-    players = Grouping(sheet.value(draft.formula("player"), "text"))
+    players = draft.players_in(sheet)
     flags = [each for each in flags if players.usual_size > 1 and not players.shares(each.cells)]
     named = [*sheet.called(v.RESULT), *sheet.called(v.SCORELINE), *sheet.called(v.OWN_SCORE[:-1])]
     candidates = [

@@ -100,7 +100,7 @@ def _guess_unnamed_player(sheet: Sheet, draft: Draft) -> None:
 def guess_team(sheet: Sheet, draft: Draft) -> None:
     """Set `team`, and `team_name` beside an id."""
     _split_matchups(sheet)
-    derive_unstated_team(sheet, Grouping(sheet.value(draft.formula("player"), "text")))
+    derive_unstated_team(sheet, draft.players_in(sheet))
     respell_teams(sheet)
     derive_own_side(sheet)
     names = [column for column in sheet.called(v.TEAM_NAME) if column.filled > 0.5]
@@ -145,7 +145,7 @@ def _split_matchups(sheet: Sheet) -> None:
 def guess_unnamed_team(sheet: Sheet, draft: Draft) -> Column | None:
     """The column that splits each game in two, and that players stay with."""
     assert sheet.games
-    players = Grouping(sheet.value(draft.formula("player"), "text"))
+    players = draft.players_in(sheet)
     for column in sheet:
         if column.kind == "text" and column.name not in draft.used and len(column.distinct) > 2:
             halves = share(sheet.games.distinct(column.cells) == 2) > _MOSTLY

@@ -8,7 +8,7 @@ import polars as pl
 from pullweight.core.arrays import Flags
 from pullweight.core.errors import InputError
 from pullweight.core.names import listed
-from pullweight.diagnose.grouping import Grouping, share
+from pullweight.diagnose.grouping import share
 from pullweight.diagnose.guess import vocabulary as v
 from pullweight.diagnose.guess.deeds import deed_in
 from pullweight.diagnose.guess.draft import Draft, Entry
@@ -63,7 +63,7 @@ def keep_whole_games(sheet: Sheet, draft: Draft) -> None:
         if len(wholes) != 1 or len(column.vocabulary) < 2 or name in draft.used:
             continue
         (whole,) = wholes
-        players = Grouping(sheet.value(draft.formula("player"), "text"))
+        players = draft.players_in(sheet)
         is_whole = (column.lowered == whole).fill_null(False).to_numpy()
         has_parts, has_whole = players.sums(~is_whole) > 0, players.sums(is_whole) > 0
         if column.mentions("team|tm") or share(has_whole[has_parts]) < 0.9 or share(is_whole) > 0.6:
