@@ -8,13 +8,14 @@ import polars as pl
 from pullweight.model.box_scores import known_in, plain_stats, to_carry
 from pullweight.model.careers import current_teams, records
 from pullweight.model.explanation import Explanation
+from pullweight.model.lookup import games_called, matching
 from pullweight.model.matches import game_results, match_facts, with_lineups
 from pullweight.model.picks import with_picks
 from pullweight.model.time_spans import TimeSpan, time_spans
 from pullweight.profile import Profile
 from pullweight.profile.show import PlainStat
 from pullweight.table import Table
-from pullweight.table.layout import GAME_AS_WRITTEN, SESSION_COLUMNS
+from pullweight.table.layout import SESSION_COLUMNS
 
 
 def for_display(profile: Profile) -> list[str]:
@@ -42,11 +43,7 @@ def headline(table: Table, explanation: Explanation) -> Headline:
     rows, match = matching(table, own), None
     if explanation.game is not None:
         whole = table if table.unfiltered is None else table.unfiltered
-        this_game = pl.col("game").cast(pl.String) == explanation.game
-        if explanation.game not in rows["game"].cast(pl.String):
-            # An id that recurs has had its day added.
-            meant = rows.filter(pl.col(GAME_AS_WRITTEN).cast(pl.String) == explanation.game)["game"][0]
-            this_game = pl.col("game").cast(pl.String) == meant
+        this_game = pl.col("game").cast(pl.String) == games_called(rows, explanation.game)[0]
         rows = rows.filter(this_game)
         together = this_game
         if "series" in rows and rows["series"].count():
@@ -58,8 +55,3 @@ def headline(table: Table, explanation: Explanation) -> Headline:
     about = [*current_teams(rows).drop("player").row(0), *(with_picks(rows, profile)["pick"] if match else [])]
     span = time_spans(rows, profile)[None]
     return Headline(profile, list(filter(None, about)), span, stats, records(rows, profile, ["player"], stats), match)
-
-
-def matching(table: Table, test: pl.Expr) -> pl.DataFrame:
-    """The rows that pass, of a table that may not fit in memory."""
-    return pl.concat(table.map(lambda frame: frame.filter(test), "Searching"), how="vertical_relaxed")

@@ -1,4 +1,4 @@
-"""Finding one player's rows by id or name."""
+"""Finding rows: one player's by id or name, and a game's by its id."""
 
 from functools import partial
 
@@ -23,16 +23,12 @@ def rows_of(table: Table, who: str, game: str | None = None) -> pl.DataFrame:
     if game is not None:
         if "game" not in rows:
             raise UsageError("Explaining one game needs `game` in the profile's [columns].")
-        games = rows["game"].cast(pl.String)
-        if game not in games and GAME_AS_WRITTEN in rows:
-            # An id that recurs has had its day added.
-            meant = games.filter(rows[GAME_AS_WRITTEN].cast(pl.String) == game).unique().sort()
-            if len(meant) > 1:
-                raise UsageError(f"{who!r} played in several games with the id {game!r}. Give one of {listed(meant)}.")
-            game = meant[0] if len(meant) else game
-        if game not in games:
+        games, meant = rows["game"].cast(pl.String), games_called(rows, game)
+        if len(meant) > 1:
+            raise UsageError(f"{who!r} played in several games with the id {game!r}. Give one of {listed(meant)}.")
+        if not meant:
             raise UsageError(f"{who!r} has no row in game {game!r}.{suggestion(game, games)}")
-        rows = rows.filter(games == game)
+        rows = rows.filter(games == meant[0])
 
     player, name = identity(rows)
     ids = next(player.filter(found) for found in (player == who, name == who, player == player) if found.any()).unique()
@@ -41,8 +37,21 @@ def rows_of(table: Table, who: str, game: str | None = None) -> pl.DataFrame:
         raise UsageError(f"{who!r} could be any of {len(ids)} players. Give one of these ids:\n{_candidates(rows)}")
     if game is None and "name" in rows:
         # The player may have gone by other names too.
-        rows = pl.concat(table.map(partial(_with_id, ids[0]), "Searching"), how="vertical_relaxed")
+        rows = matching(table, pl.col("player").cast(pl.String) == ids[0])
     return rows
+
+
+def matching(table: Table, test: pl.Expr) -> pl.DataFrame:
+    """The rows that pass, of a table that may not fit in memory."""
+    return pl.concat(table.map(lambda frame: frame.filter(test), "Searching"), how="vertical_relaxed")
+
+
+def games_called(rows: pl.DataFrame, game: str) -> list[str]:
+    """The ids of the games that a user may mean by this one. An id that recurs has had its day added."""
+    ids = rows["game"].cast(pl.String)
+    if game in ids:
+        return [game]
+    return sorted(ids.filter(rows.get_column(GAME_AS_WRITTEN, default=ids).cast(pl.String) == game).unique())
 
 
 def only_player(table: Table) -> str:
@@ -59,10 +68,6 @@ def _resembling(who: str, frame: pl.DataFrame) -> pl.DataFrame:
         if key in frame and not (frame[key].dtype.is_integer() and not who.lstrip("-").isdecimal()):
             tests.append(pl.col(key).cast(pl.String).str.to_lowercase() == who)
     return frame.filter(pl.any_horizontal(tests))
-
-
-def _with_id(player: str, frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.filter(pl.col("player").cast(pl.String) == player)
 
 
 def _names(table: Table) -> set[str]:

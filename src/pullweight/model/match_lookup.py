@@ -7,7 +7,7 @@ import polars as pl
 from pullweight.core.errors import UsageError
 from pullweight.core.names import listed, suggestion
 from pullweight.model.careers import in_order_of_play
-from pullweight.model.headlines import matching
+from pullweight.model.lookup import games_called, matching
 from pullweight.model.matches import with_lineups
 from pullweight.model.series import with_distinct_series
 from pullweight.table import Table
@@ -40,16 +40,13 @@ def match_rows(table: Table, series: object, game: object) -> tuple[pl.DataFrame
 
 
 def _game_called(games: pl.DataFrame, game: str) -> str:
-    ids = games["game"].cast(pl.String)
-    if game in ids:
-        return game
-    # An id that recurs has had its day added.
-    meant = ids.filter(games.get_column(GAME_AS_WRITTEN, default=ids).cast(pl.String) == game).unique().sort()
+    meant = games_called(games, game)
     if len(meant) > 1:
         raise UsageError(f"Several games have the id {game!r}. Give one of {listed(meant)}.")
-    if meant.is_empty():
-        raise UsageError(f"There is no game {game!r}.{suggestion(game, ids.unique().head(_MOST_NAMES_SEARCHED))}")
-    return str(meant[0])
+    if not meant:
+        ids = games["game"].cast(pl.String).unique().head(_MOST_NAMES_SEARCHED)
+        raise UsageError(f"There is no game {game!r}.{suggestion(game, ids)}")
+    return meant[0]
 
 
 def _game_in(games: pl.DataFrame, series: str) -> str:

@@ -6,7 +6,7 @@ from pullweight.core.errors import UsageError
 from pullweight.model import Model
 from pullweight.model.box_scores import known_in
 from pullweight.model.careers import records
-from pullweight.model.headlines import matching
+from pullweight.model.lookup import matching
 from pullweight.model.time_spans import whole_span
 from pullweight.providers.reading import Data
 from pullweight.table import Table

@@ -9,8 +9,8 @@ from pullweight.core.errors import InputError, UsageError
 from pullweight.core.progress import silenced
 from pullweight.model import Model
 from pullweight.model.careers import records
-from pullweight.model.headlines import for_display, matching
-from pullweight.model.lookup import only_player, rows_of
+from pullweight.model.headlines import for_display
+from pullweight.model.lookup import matching, only_player, rows_of
 from pullweight.model.picks import with_pick_names, with_picks
 from pullweight.model.time_spans import whole_span
 from pullweight.model.totals import UNSCORED
