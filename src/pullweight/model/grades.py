@@ -30,10 +30,10 @@ def named_figures(scores: Scores, stats: Sequence[str]) -> Iterator[tuple[str, N
         yield from ((f"{name}:{stat}", line) for stat, line in zip(stats, table, strict=True))
 
 
-def row_keys(rows: pl.DataFrame, printed: Sequence[str]) -> Ints:
-    """With its figures in it, so that a posted row that only borrows a game's id is scored as what it is."""
+def row_keys(rows: pl.DataFrame, figures: Ints) -> Ints:
+    """With its `figure_prints` in it, so that a posted row that only borrows a game's id is scored as what it is."""
     ids = [rows.get_column(name).cast(pl.String) for name in ("game", "player")]
-    return key_hashes([*ids, pl.Series(figure_prints(rows, printed))])
+    return key_hashes([*ids, pl.Series(figures)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class Published:
     def put_into(self, scores: Scores, rows: pl.DataFrame, baseline: Baseline, stats: Sequence[str]) -> None:
         if "game" not in rows or not len(self.keys):
             return
-        keys = row_keys(rows, self.printed)
+        keys = row_keys(rows, figure_prints(rows, self.printed))
         places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
         known = np.flatnonzero(self.keys[places] == keys)
         places = places[known]

@@ -44,7 +44,7 @@ def enter(
                 entries.scatter(added["row"], range(book.grades.height, book.grades.height + added.height))
                 book.grades = pl.concat([book.grades, added.drop("row")], how="diagonal_relaxed")
                 new.update(rows["game"].gather(added["row"]).cast(pl.String))
-            found.append(_published(book, rows, entries))
+            found.append(_published(book, rows, keys, entries))
         if new or again:
             write_ledger(path, books)
     log.info("Entered %s in the ledger %s.", counted(len(new), "game"), path)
@@ -142,8 +142,8 @@ def _graded(scorer: Scorer, rows: pl.DataFrame, keys: pl.DataFrame, new: pl.Seri
     return grades.filter(new.filter(touched) & pl.Series(scores.reason == Reason.NONE))
 
 
-def _published(book: Book, rows: pl.DataFrame, entries: pl.Series) -> Published:
+def _published(book: Book, rows: pl.DataFrame, keys: pl.DataFrame, entries: pl.Series) -> Published:
     known = entries.is_not_null().to_numpy()
-    keys = row_keys(rows, book.printed)[known]
-    order = np.argsort(keys)
-    return Published(keys[order], book.grades.drop(*KEYS)[entries.drop_nulls()[order]], book.printed)
+    hashes = row_keys(rows, keys["figures"].to_numpy())[known]
+    order = np.argsort(hashes)
+    return Published(hashes[order], book.grades.drop(*KEYS)[entries.drop_nulls()[order]], book.printed)

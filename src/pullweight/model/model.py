@@ -247,7 +247,7 @@ class Model(Displayed):
         """
         previous, any_cohort = None, False
         # A batch behind, so that a small table that does not fit is refused before any output.
-        for batch in self._row_batches(table, parts, show):
+        for batch in self._row_batches(self.suited(table), parts, show):
             if previous is not None:
                 yield previous
             previous, any_cohort = batch, any_cohort or batch["cohort"].count() > 0
@@ -287,8 +287,7 @@ class Model(Displayed):
 
         write_partitions(self.scorer, self.suited(table), folder, parts, cluster)
 
-    def _row_batches(self, table: Table | Data, parts: bool, show: str | Sequence[str]) -> Iterator[pl.DataFrame]:
-        suited = self.suited(table)
+    def _row_batches(self, suited: Table, parts: bool, show: str | Sequence[str]) -> Iterator[pl.DataFrame]:
         score = partial(self.scorer.rows, parts=parts, profile=suited.profile)
         if not show:
             return suited.map(score, "Scoring")
