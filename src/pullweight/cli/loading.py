@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pullweight.cli.options import Fitting, GameInput, Input, Scoring
 from pullweight.core.errors import UsageError
@@ -13,6 +14,9 @@ from pullweight.profile import Profile
 from pullweight.providers.reading import Source
 from pullweight.table import Table
 from pullweight.table.selection import Selection
+
+if TYPE_CHECKING:
+    from pullweight.cli.rated import Games
 
 _FEWEST_PLAYERS = 10
 
@@ -107,6 +111,6 @@ def fit_model(table: Table, fitting: Fitting, cluster: str | None = None) -> Mod
     return model
 
 
-def paths_in(given: GameInput, *others: Path | None) -> list[str]:
+def paths_in(given: "GameInput | Games", *others: Path | None) -> list[str]:
     """What a command reads, and so must not write over."""
-    return [*given.files, *(str(each) for each in (given.profile, *others) if each)]
+    return [*(given.files or ()), *(str(each) for each in (given.profile, *others) if each)]

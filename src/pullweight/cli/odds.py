@@ -19,6 +19,7 @@ def odds(
     output: o.Output = None,
 ) -> None:
     """Simulate a bracket or a league table, for each team's chance of each round and of the title."""
+    from pullweight.cli.loading import paths_in
     from pullweight.cli.output import check_output, emit
     from pullweight.core.names import counted
     from pullweight.core.progress import log
@@ -26,7 +27,7 @@ def odds(
     from pullweight.table.ordering import sorted_by
     from pullweight.views.ratings import odds_view, ratings_view
 
-    check_output(output, games.paths(games.state, tournament))
+    check_output(output, paths_in(games, games.state, tournament))
     rules = Tournament.load(tournament)
     found = rated(games)
     table = found.ratings.fixtures(rules) if fixtures else found.ratings.odds(rules, runs=runs, seed=seed)

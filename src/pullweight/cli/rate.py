@@ -72,14 +72,15 @@ def rate(
         raise UsageError("--save and --output need different files.")
     swaps = _swaps(swap or [])
 
+    from pullweight.cli.loading import paths_in
     from pullweight.cli.output import check_output, emit
     from pullweight.core.names import counted
     from pullweight.core.progress import log
     from pullweight.table.ordering import sorted_by
     from pullweight.views.ratings import latest_first, ratings_view
 
-    check_output(output, games.paths(games.state))
-    check_output(save, games.paths(), table=False)
+    check_output(output, paths_in(games, games.state))
+    check_output(save, paths_in(games), table=False)
     found = rated(games, where, since)
     ratings, among = found.ratings, found.among
 

@@ -33,10 +33,6 @@ class Games:
     ] = None
     until: Annotated[str | None, Option(metavar="DATE", help="Give the ratings as of this date (UTC).")] = None
 
-    def paths(self, *others: Path | None) -> list[str]:
-        """What the command reads, and so must not write over."""
-        return [*(self.files or ()), *(str(each) for each in (self.profile, *others) if each)]
-
 
 @dataclass(frozen=True)
 class Rated:

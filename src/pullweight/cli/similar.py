@@ -22,11 +22,12 @@ def similar(
     output: o.Output = None,
 ) -> None:
     """Find players of the same role with a like style, however good they are."""
+    from pullweight.cli.loading import paths_in
     from pullweight.cli.output import check_output, emit
     from pullweight.core.progress import log
     from pullweight.views.ratings import similar_view
 
-    check_output(output, games.paths(games.state))
+    check_output(output, paths_in(games, games.state))
     found = rated(games, where, since)
     players = found.ratings.similar(
         player, found.among, min_rating=min_rating, min_games=min_games, tier=tier, sort=sort
