@@ -141,7 +141,7 @@ def player_correlation(
 def mean_over_games(values: Floats, teams: Ints) -> Estimate:
     """The mean of each line of `values`, over games that each go with the other games of both `teams`: [side, game].
 
-    The variance is that by team, less that by game, which the teams count twice (Aronow, Samii and Assenova).
+    The variance is that by team, less that by game, which the teams count twice.
     """
     games = values.shape[-1]
     by_team = Estimate.of(Jackknife(teams.ravel()).means(np.tile(values, 2), np.ones(2 * games)))
