@@ -60,7 +60,7 @@ def awards(table: Table | Data, every: Every | None = None, *, model: Model | No
     """
     if model is None:
         table = as_table(table)
-        model = fit(table if table.unfiltered is None else table.unfiltered)
+        model = fit(table.whole)
     check_method(model.method)
     table = model.suited(table)
     rows = Table.of(table.profile, with_periods(table.frame, every))

@@ -87,7 +87,7 @@ class Shown:
         names, profile = [names] if isinstance(names, str) else names, table.profile
         stats = asked_for(profile, names)
         self.table = table.carrying(to_carry(profile, stats))
-        whole = self.table if self.table.unfiltered is None else self.table.unfiltered
+        whole = self.table.whole
         first = whole.partitions[0]().frame
         self._stats = [stat for stat in stats if set(holders(profile, [stat])) <= set(first.columns)]
         for stat in asked_for(profile, [name for name in names if name.lower() != ALL]):

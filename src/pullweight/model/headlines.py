@@ -42,7 +42,7 @@ def headline(table: Table, explanation: Explanation) -> Headline:
     own = pl.col("player").cast(pl.String) == explanation.summary["player"]
     rows, match = matching(table, own), None
     if explanation.game is not None:
-        whole = table if table.unfiltered is None else table.unfiltered
+        whole = table.whole
         this_game = pl.col("game").cast(pl.String) == games_called(rows, explanation.game)[0]
         rows = rows.filter(this_game)
         together = this_game

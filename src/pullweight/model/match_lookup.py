@@ -35,7 +35,7 @@ def match_rows(table: Table, series: object, game: object) -> tuple[pl.DataFrame
     same = _game == found
     if "series" in games and (written := games.filter(same)["series"].drop_nulls().first()) is not None:
         same |= _series == str(written)
-    rows = with_lineups(matching(table if table.unfiltered is None else table.unfiltered, same))
+    rows = with_lineups(matching(table.whole, same))
     return rows.filter(series=rows.filter(game=found)["series"][0]), None if game is None else found
 
 

@@ -48,7 +48,7 @@ def missing_games(frame: pl.DataFrame) -> pl.DataFrame:
 
 def _missing_by_game(table: Table) -> pl.DataFrame:
     """A game that a filter leaves out is not missing, so the whole input is asked."""
-    whole = table if table.unfiltered is None else table.unfiltered
+    whole = table.whole
 
     def games_in(frame: pl.DataFrame) -> pl.DataFrame:
         return frame.select(key for key in ("series", "game", "team", "date", *_NUMBERING) if key in frame).unique()

@@ -16,7 +16,7 @@ _TOO_SMALL_BY = (20, 500)
 
 def refuse_fractions(scorer: Scorer, limits: Limits, table: Table) -> None:
     """One small value can be real, so it takes several, unless the profile says that the stat is a percentage."""
-    whole, profile = table if table.unfiltered is None else table.unfiltered, scorer.method.profile
+    whole, profile = table.whole, scorer.method.profile
     if profile.columns.games or not whole.spans:
         return
     for stat, column in profile.stats.items():

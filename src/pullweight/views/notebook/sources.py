@@ -29,7 +29,7 @@ _FIRST_ROWS, _MOST_LISTED = 5, 50
 def of_table(rows: Table) -> list[Html]:
     """One that is too large for memory is not read for the sake of a look."""
     profile, wording = rows.profile, Wording(rows.profile)
-    if (rows if rows.unfiltered is None else rows.unfiltered).held:
+    if rows.whole.held:
         frame = rows.frame
         sizes = [count_of(frame.height, "row"), count_of(frame["player"].n_unique(), "player")]
         sizes += [count_of(frame["game"].n_unique(), wording.game)] if "game" in frame else []
