@@ -1,6 +1,7 @@
 import re
 import zipfile
 from datetime import date, datetime, time, timedelta
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -120,6 +121,14 @@ def test_percentages_in_an_old_excel_file(tmp_path):
         sheet.write(2, column, 0.336, xlwt.easyxf(num_format_str=shown))
     book.save(tmp_path / "a.xls")
     assert values_of(tmp_path / "a.xls", plain="number", share="number") == [(0.336, 33.6)]
+
+
+def test_percentages_in_a_binary_workbook():
+    """SheetJS wrote the file. After a cover and a title, `share` shows as 0%, 0.00% and 0.0%, and `label` as 0.0"%"."""
+    path = Path(__file__).with_name("percentages.xlsb")
+    assert values_of(path, plain="number", share="number", label="number") == [
+        (0.5, share, 33.6) for share in (100, -7, 12.345, 45, None)
+    ]
 
 
 def test_percentages_in_an_open_document_file(tmp_path):

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, partial, reduce
 from io import BytesIO, StringIO
@@ -9,6 +10,7 @@ from typing import IO
 from xml.etree.ElementTree import ParseError, fromstring, iterparse
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
+from pullweight.files.formats.binary_workbook import number_cells, number_formats, sheet_links
 from pullweight.files.formats.content import Content
 
 Places = dict[int, list[int]]
@@ -31,7 +33,6 @@ class Marks:
 
 
 def marks_of(content: Content, sheet: str) -> Marks:
-    """A binary workbook (.xlsb) has none, since no library reads its formats."""
     file = BytesIO(content.read())
     try:
         if not is_zipfile(file):
@@ -39,6 +40,8 @@ def marks_of(content: Content, sheet: str) -> Marks:
         archive = ZipFile(file)
         if "content.xml" in archive.namelist():
             return _in_ods(archive.open("content.xml"), sheet)
+        if "xl/workbook.bin" in archive.namelist():
+            return _in_xlsb(archive, sheet)
         return _in_xlsx(archive, sheet) if "xl/workbook.xml" in archive.namelist() else Marks()
     except (BadZipFile, LookupError, ValueError, ParseError):
         raise content.unreadable("Excel") from None
@@ -49,18 +52,35 @@ def _is_percentage(number_format: str) -> bool:
     return "%" in _LITERAL.sub("", number_format)
 
 
+def _percent_styles(codes: Mapping[str, str], format_of_each_style: Iterable[str]) -> set[int]:
+    formats = _BUILT_IN_PERCENTAGES - codes.keys() | {key for key, code in codes.items() if _is_percentage(code)}
+    return {style for style, key in enumerate(format_of_each_style) if key in formats}
+
+
+def _linked_part(archive: ZipFile, book: str, link: str) -> bytes:
+    links = {each.get("Id"): each.attrib["Target"] for each in fromstring(archive.read(f"xl/_rels/{book}.rels"))}
+    return archive.read(links[link][1:] if links[link].startswith("/") else f"xl/{links[link]}")
+
+
+def _in_xlsb(archive: ZipFile, sheet: str) -> Marks:
+    marks, styles = Marks(), archive.read("xl/styles.bin") if "xl/styles.bin" in archive.namelist() else b""
+    if percent_styles := _percent_styles(*number_formats(styles)):
+        link = sheet_links(archive.read("xl/workbook.bin"))[sheet]
+        for row, column, style in number_cells(_linked_part(archive, "workbook.bin", link)):
+            if style in percent_styles:
+                marks.percentages[column].append(row)
+    return marks
+
+
 def _in_xlsx(archive: ZipFile, sheet: str) -> Marks:
     book = fromstring(archive.read("xl/workbook.xml"))
     entry = next(each for each in book.iterfind(".//{*}sheet") if each.get("name") == sheet)
     link = next(value for key, value in entry.items() if key.endswith("}id"))
-    links = {each.get("Id"): each.attrib["Target"] for each in fromstring(archive.read("xl/_rels/workbook.xml.rels"))}
-    cells = archive.read(links[link][1:] if links[link].startswith("/") else f"xl/{links[link]}")
+    cells = _linked_part(archive, "workbook.xml", link)
     styles = fromstring(archive.read("xl/styles.xml") if "xl/styles.xml" in archive.namelist() else "<none/>")
-    codes = {each.get("numFmtId"): each.get("formatCode", "") for each in styles.iterfind("{*}numFmts/*")}
-    formats = _BUILT_IN_PERCENTAGES - codes.keys() | {key for key, code in codes.items() if _is_percentage(code)}
-    percent_styles = {
-        str(n) for n, each in enumerate(styles.iterfind("{*}cellXfs/*")) if each.get("numFmtId") in formats
-    }
+    codes = {each.get("numFmtId", ""): each.get("formatCode", "") for each in styles.iterfind("{*}numFmts/*")}
+    used = (each.get("numFmtId", "0") for each in styles.iterfind("{*}cellXfs/*"))
+    percent_styles = set(map(str, _percent_styles(codes, used)))
     if not percent_styles and not _FORMULA_END.search(cells):
         return Marks()
     to_be_worked_out = any(each.get("fullCalcOnLoad") in ("1", "true") for each in book.iterfind("{*}calcPr"))
