@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from urllib.parse import quote
 
 import httpx
@@ -14,6 +15,7 @@ import pytest
 
 import pullweight as pw
 from pullweight.files.formats.json_input import JsonInput
+from pullweight.web.service import Watched
 from pullweight.web.site import Site
 from pullweight.web.site_data import SiteData
 from tests.providers import blitz_rows
@@ -116,11 +118,12 @@ def test_a_player_is_read_by_id_or_name(client, who):
     assert client.get("/find", params={"name": who}).headers["location"] == reply["page"]
 
 
-def test_a_game_log_has_every_game_with_its_opponent_and_page_and_takes_a_season(client):
+@pytest.mark.parametrize("method", METHODS)
+def test_a_game_log_has_every_game_with_its_opponent_and_page_and_takes_a_season(client, method):
     own = box_scores().filter(player_id="3").reverse()
-    log = client.get("/api/players/3/games", params={"method": "sheep"}).json()
+    log = client.get("/api/players/3/games", params={"method": method}).json()
     assert [each["game"] for each in log["games"]] == own["game_id"].cast(str).to_list()
-    assert [each["score"] for each in log["games"]] == model_of("sheep").score(box_scores(), "row").filter(player="3")[
+    assert [each["score"] for each in log["games"]] == model_of(method).score(box_scores(), "row").filter(player="3")[
         "score"
     ].reverse().to_list()
     last, row = log["games"][0], own.row(0, named=True)
@@ -268,42 +271,83 @@ def test_openapi_describes_every_route(client):
     assert [each["name"] for each in paths["/api/score"]["post"]["parameters"]] == ["method", "per", "parts"]
 
 
+@contextmanager
+def serve_command(*arguments):
+    command = [sys.executable, "-m", "pullweight", "serve", *arguments, "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            address = next(found[0] for line in process.stderr if (found := re.search(r"http://127.0.0.1:\d+", line)))
+            with httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
+                yield client
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == 0
+
+
 def test_serve_takes_up_new_models_and_data_and_survives_damaged_ones(tmp_path):
     file = tmp_path / "model.json"
     model_of("wss").save(file)
     (data := tmp_path / "data").mkdir()
     first, second = box_scores().partition_by("league")
     first.write_csv(data / "first.csv")
-    command = [sys.executable, "-m", "pullweight", "serve", data, "--model", file, "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            address = next(found[0] for line in process.stderr if (found := re.search(r"http://127.0.0.1:\d+", line)))
-            with httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
+    with serve_command(data, "--model", file) as client:
 
-                def score_until(done):
-                    deadline = time.monotonic() + 60
-                    while not done(client.get("/api/health").json()):
-                        assert client.post("/api/score", json=game(1)).status_code == 200
-                        assert time.monotonic() < deadline
-                    return client.post("/api/score", json=game(1)).json()["scores"]
+        def score_until(done):
+            deadline = time.monotonic() + 60
+            while not done(client.get("/api/health").json()):
+                assert client.post("/api/score", json=game(1)).status_code == 200
+                assert time.monotonic() < deadline
+            return client.post("/api/score", json=game(1)).json()["scores"]
 
-                file.write_bytes(file.read_bytes()[:500])
-                old = score_until(lambda health: "damaged" in (health["reload_error"] or ""))
-                assert old == as_json(model_of("wss").score(game(1), "row"))
-                model_of("kitscore").save(file)
-                new = score_until(lambda health: health["methods"] == ["kitscore"] and not health["reload_error"])
-                assert new == as_json(model_of("kitscore").score(game(1), "row"))
-                assert "KitScore" in client.get("/").text
+        file.write_bytes(file.read_bytes()[:500])
+        old = score_until(lambda health: "damaged" in (health["reload_error"] or ""))
+        assert old == as_json(model_of("wss").score(game(1), "row"))
+        model_of("kitscore").save(file)
+        new = score_until(lambda health: health["methods"] == ["kitscore"] and not health["reload_error"])
+        assert new == as_json(model_of("kitscore").score(game(1), "row"))
+        assert "KitScore" in client.get("/").text
 
-                second.with_columns(kills=pl.lit("many")).write_csv(data / "second.csv")
-                score_until(lambda health: (health["reload_error"] or "").startswith("second.csv, row 2"))
-                assert client.get("/api/health").json()["players"] == 10
-                second.write_csv(data / "second.csv")
-                score_until(lambda health: health["players"] == 20 and not health["reload_error"])
-        finally:
-            process.send_signal(signal.SIGINT)
-        assert "Traceback" not in process.stderr.read()
-    assert process.returncode == 0
+        second.with_columns(kills=pl.lit("many")).write_csv(data / "second.csv")
+        score_until(lambda health: (health["reload_error"] or "").startswith("second.csv, row 2"))
+        assert client.get("/api/health").json()["players"] == 10
+        second.write_csv(data / "second.csv")
+        score_until(lambda health: health["players"] == 20 and not health["reload_error"])
+
+
+def test_serve_shows_a_game_that_another_command_regraded(tmp_path):
+    data, ledger, graded = tmp_path / "games.csv", tmp_path / "grades.json", tmp_path / "graded.parquet"
+    player = game(5)[-1]["player_id"]
+
+    def grades(*options):
+        assert run("score", data, "--ledger", ledger, "--per", "row", "-o", graded, *options).code == 0
+        return sorted(pl.read_parquet(graded).filter(player=player)["score"])
+
+    box_scores().write_csv(data)
+    published = grades()
+    box_scores().with_columns(pl.col("kills") + 3 * (pl.col("game_id") == 5)).write_csv(data)
+    with serve_command(data, "--ledger", ledger) as client:
+
+        def shown():
+            return sorted(each["score"] for each in client.get(f"/api/players/{player}/games").json()["games"])
+
+        assert shown() == published
+        corrected = grades("--regrade", 5)
+        assert corrected != published
+        deadline = time.monotonic() + 60
+        while shown() != corrected:
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+
+
+def test_a_servers_own_entries_are_no_change_and_hide_no_other(tmp_path):
+    data, ledger = tmp_path / "games.csv", tmp_path / "grades.json"
+    watched = Watched([str(data), str(ledger)])
+    for written, changed in [([ledger], False), ([data, ledger], True)]:
+        for file in written:
+            file.write_text("x" * len(written))
+        watched.accept(ledger)
+        assert [watched.changed() for _ in range(3)] == [False, changed, False]
 
 
 def test_serve_says_when_its_port_is_taken_or_it_has_nothing_to_serve(client):

@@ -24,7 +24,7 @@ def serve(
         list[str] | None, Option(metavar="URL", help="A site whose pages may call the API, or * for any.")
     ] = None,
 ) -> None:
-    """Serve the pages and the HTTP API. Files, model and tournaments are loaded again whenever they change."""
+    """Serve the pages and the HTTP API. Files, model, ledger and tournaments are loaded again when they change."""
     from pullweight.core.extras import require
 
     require("web")
@@ -42,11 +42,9 @@ def serve(
         raise UsageError("Give the files to show. Only --model, for the API alone, works without them.")
     with listening(host, port) as listener:
         # Before they are read, so that no change is missed.
-        watched = (
-            Watched([scoring.model] if scoring.model else []),
-            Watched(paths_in(given, *tournament or ()) if files else []),
-        )
-        sites = Sites(given, scoring, tournament or ())
+        model = Watched([scoring.model] if scoring.model else [])
+        data = Watched(paths_in(given, scoring.ledger, *tournament or ()) if files else [])
+        sites = Sites(given, scoring, tournament or (), after_entering=data.accept)
         source = sites.made() if files else saved_model(scoring)
         assert source
         # Notes are about the input as a whole, and would repeat for each request.
@@ -54,7 +52,7 @@ def serve(
             service, stop = Service(source), Event()
             app = create_app(service, [host, *(allow_host or ())], allow_origin or ())
             reload = sites.made if files else lambda new_data: saved_model(scoring)
-            Thread(target=copy_context().run, args=(service.watch, *watched, reload, stop), daemon=True).start()
+            Thread(target=copy_context().run, args=(service.watch, model, data, reload, stop), daemon=True).start()
             address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
             log.warning("Serving on %s, with the API described at /docs. Press Ctrl-C to stop.", address)
             try:

@@ -1,11 +1,12 @@
 """From the options of `serve` and `report` to a site."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from pullweight.cli.loading import Data, fit_model, read_input, saved_model
 from pullweight.cli.options import Input, Scoring
 from pullweight.model import Model
+from pullweight.model.ledger_file import locked
 from pullweight.model.model import with_ledger
 from pullweight.rating import Tournament
 from pullweight.web.site import Site, with_other_methods
@@ -15,7 +16,15 @@ from pullweight.web.site_data import SiteData, for_pages
 class Sites:
     """Makes sites from one input."""
 
-    def __init__(self, given: Input, scoring: Scoring, tournaments: Sequence[Path] = ()) -> None:
+    def __init__(
+        self,
+        given: Input,
+        scoring: Scoring,
+        tournaments: Sequence[Path] = (),
+        after_entering: Callable[[Path], None] = lambda ledger: None,
+    ) -> None:
+        """`after_entering` is called with the ledger once it has a site's grades, before others can write to it."""
+        self._after_entering = after_entering
         self._given, self._scoring, self._tournaments = given, scoring, tournaments
         self._regrade = scoring.regrade or []
         self._last: tuple[Data, SiteData] | None = None
@@ -57,5 +66,7 @@ class Sites:
             # A server regrades once, and not with each new file.
             regrade, self._regrade = self._regrade, []
             whole_games = site_data.matches.table if site_data.matches else site_data.chosen
-            models = with_ledger(models, whole_games, scoring.ledger, regrade)
+            with locked(scoring.ledger):
+                models = with_ledger(models, whole_games, scoring.ledger, regrade)
+                self._after_entering(scoring.ledger)
         return Site(site_data, models, saved_model=bool(scoring.model))

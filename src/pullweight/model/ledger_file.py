@@ -69,14 +69,14 @@ def write_ledger(path: str | os.PathLike[str], books: dict[str, Book]) -> None:
 
 @contextmanager
 def locked(path: str | os.PathLike[str]) -> Iterator[None]:
-    """Without this, a server and a nightly job could each publish a grade for one game."""
+    """Without this, a server and a nightly job could each publish a grade for one game. A thread may nest it."""
     from filelock import FileLock  # Slow to import.
 
     file = Path(path).expanduser().resolve()
     if not file.parent.is_dir():
         raise UsageError(f"Cannot write {path}: there is no folder {Path(path).parent}.")
     try:
-        held = FileLock(file.with_name(f".{file.name}.lock"), timeout=_LOCK_SECONDS).acquire()
+        held = FileLock(file.with_name(f".{file.name}.lock"), timeout=_LOCK_SECONDS, is_singleton=True).acquire()
     except TimeoutError:
         raise UsageError(f"Another program has kept the ledger {path} locked for too long.") from None
     except OSError as error:

@@ -123,7 +123,7 @@ class Scorer:
             columns.append(whole_games(frame.get_column("games")))
         columns += [
             self.baseline.cohorts.named(scores.cohort, frame.get_column("pick", default=None)),
-            score.round().cast(pl.Int64, strict=False) if self.method.rounds_rows else score,
+            self.as_shown(score),
             *(column(name, values) for name, values in scores.extras.items()),
             _reasons(self.method.reason_texts())[scores.reason],
             *self.parts(scores),
@@ -134,6 +134,10 @@ class Scorer:
         """The error for a table in which no row has a cohort that the model knows."""
         known = listed(self.baseline.cohorts.labels[:-1])
         return ModelError(f"No row gets a score from this model. Its cohorts are {known}.")
+
+    def as_shown(self, score: pl.Series) -> pl.Series:
+        """Rows' scores, rounded if the method says so."""
+        return score.round().cast(pl.Int64, strict=False) if self.method.rounds_rows else score
 
     def parts(self, scores: Scores) -> list[pl.Series]:
         """Each stat's standing and the points that it adds, if the scores were explained."""

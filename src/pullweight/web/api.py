@@ -91,6 +91,7 @@ def games(request: Request, player: str, query: Annotated[schemas.GamesQuery, Qu
     method_view = view_for(service_of(request).loaded, query)
     key = player_id(method_view, player)
     log = scope_for(method_view, query).of(game_log(method_view, method_view.rows_of([key]))).reverse()
+    log = log.with_columns(method_view.model.scorer.as_shown(log["score"]))
     if "page" in log:
         log = log.with_columns(
             page=f"/{method_view.method.name}/" + pl.col("page"), team="lineup_name", game_number="number"

@@ -57,23 +57,30 @@ class Watched:
 
     def __init__(self, paths: Sequence[str | Path]) -> None:
         self._paths = paths
-        self._taken = self._seen = self._signature()
+        self._taken = self._seen = self._signatures()
 
     def changed(self) -> bool:
         """Whether they differ from when this was last true. Not while they still change, as during a download."""
-        before, self._seen = self._seen, self._signature()
+        before, self._seen = self._seen, self._signatures()
         if settled := before == self._seen != self._taken:
             self._taken = self._seen
         return settled
 
-    def _signature(self) -> list[object]:
-        found: list[object] = []
-        for path in self._paths:
-            with suppress(OSError, PullweightError):
-                for file in [Path(path).expanduser() / MANIFEST] if is_store(path) else data_files(path):
-                    status = file.stat()
-                    found.append((file, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
-        return found
+    def accept(self, path: str | Path) -> None:
+        """What this path holds now is in use already, and is no change."""
+        self._taken = self._taken | {str(path): _signature(path)}
+
+    def _signatures(self) -> dict[str, list[object]]:
+        return {str(path): _signature(path) for path in self._paths}
+
+
+def _signature(path: str | Path) -> list[object]:
+    found: list[object] = []
+    with suppress(OSError, PullweightError):
+        for file in [Path(path).expanduser() / MANIFEST] if is_store(path) else data_files(path):
+            status = file.stat()
+            found.append((file, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return found
 
 
 class Service:
