@@ -1,4 +1,4 @@
-"""The number formats of a binary workbook (.xlsb), which no library gives. [MS-XLSB] specifies the records."""
+"""The number formats of a binary workbook (.xlsb), which no well-kept library gives."""
 
 from collections.abc import Iterator
 

@@ -16,7 +16,7 @@ from pullweight.core.names import fold
 from pullweight.files.cells.spelling import Spelling
 from pullweight.files.formats.content import Content
 from pullweight.files.formats.sheets import SAMPLE_ROWS, column_names, find_header, sheet_rows, stray_rows
-from pullweight.files.formats.workbook_formats import Marks, Places, marks_of
+from pullweight.files.formats.workbook_formats import Marks, Places, WorkbookMarks
 from pullweight.files.inputs import needed_columns
 from pullweight.files.values import kind_of
 from pullweight.table import ColumnRequests, Partition, Rows
@@ -67,7 +67,8 @@ def open_workbook(path: Path) -> list[SheetInput]:
     content = Content(path)
     try:
         book = fastexcel.read_excel(content.source())
-        tables = {name: table for name in book.sheet_names if (table := _table(book, name, content))}
+        marked = WorkbookMarks(content)
+        tables = {name: table for name in book.sheet_names if (table := _table(book, name, content, marked))}
     except (fastexcel.FastExcelError, pl.exceptions.PolarsError):
         raise content.unreadable("Excel") from None
     if not tables:
@@ -91,7 +92,7 @@ def _covers(sheet: SheetInput, other: SheetInput) -> bool:
     return len(lacking) <= width / 5 and all(2 * at >= width and kind_of(cells) == "number" for at, cells in lacking)
 
 
-def _table(book: fastexcel.ExcelReader, name: str, content: Content) -> SheetInput | None:
+def _table(book: fastexcel.ExcelReader, name: str, content: Content, marked: WorkbookMarks) -> SheetInput | None:
     top = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=SAMPLE_ROWS, dtypes="string")
     if top.visible != "visible" or not top.width or not top.height:
         return None
@@ -100,7 +101,7 @@ def _table(book: fastexcel.ExcelReader, name: str, content: Content) -> SheetInp
     names = column_names(rows[header])
     if first < top.total_height:
         body = book.load_sheet(name, header_row=None, skip_rows=first, schema_sample_rows=None)
-        marks = marks_of(content, name)
+        marks = marked.of(name)
         places = (column.absolute_index for column in body.selected_columns)
         cells = dict(zip(places, map(_with_durations, pl.DataFrame(body)), strict=True))
     else:

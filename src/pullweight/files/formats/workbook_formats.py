@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cache, partial, reduce
+from functools import cache, cached_property, partial, reduce
 from io import BytesIO, StringIO
 from typing import IO
 from xml.etree.ElementTree import ParseError, fromstring, iterparse
@@ -32,19 +32,32 @@ class Marks:
     """Formulas that no spreadsheet program has worked out yet."""
 
 
-def marks_of(content: Content, sheet: str) -> Marks:
-    file = BytesIO(content.read())
-    try:
+_SheetReader = Callable[[str], Marks]
+
+
+class WorkbookMarks:
+    """Reads what the sheets share only once, as a workbook may have a sheet for each game."""
+
+    def __init__(self, content: Content) -> None:
+        self._content = content
+
+    def of(self, sheet: str) -> Marks:
+        try:
+            return self._reader(sheet)
+        except (BadZipFile, LookupError, ValueError, ParseError):
+            raise self._content.unreadable("Excel") from None
+
+    @cached_property
+    def _reader(self) -> _SheetReader:
+        file = BytesIO(self._content.read())
         if not is_zipfile(file):
-            return _in_xls(file, sheet)
+            return _in_xls(file)
         archive = ZipFile(file)
         if "content.xml" in archive.namelist():
-            return _in_ods(archive.open("content.xml"), sheet)
+            return _in_ods(archive.open("content.xml"))
         if "xl/workbook.bin" in archive.namelist():
-            return _in_xlsb(archive, sheet)
-        return _in_xlsx(archive, sheet) if "xl/workbook.xml" in archive.namelist() else Marks()
-    except (BadZipFile, LookupError, ValueError, ParseError):
-        raise content.unreadable("Excel") from None
+            return _in_xlsb(archive)
+        return _in_xlsx(archive) if "xl/workbook.xml" in archive.namelist() else lambda sheet: Marks()
 
 
 def _is_percentage(number_format: str) -> bool:
@@ -57,34 +70,45 @@ def _percent_styles(codes: Mapping[str, str], format_of_each_style: Iterable[str
     return {style for style, key in enumerate(format_of_each_style) if key in formats}
 
 
-def _linked_part(archive: ZipFile, book: str, link: str) -> bytes:
+def _linked_parts(archive: ZipFile, book: str) -> dict[str | None, str]:
+    """The path of each part, by the id of the link to it."""
     links = {each.get("Id"): each.attrib["Target"] for each in fromstring(archive.read(f"xl/_rels/{book}.rels"))}
-    return archive.read(links[link][1:] if links[link].startswith("/") else f"xl/{links[link]}")
+    return {link: target[1:] if target.startswith("/") else f"xl/{target}" for link, target in links.items()}
 
 
-def _in_xlsb(archive: ZipFile, sheet: str) -> Marks:
-    marks, styles = Marks(), archive.read("xl/styles.bin") if "xl/styles.bin" in archive.namelist() else b""
-    if percent_styles := _percent_styles(*number_formats(styles)):
-        link = sheet_links(archive.read("xl/workbook.bin"))[sheet]
-        for row, column, style in number_cells(_linked_part(archive, "workbook.bin", link)):
+def _in_xlsb(archive: ZipFile) -> _SheetReader:
+    styles = archive.read("xl/styles.bin") if "xl/styles.bin" in archive.namelist() else b""
+    if not (percent_styles := _percent_styles(*number_formats(styles))):
+        return lambda sheet: Marks()
+    links, parts = sheet_links(archive.read("xl/workbook.bin")), _linked_parts(archive, "workbook.bin")
+
+    def read(sheet: str) -> Marks:
+        marks = Marks()
+        for row, column, style in number_cells(archive.read(parts[links[sheet]])):
             if style in percent_styles:
                 marks.percentages[column].append(row)
-    return marks
+        return marks
+
+    return read
 
 
-def _in_xlsx(archive: ZipFile, sheet: str) -> Marks:
-    book = fromstring(archive.read("xl/workbook.xml"))
-    entry = next(each for each in book.iterfind(".//{*}sheet") if each.get("name") == sheet)
-    link = next(value for key, value in entry.items() if key.endswith("}id"))
-    cells = _linked_part(archive, "workbook.xml", link)
+def _in_xlsx(archive: ZipFile) -> _SheetReader:
+    book, parts = fromstring(archive.read("xl/workbook.xml")), _linked_parts(archive, "workbook.xml")
+    entries = {each.get("name"): each for each in book.iterfind(".//{*}sheet")}
     styles = fromstring(archive.read("xl/styles.xml") if "xl/styles.xml" in archive.namelist() else "<none/>")
     codes = {each.get("numFmtId", ""): each.get("formatCode", "") for each in styles.iterfind("{*}numFmts/*")}
     used = (each.get("numFmtId", "0") for each in styles.iterfind("{*}cellXfs/*"))
     percent_styles = set(map(str, _percent_styles(codes, used)))
-    if not percent_styles and not _FORMULA_END.search(cells):
-        return Marks()
     to_be_worked_out = any(each.get("fullCalcOnLoad") in ("1", "true") for each in book.iterfind("{*}calcPr"))
-    return _marked_cells(cells, percent_styles, to_be_worked_out)
+
+    def read(sheet: str) -> Marks:
+        link = next(value for key, value in entries[sheet].items() if key.endswith("}id"))
+        cells = archive.read(parts[link])
+        if not percent_styles and not _FORMULA_END.search(cells):
+            return Marks()
+        return _marked_cells(cells, percent_styles, to_be_worked_out)
+
+    return read
 
 
 def _marked_cells(cells: bytes, percent_styles: set[str], to_be_worked_out: bool) -> Marks:
@@ -119,13 +143,12 @@ def _column_number(letters: str) -> int:
     return reduce(lambda number, letter: 26 * number + ord(letter) - ord("A") + 1, letters, 0) - 1
 
 
-def _in_ods(document: IO[bytes], sheet: str) -> Marks:
+def _in_ods(document: IO[bytes]) -> _SheetReader:
     table, office = _OPEN_DOCUMENT % "table", _OPEN_DOCUMENT % "office"
-    marks, row = Marks(), 0
+    sheets, marks, row = dict[str | None, Marks](), Marks(), 0
     for _, element in iterparse(document):
         if element.tag == f"{table}table":
-            if element.get(f"{table}name") == sheet:
-                break
+            sheets.setdefault(element.get(f"{table}name"), marks)
             marks, row = Marks(), 0
         elif element.tag == f"{table}table-row":
             rows, column = range(row, row := row + int(element.get(f"{table}number-rows-repeated", 1))), 0
@@ -136,10 +159,10 @@ def _in_ods(document: IO[bytes], sheet: str) -> Marks:
                     for each in columns:
                         (marks.percentages if kind else marks.unsaved)[each] += rows
             element.clear()
-    return marks
+    return lambda sheet: sheets.get(sheet, Marks())
 
 
-def _in_xls(file: BytesIO, sheet: str) -> Marks:
+def _in_xls(file: BytesIO) -> _SheetReader:
     import xlrd
 
     try:
@@ -149,10 +172,16 @@ def _in_xls(file: BytesIO, sheet: str) -> Marks:
     except xlrd.XLRDError as error:
         raise ValueError from error
     codes = (getattr(book.format_map.get(style.format_key), "format_str", None) or "" for style in book.xf_list)
-    marks = Marks()
-    if percent_styles := {number for number, code in enumerate(codes) if _is_percentage(code)}:
+    if not (percent_styles := {number for number, code in enumerate(codes) if _is_percentage(code)}):
+        return lambda sheet: Marks()
+
+    def read(sheet: str) -> Marks:
+        marks = Marks()
         for row, cells in enumerate(book.sheet_by_name(sheet).get_rows()):
             for column, cell in enumerate(cells):
                 if cell.xf_index in percent_styles and cell.ctype == xlrd.XL_CELL_NUMBER:
                     marks.percentages[column].append(row)
-    return marks
+        book.unload_sheet(sheet)
+        return marks
+
+    return read
