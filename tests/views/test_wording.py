@@ -3,10 +3,11 @@
 import numpy as np
 import polars as pl
 
+from pullweight.core.names import counted
 from pullweight.methods.wn8 import WN8
 from pullweight.profile import load_profile
 from pullweight.profile.show import PlainStat
-from pullweight.views.wording import PLAIN, Wording, count_of, figures, ordinal, percents, tones
+from pullweight.views.wording import PLAIN, Wording, figures, ordinal, percents, tones
 
 MINUS, DASH = "\N{MINUS SIGN}", "\N{EN DASH}"
 
@@ -18,7 +19,7 @@ def test_figures_have_about_three_digits_and_a_true_minus():
 
 
 def test_words():
-    assert [count_of(2, noun) for noun in ("match", "hero", "rally", "day")] == [
+    assert [counted(2, noun) for noun in ("match", "hero", "rally", "day")] == [
         "2 matches",
         "2 heroes",
         "2 rallies",

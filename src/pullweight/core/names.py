@@ -46,6 +46,12 @@ def listed(names: Iterable[object], most: int = 8) -> str:
     return ", ".join(quoted[:most]) + rest
 
 
+def plural(noun: str) -> str:
+    if re.search("[^aeiou]y$", noun):
+        return noun[:-1] + "ies"
+    return noun if noun == "series" else noun + ("es" if re.search("(?:s|x|ch|sh|hero)$", noun) else "s")
+
+
 def counted(count: float, noun: str) -> str:
-    """`1 row`, `1,200 rows`."""
-    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+    """`1 match`, `1,200 matches`."""
+    return f"{count:,.0f} {noun if count == 1 else plural(noun)}"

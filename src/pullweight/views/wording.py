@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from pullweight.core.arrays import Floats
+from pullweight.core.names import counted, plural
 from pullweight.methods import METHODS, Method, method_class
 from pullweight.model.careers import PLAIN
 from pullweight.model.time_spans import TimeSpan
@@ -34,17 +35,6 @@ def titled(name: str) -> str:
     """`cs_per_minute` as `CS per minute`."""
     text = " ".join(word.upper() if word in _CAPITALS else word for word in shown(name).split("_"))
     return text[:1].upper() + text[1:]
-
-
-def plural(noun: str) -> str:
-    if re.search("[^aeiou]y$", noun):
-        return noun[:-1] + "ies"
-    return noun if noun == "series" else noun + ("es" if re.search("(?:s|x|ch|sh|hero)$", noun) else "s")
-
-
-def count_of(count: float, noun: str) -> str:
-    """`1 match`, `1,200 matches`."""
-    return f"{count:,.0f} {noun if count == 1 else plural(noun)}"
 
 
 def places_for(values: ArrayLike) -> Any:
@@ -165,8 +155,8 @@ class Wording:
 
     def __init__(self, profile: Profile) -> None:
         self._show, self._totals = profile.show, bool(profile.columns.games)
-        counted = (profile.columns.games or "").lower()
-        self.game = self._show.nouns.game or {"battles": "battle", "matches": "match"}.get(counted, "game")
+        column = (profile.columns.games or "").lower()
+        self.game = self._show.nouns.game or {"battles": "battle", "matches": "match"}.get(column, "game")
         self.games = plural(self.game)
         self.win_rate, self.won = ("Rivals beaten", "Beaten") if profile.columns.place else ("Win rate", "Won")
         self._in_minutes = (profile.columns.duration or "").lower().startswith("min")
@@ -232,8 +222,8 @@ class Wording:
         """`11,304 of 17,376 battles` or, if all were scored, `12 games`. Of totals that is said too."""
         games, unscored = summary["games"], summary[UNSCORED]
         if unscored:
-            return f"{games:,.0f} of {count_of(games + unscored, self.game)} scored"
-        return count_of(games, self.game) + (", all scored" if self._totals else "")
+            return f"{games:,.0f} of {counted(games + unscored, self.game)} scored"
+        return counted(games, self.game) + (", all scored" if self._totals else "")
 
     def period(self, span: TimeSpan) -> str:
         """What every page and card says of the time that it covers."""
@@ -241,7 +231,7 @@ class Wording:
         if kind == "session" and first and last:
             if (length := last - first) < _SHORT_SESSION:
                 return f"Session from {first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M} UTC"
-            return f"Session of {count_of(round(length / timedelta(days=1)), 'day')}, {shown(first)} to {shown(last)}"
+            return f"Session of {counted(round(length / timedelta(days=1)), 'day')}, {shown(first)} to {shown(last)}"
         if kind != "games":
             return titled(kind) + (f" up to {shown(last)}" if last else "")
         return " to ".join(dict.fromkeys(map(shown, (first, last)))) or f"All {self.games} in the data"

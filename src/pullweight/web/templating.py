@@ -9,6 +9,7 @@ import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from pullweight.core.names import counted, plural
 from pullweight.views import wording
 from pullweight.views.ratings import percentage
 from pullweight.views.text import printable, shown
@@ -38,13 +39,13 @@ def templates() -> Environment:
     environment.filters.update(
         chance=percentage,
         clock=wording.clock,
-        counted=wording.count_of,
+        counted=counted,
         figure=wording.figure,
         fragment=lambda state: urlencode({key: value for key, value in state.items() if value}, quote_via=quote),
         hue=lambda text: zlib.crc32(str(text).encode()) % 360,
         json=lambda value: Markup(as_json(value)),
         ordinal=wording.ordinal,
-        plural=wording.plural,
+        plural=plural,
         shown=shown,
         titled=wording.titled,
     )

@@ -3,6 +3,7 @@
 import polars as pl
 
 from pullweight.core.errors import UsageError
+from pullweight.core.names import counted
 from pullweight.model import Model
 from pullweight.model.box_scores import known_in
 from pullweight.model.careers import records
@@ -14,7 +15,7 @@ from pullweight.views.cards.canvas import MUTED, Canvas, Column, dotted
 from pullweight.views.cards.card import Card
 from pullweight.views.cards.parts import meaning, occasion, plain_columns, record_columns, score_column, shown_table
 from pullweight.views.text import shown
-from pullweight.views.wording import ADJUSTED, Wording, count_of, figures, score_texts
+from pullweight.views.wording import ADJUSTED, Wording, figures, score_texts
 
 MOST_PLAYERS = 50
 _MOST_PLAIN_STATS = 3
@@ -54,7 +55,7 @@ def leaderboard(
     profile, method, wording = table.profile, model.method, Wording(table.profile)
     board = model.score(table, min_games=min_games)
     if board.is_empty():
-        raise UsageError(f"Nobody has {count_of(min_games or 1, wording.game)}.")
+        raise UsageError(f"Nobody has {counted(min_games or 1, wording.game)}.")
     board = board if "league" in board else board.with_columns(league=pl.lit(None, pl.String))
     leagues, lines = board["league"].n_unique(), _first_lines(board, top)
     rows = matching(table, pl.col("player").cast(pl.String).is_in(lines["player"].implode()))
@@ -67,8 +68,8 @@ def leaderboard(
     heading = f"Top {lines.height}" if leagues == 1 else "Top of each league"
     heading = " ".join([*(f"{shown(league)}:" for league in own_league), heading, "by", method.title])
     canvas.heading(heading)
-    among = count_of(board.height, "player")
-    among += f" with at least {count_of(min_games, wording.game)}" if min_games else ""
+    among = counted(board.height, "player")
+    among += f" with at least {counted(min_games, wording.game)}" if min_games else ""
     if leagues > 1:
         listed = lines["league"].n_unique()
         among += f" in {leagues} leagues" + (f", of which these {listed} played most" if listed < leagues else "")

@@ -4,6 +4,7 @@ from typing import Any
 
 import polars as pl
 
+from pullweight.core.names import counted
 from pullweight.model import Model
 from pullweight.model.box_scores import known_in
 from pullweight.model.careers import in_order_of_play, records
@@ -19,7 +20,7 @@ from pullweight.views.cards.card import WIDTH, Card
 from pullweight.views.cards.lettering import cut_to, width_of
 from pullweight.views.cards.parts import meaning, plain_columns, score_column, shown_table, with_scores
 from pullweight.views.text import shown
-from pullweight.views.wording import Wording, clock, count_of, figure, ordinal, result_text, score_text, titled
+from pullweight.views.wording import Wording, clock, figure, ordinal, result_text, score_text, titled
 
 _MOST_LINES, _MOST_GAMES, _MOST_BEST = 60, 14, 3
 _OUTCOMES = {"W": "Won", "L": "Lost", "D": "Drawn"}
@@ -81,16 +82,16 @@ def series(
     period = period if "date" in rows and rows["date"].count() else ""
     if one:
         which = f"{titled(wording.game)} {first['number']}" if length > 1 else ""
-        counted = len(teams) == 2 and teams[0]["score"] is not None and "final_score" in profile.show.labels
-        unit = f"Score in {wording.label('final_score').lower()}" if counted else ""
+        has_score = len(teams) == 2 and teams[0]["score"] is not None and "final_score" in profile.show.labels
+        unit = f"Score in {wording.label('final_score').lower()}" if has_score else ""
         lasted = f"Length {clock(first['length'])}" if first["length"] else ""
         canvas.note(dotted(period, which, lasted, unit) or f"{titled(wording.game)} {one}")
     else:
-        canvas.note(dotted(period, f"A series of {count_of(length, wording.game)}"))
+        canvas.note(dotted(period, f"A series of {counted(length, wording.game)}"))
         if lacking := summary["missing_games"]:
             verb = "is" if lacking == 1 else "are"
             canvas.note(
-                f"{count_of(lacking, wording.game)} of this series {verb} not in the data, so its result and scores "
+                f"{counted(lacking, wording.game)} of this series {verb} not in the data, so its result and scores "
                 "are of the rest.",
                 GOLD,
             )
@@ -109,7 +110,7 @@ def series(
             ordinal(teams[line["side"]]["place"]) if alone else "",
             line["role"],
             line["picks"],
-            count_of(line["played"], wording.game) if not one and line["played"] < summary["games"] else "",
+            counted(line["played"], wording.game) if not one and line["played"] < summary["games"] else "",
         )
         for line in lines.iter_rows(named=True)
     ]
@@ -125,7 +126,7 @@ def series(
         else [(teams[side]["title"], range(start, start + count)) for side, start, count in sides],
     )
     return canvas.finished(
-        f"There is no room for {count_of(cut, 'player')}." if cut else "",
+        f"There is no room for {counted(cut, 'player')}." if cut else "",
         "" if one else f"Figures are means over the {wording.games} played.",
         meaning(model),
     )

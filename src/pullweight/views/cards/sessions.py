@@ -6,6 +6,7 @@ from datetime import timedelta
 import polars as pl
 
 from pullweight.core.errors import InputError, UsageError
+from pullweight.core.names import counted
 from pullweight.core.progress import silenced
 from pullweight.model import Model
 from pullweight.model.careers import records
@@ -31,7 +32,7 @@ from pullweight.views.cards.parts import (
 )
 from pullweight.views.cards.players import Explained
 from pullweight.views.text import shown
-from pullweight.views.wording import NOTHING, Wording, count_of, titled
+from pullweight.views.wording import NOTHING, Wording, titled
 
 _MOST_PICKS = 10
 
@@ -134,5 +135,5 @@ def _drawn(model: Model, table: Table, key: str, rows: pl.DataFrame, career: pl.
         ],
         [(f"By {noun}", range(last)), ("Career", range(last, last + 1))],
     )
-    listed = f"These are the {last} most played of the session's {count_of(picks.height, noun)}."
+    listed = f"These are the {last} most played of the session's {counted(picks.height, noun)}."
     return canvas.finished(listed if picks.height > last else "", meaning(model))

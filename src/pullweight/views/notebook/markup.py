@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
+from pullweight.core.names import counted
 from pullweight.views.text import shown
-from pullweight.views.wording import count_of
 
 # These can be read on white and on black.
 UP, DOWN, GREY = "#3b8eea", "#d9791c", "#8a93a3"
@@ -82,7 +82,7 @@ def frame_table(
         return text if len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "\N{HORIZONTAL ELLIPSIS}"
 
     columns = {each.name: list(map(cell, each.to_list())) for each in first if each.count()}
-    rest = f"and {count_of(frame.height - most, 'more row')}" if frame.height > most else ""
+    rest = f"and {counted(frame.height - most, 'more row')}" if frame.height > most else ""
     words = [each.name for each in first if not each.dtype.is_numeric()]
     return Html(table({**columns, **(charts or {})}, [*words, *(charts or ())]) + notes([rest]))
 

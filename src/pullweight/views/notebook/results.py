@@ -3,6 +3,7 @@
 import polars as pl
 
 from pullweight import evaluation as evaluating
+from pullweight.core.names import counted
 from pullweight.methods import method_class
 from pullweight.model import Model
 from pullweight.model.explanation import Explanation
@@ -26,7 +27,6 @@ from pullweight.views.summaries import adjusted_text
 from pullweight.views.text import shown
 from pullweight.views.wording import (
     ADJUSTED,
-    count_of,
     figures,
     points_texts,
     score_text,
@@ -55,13 +55,13 @@ def of_model(model: Model) -> list[Html]:
         title(f"{method.title} model", profile.title or ""),
         notes([method.measures, within, literal, *model.baseline.notes]),
         table(stats, stats),
-        heading(count_of(sizes.height, "cohort")),
+        heading(counted(sizes.height, "cohort")),
         frame_table(sizes, _FIRST_ROWS, charts={"": bars(sizes["rows"].head(_FIRST_ROWS).to_numpy())}),
     ]
     if population.players:
         scores = scores_at(population, _PERCENTILES)
         spread = {"percentile": _PERCENTILES, ADJUSTED: score_texts(scores, method), "": bars(scores - population.mean)}
-        parts += [heading(f"The sample's {count_of(population.players, 'player')}"), table(spread)]
+        parts += [heading(f"The sample's {counted(population.players, 'player')}"), table(spread)]
     return parts
 
 
@@ -69,7 +69,7 @@ def of_explanation(explanation: Explanation) -> list[Html]:
     method, line = method_class(explanation.method), explanation.summary
     stats = explanation.stats.with_columns(effect=pl.Series(explanation.effects)).drop_nulls("standing")
     stats = stats.sort("effect", descending=True)
-    extent = f"game {explanation.game}" if explanation.game else count_of(line["games"] + line[UNSCORED], "game")
+    extent = f"game {explanation.game}" if explanation.game else counted(line["games"] + line[UNSCORED], "game")
     extent = f"{line['games']:,.0f} of {extent}" if line[UNSCORED] and not explanation.game else extent
     facts = [", ".join(shown(line[key]) for key in ("team", "role", "league") if line.get(key))]
     if line["adjusted"] is not None and not explanation.game:
@@ -95,7 +95,7 @@ def of_explanation(explanation: Explanation) -> list[Html]:
 
 def of_ratings(ratings: Ratings) -> list[Html]:
     players, teams = ratings.players(), ratings.teams()
-    parts = [title("Skill ratings", f"of {count_of(players.height, 'player')}, as of {shown(ratings.as_of)}")]
+    parts = [title("Skill ratings", f"of {counted(players.height, 'player')}, as of {shown(ratings.as_of)}")]
     boards = [("Players", players, ("name", "team", "role", "league")), ("Teams", teams, ("team", "league"))]
     for name, board, about in boards[: 1 + bool(ratings.profile.columns.team)]:
         board = board.select(key for key in ("rank", *about, "games", "rating", "low", "high") if key in board)

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from pullweight.core.names import counted
 from pullweight.diagnose import Check
 from pullweight.model.overviews import stat_overview
 from pullweight.model.picks import with_picks
@@ -21,7 +22,7 @@ from pullweight.views.notebook.markup import (
     table,
     title,
 )
-from pullweight.views.wording import Wording, count_of, figures, percents
+from pullweight.views.wording import Wording, figures, percents
 
 _FIRST_ROWS, _MOST_LISTED = 5, 50
 
@@ -31,14 +32,14 @@ def of_table(rows: Table) -> list[Html]:
     profile, wording = rows.profile, Wording(rows.profile)
     if rows.whole.held:
         frame = rows.frame
-        sizes = [count_of(frame.height, "row"), count_of(frame["player"].n_unique(), "player")]
-        sizes += [count_of(frame["game"].n_unique(), wording.game)] if "game" in frame else []
+        sizes = [counted(frame.height, "row"), counted(frame["player"].n_unique(), "player")]
+        sizes += [counted(frame["game"].n_unique(), wording.game)] if "game" in frame else []
         about = [f"{', '.join(sizes)}. {wording.period(time_spans(frame, profile)[None])}."]
         about += [f"Left out of the input: {count:,} {reason}." for reason, count in rows.left_out.items()]
         cells = rows.set_aside
     else:
         frame, cells = rows.partitions[0]().frame, pl.DataFrame()
-        about = [f"Streamed in {count_of(len(rows.partitions), 'partition')}. This describes only the first."]
+        about = [f"Streamed in {counted(len(rows.partitions), 'partition')}. This describes only the first."]
     parts = [title("Table", profile.title or ""), notes(about)]
     if cells.height:
         parts += [heading("Set aside, and taken as missing"), frame_table(cells)]

@@ -6,9 +6,10 @@ from typing import Any
 import polars as pl
 from markupsafe import Markup
 
+from pullweight.core.names import counted
 from pullweight.model.awards import PERIOD, Every, winners
 from pullweight.views.text import shown
-from pullweight.views.wording import ADJUSTED, count_of, score_texts, titled, tones
+from pullweight.views.wording import ADJUSTED, score_texts, titled, tones
 from pullweight.web.pages.menus import Menu, scope_menus
 from pullweight.web.pages.tables import joined, plain_columns, runs, texts
 from pullweight.web.scopes import Scope
@@ -85,7 +86,7 @@ def _by_league(method_view: MethodView, scopes: list[Scope]) -> Cards:
 def _cards(method_view: MethodView, won: pl.DataFrame, titles: list[str]) -> dict[int, Markup]:
     """For each `card` of some winners."""
     site_data, method, scores = method_view.site_data, method_view.method, won["score"].to_numpy()
-    facts = [[count_of(games, site_data.wording.game) for games in won["games"]]]
+    facts = [[counted(games, site_data.wording.game) for games in won["games"]]]
     facts += [
         [f"{column.label} {cell}" for cell in column.cells]
         for column in plain_columns(method_view, won, site_data.plain_stats[:1])

@@ -5,9 +5,10 @@ from typing import Any
 
 import polars as pl
 
+from pullweight.core.names import counted
 from pullweight.model.careers import records, team_records
 from pullweight.views.text import shown
-from pullweight.views.wording import ADJUSTED, count_of, figure, figures, score_texts, titled
+from pullweight.views.wording import ADJUSTED, figure, figures, score_texts, titled
 from pullweight.web.pages.boards import rating_column, rating_texts
 from pullweight.web.pages.listings import match_cards
 from pullweight.web.pages.menus import Menu
@@ -87,7 +88,7 @@ def ranking(method_view: MethodView, slug: str) -> dict[str, Any]:
         "league": league,
         "menus": [Menu("League", {name: page for page, name in leagues.items()}, league)] if len(leagues) > 1 else [],
         "columns": columns,
-        "count": count_of(board.height, wording.team),
+        "count": counted(board.height, wording.team),
         "leaders": board["team"].head(3).to_list() if not (apart or (several and not rated)) else [],
         "rated": rated,
         "gaps": rank.gt(board.height).any(),
@@ -159,7 +160,7 @@ def _tiles(method_view: MethodView, rows: pl.DataFrame) -> dict[int, list[tuple[
     rates = wording.win_rates(found["win_rate"].to_numpy())
     return {
         page: [
-            (wording.win_rate, rate, count_of(games, wording.game)),
+            (wording.win_rate, rate, counted(games, wording.game)),
             (method_view.method.title, score, "the mean of its players"),
         ]
         for page, games, rate, score in zip(found["page"], found["games"], rates, scores, strict=True)
